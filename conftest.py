@@ -1,0 +1,23 @@
+"""Fixtures for the tests of the core and of every plugin."""
+
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    """Give each test an empty cache of its own, and keep it off the model hub."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("WORLDATLAS_CACHE_DIR", str(folder))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def footage():
+    """Third-party clips and pose files, which are not part of the repository."""
+    folder = Path(__file__).resolve().parent.parent / "shared" / "footage"
+    if not folder.is_dir():
+        pytest.skip("the third-party footage is not beside this checkout")
+    return folder

@@ -1,0 +1,3 @@
+"""Camera control error for WorldAtlas metrics."""
+
+worldatlas_hook_version = 1

@@ -1,0 +1,3 @@
+"""TRAJAN motion plausibility for WorldAtlas metrics."""
+
+worldatlas_hook_version = 1

@@ -1,0 +1,55 @@
+"""What the plugin adds to the core."""
+
+from worldatlas_core import Backend, Metric, Normalization, Policy, Preprocessor, hookimpl
+
+from ._dis import Dis
+from ._evidence import AEPE, MOTION_MAGNITUDE, FlowEvidence
+from ._resize import LimitSize
+from ._scoring import ErrorRef, MeanError, MeanMotion
+
+SUITES = ("image_static", "image_dynamic", "video_static")
+
+
+@hookimpl
+def worldatlas_metrics() -> list[Metric]:
+    return [
+        Metric(
+            name=AEPE,
+            summary="How far from home a pixel lands when followed to the next frame and back.",
+            evidence=FlowEvidence,
+            backends={"embedded": "dis", "official": "sea_raft"},
+            policy="mean",
+            defaults={"error_range": (0.0, 1.192)},
+            suites=SUITES,
+        ),
+        Metric(
+            name=MOTION_MAGNITUDE,
+            summary="How far a typical pixel moves from one frame to the next.",
+            evidence=FlowEvidence,
+            evidence_from=AEPE,
+            policy="mean",
+            aliases=("optical_flow",),
+            suites=SUITES,
+            ranked=False,
+        ),
+    ]
+
+
+@hookimpl
+def worldatlas_preprocessors() -> list[type[Preprocessor]]:
+    return [LimitSize]
+
+
+@hookimpl
+def worldatlas_backends() -> list[type[Backend[FlowEvidence]]]:
+    return [Dis]
+
+
+@hookimpl
+def worldatlas_policies() -> list[type[Policy[FlowEvidence, None]]]:
+    return [MeanError, MeanMotion]
+
+
+@hookimpl
+def worldatlas_normalizations() -> list[type[Normalization]]:
+    return [ErrorRef]

@@ -34,7 +34,7 @@ def operational(default: T, *, validator: Any = None) -> T:
     return attrs.field(default=default, validator=validator, metadata={_OPERATIONAL: True})
 
 
-def setting_fields(component: type[Component]) -> dict[str, "attrs.Attribute[Any]"]:
+def setting_fields(component: type) -> dict[str, "attrs.Attribute[Any]"]:
     """The settings that `component` takes, by key, with their types resolved."""
     if not attrs.has(component):
         return {}

@@ -1,0 +1,52 @@
+"""The command `worldatlas`.
+
+Each module named in `_COMMANDS` has a `command`. To keep `--help` quick, it imports the code
+that does the work inside that function.
+"""
+
+import importlib
+import logging
+import os
+import sys
+
+import click
+
+from .._errors import UsageError, WorldAtlasError
+from . import terminal
+
+_COMMANDS = ("score", "merge", "plugins", "doctor", "weights", "cache")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        logger, handler = logging.getLogger("worldatlas"), terminal.NoticeHandler()
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+        try:
+            super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (WorldAtlasError, OSError) as error:
+            terminal.say(f"Error: {error}", "red", console=terminal.err)
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
+        except KeyboardInterrupt:
+            terminal.say("Stopped. The same command goes on from here.", console=terminal.err)
+            sys.stdout.flush()
+            os._exit(130)  # A backend's thread may be deep in native code: do not wait for it.
+        finally:
+            logger.removeHandler(handler)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="worldatlas-core")
+def main() -> None:
+    """Score generated videos for motion, stability and camera control."""

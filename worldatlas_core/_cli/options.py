@@ -1,0 +1,51 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from .._config import parse_assignments
+
+
+def _names(_: click.Context, __: click.Parameter, value: str | None) -> list[str] | None:
+    return None if value is None else [name.strip() for name in value.split(",") if name.strip()]
+
+
+path = click.Path(path_type=Path)
+
+inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=path)
+runs = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=path)
+metrics = click.option(
+    "--metrics", metavar="A,B", callback=_names, help="Only these metrics, not all installed."
+)
+profile = click.option(
+    "--profile", metavar="NAME", help="`embedded` (the default; no weights) or `official`."
+)
+config = click.option("--config", metavar="FILE", type=path, help="Settings in a TOML file.")
+settings = click.option(
+    "--set",
+    "settings",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=lambda _, __, value: parse_assignments(value),
+    help="One setting, such as frames.start=4. May be repeated.",
+)
+camera_path = click.option(
+    "--camera-path",
+    metavar="A,B",
+    callback=_names,
+    help="The moves requested of samples that have no request of their own.",
+)
+predictions = click.option(
+    "--predictions", metavar="DIR", type=path, help="Where a manifest's videos are, by sample id."
+)
+limit = click.option(
+    "--limit",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Only N samples, chosen by id: the same for every model.",
+)
+workers = click.option(
+    "--workers", metavar="N", type=click.IntRange(min=1), help="Score in N processes."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

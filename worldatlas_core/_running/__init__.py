@@ -1,0 +1,1 @@
+"""Running a job: from samples and configured metrics to rows."""

@@ -1,0 +1,1 @@
+"""Run folders: reading them, writing them as a job goes, and merging shards."""

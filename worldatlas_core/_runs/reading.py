@@ -1,0 +1,150 @@
+"""Reads a run folder, whether ours or the upstream benchmark's."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import attrs
+
+from .._data import is_finite
+from .._errors import UsageError
+from .._files import read_text
+from .._results import Result, Row, Status
+from .._samples import NO_SUITE, VideoInfo
+
+FORMAT_VERSION = 1
+ROWS_FILE = "per_sample_scores.jsonl"
+SUMMARY_FILE = "per_metric_summary.json"
+INFO_FILE = "run.json"
+
+_TEXT_FIELDS = tuple(field.name for field in attrs.fields(Row) if field.type == str | None)
+
+
+@attrs.frozen(kw_only=True)
+class Run:
+    """One model's results."""
+
+    model: str
+    rows: tuple[Row, ...] = attrs.field(repr=False)
+    folder: Path | None = None
+    info: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
+    """The content of `run.json`. Empty for a folder of the upstream benchmark."""
+
+    @property
+    def failed(self) -> bool:
+        """Whether any result failed. `not_applicable` is no failure."""
+        return any(row.failed for row in self.rows)
+
+    def summary(self) -> dict[str, dict[str, float]]:
+        """The mean of `normalized` over measured results, by suite and metric."""
+        scores: dict[str, dict[str, list[float]]] = {}
+        for row in self.rows:
+            for name, result in row.metrics.items():
+                if result.measured and result.normalized is not None:
+                    scores.setdefault(row.suite, {}).setdefault(name, []).append(result.normalized)
+        return {
+            suite: {name: round(fmean(values), 4) for name, values in metrics.items()}
+            for suite, metrics in scores.items()
+        }
+
+
+def read_run(folder: Path | str) -> Run:
+    """Read a folder that `score` or the upstream benchmark wrote."""
+    folder = Path(folder)
+    if not (folder / ROWS_FILE).is_file():
+        raise UsageError(f"{folder} is not a run folder: it has no {ROWS_FILE}.")
+    info = read_info(folder)
+    if info.get("complete", True):
+        rows = tuple(row for _, row in read_rows(folder / ROWS_FILE))
+    else:
+        rows = tuple(read_unfinished(folder / ROWS_FILE).values())
+    return Run(model=info.get("model", folder.resolve().name), rows=rows, folder=folder, info=info)
+
+
+def read_info(folder: Path) -> dict[str, Any]:
+    """The content of `run.json`, or nothing if the folder has none."""
+    path = folder / INFO_FILE
+    if not path.is_file():
+        return {}
+    try:
+        info = json.loads(read_text(path))
+    except ValueError as error:
+        raise UsageError(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(info, dict) or "format_version" not in info:
+        raise UsageError(f"{path} has no format_version, so worldatlas did not write it.")
+    if info["format_version"] != FORMAT_VERSION:
+        raise UsageError(
+            f"{path} has format_version {info['format_version']!r}, and this worldatlas-core "
+            f"reads version {FORMAT_VERSION}. Upgrade it."
+        )
+    return info
+
+
+def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
+    """Yield each row with its line number. A malformed one is an error that gives both."""
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if line.strip():
+            try:
+                yield number, parse_row(json.loads(line))
+            except ValueError as error:
+                raise UsageError(f"{path}, line {number}: malformed row: {error}.") from None
+
+
+def read_unfinished(path: Path) -> dict[str, Row]:
+    """The latest row of each sample in a file that a job may have been killed while writing."""
+    rows = {}
+    for line in path.read_bytes().splitlines():
+        try:
+            row = parse_row(json.loads(line))
+        except ValueError:
+            continue
+        rows[row.sample_id] = row
+    return rows
+
+
+def parse_row(data: Any) -> Row:
+    """Make a row from JSON data, or raise `ValueError`."""
+    if not isinstance(data, dict) or not isinstance(data.get("sample_id"), str):
+        raise ValueError("it needs a `sample_id` that is text")
+    metrics = data.get("metrics") or {}
+    if not isinstance(metrics, dict):
+        raise ValueError("`metrics` must be an object")
+    return Row(
+        sample_id=data["sample_id"],
+        suite=str(data.get("suite") or NO_SUITE),
+        video=_parse_video(data["video"]) if data.get("video") else None,
+        metrics={k: _parse_result(k, item) for k, item in metrics.items() if item is not None},
+        **{key: str(data[key]) for key in _TEXT_FIELDS if data.get(key) is not None},
+    )
+
+
+def _parse_video(data: Any) -> VideoInfo:
+    try:
+        return VideoInfo(**{**data, "warnings": tuple(data.get("warnings", ()))})
+    except (TypeError, AttributeError):
+        raise ValueError("`video` is not as worldatlas writes it") from None
+
+
+def _parse_result(name: str, data: Any) -> Result:
+    if not isinstance(data, dict) or not isinstance(data.get("details") or {}, dict):
+        raise ValueError(f"the result of {name} and its `details` must be objects")
+    error = data.get("error") or None
+    status: Status = data.get("eligibility_status") or "official"
+    # Upstream leaves a result that raised `official`, and its other tools write `missing`.
+    if status != "not_applicable" and (error or status not in ("official", "diagnostic")):
+        status = "failed"
+    normalized = data.get("normalized")
+    return Result(
+        raw=data.get("raw"),
+        normalized=normalized if is_finite(normalized) else None,
+        backend=str(data.get("backend") or ""),
+        details=data.get("details") or {},
+        protocol_name=str(data.get("protocol_name") or ""),
+        eligibility_status=status,
+        error=error and str(error),
+        policy=data.get("policy"),
+        normalization=data.get("normalization"),
+        variant=str(data.get("variant") or ""),
+    )

@@ -1,0 +1,30 @@
+"""The embedded backend: the protocol with optical flow and interpolation in place of networks."""
+
+import attrs
+
+from .._backend import TrackBackend, track_count
+from .._protocol import Episode, Floats, MotionModel, Progress, Tracks, Video
+from .neighbours import reconstruct
+
+
+class _FlowAndNeighbours:
+    def track(self, video: Video, queries: Floats, progress: Progress) -> Tracks:
+        from .flow_tracker import track
+
+        return track(video, queries, progress)
+
+    def reconstruct(self, episode: Episode, progress: Progress) -> Tracks:
+        return reconstruct(episode)
+
+
+@attrs.frozen(kw_only=True)
+class ProxyBackend(TrackBackend):
+    """Needs no weights. Its scores are not TRAJAN's and cannot be compared with them."""
+
+    name = "proxy"
+
+    # A quarter of the protocol's count keeps the cached evidence smaller than most videos.
+    target_track_count: int = track_count(512)
+
+    def model(self) -> MotionModel:
+        return _FlowAndNeighbours()

@@ -6,6 +6,7 @@ from ._dis import Dis
 from ._evidence import AEPE, MOTION_MAGNITUDE, FlowEvidence
 from ._resize import LimitSize
 from ._scoring import ErrorRef, MeanError, MeanMotion
+from ._sea_raft.backend import SeaRaft
 
 SUITES = ("image_static", "image_dynamic", "video_static")
 
@@ -42,7 +43,7 @@ def worldatlas_preprocessors() -> list[type[Preprocessor]]:
 
 @hookimpl
 def worldatlas_backends() -> list[type[Backend[FlowEvidence]]]:
-    return [Dis]
+    return [Dis, SeaRaft]
 
 
 @hookimpl

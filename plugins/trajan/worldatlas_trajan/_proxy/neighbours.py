@@ -1,18 +1,29 @@
 """Reconstruction of a track from the support tracks around it, as smooth motion.
 
-Axes: q targets, k neighbours, t frames.
+A target moves as its neighbours do, less their jitter. Jitter that the whole frame shares is put
+back where the camera moves fast enough to explain it. Where much jitter is left unexplained the
+target is given up, as TRAJAN's decoder gives up a point that it is uncertain of.
+
+Axes: q targets, s support tracks, k neighbours, t frames or steps between frames, c (x, y).
 """
 
+import math
+
 import numpy as np
-from numpy.typing import NDArray
 
 from .._protocol import SIZE, Episode, Flags, Floats, Tracks
 
 _NEIGHBOURS = 12
 _NEARNESS = 3.0
-_SAME_MOTION = 0.25
-_RIGIDITY = 4.0
-_SMOOTHING = 1.5
+"""Pixels. Neighbours that are nearer than this weigh about the same."""
+_RIGIDITY = 1.0
+"""Square pixels. Holds a local affine fit to a translation where neighbours are nearly in line."""
+_SMOOTHING = 1.0
+"""Frames: the standard deviation of the blur that separates motion from jitter."""
+_BRISK_SPEED = 1.5
+"""Pixels a frame. At this speed of the whole frame, half its shake is taken for the camera's."""
+_JITTER_LIMITS = 0.3, 6.0
+"""Pixels a frame. Targets are spread over this range, so that a score falls gradually."""
 
 
 def reconstruct(episode: Episode) -> Tracks:
@@ -21,79 +32,99 @@ def reconstruct(episode: Episode) -> Tracks:
     support = Tracks(support.positions * SIZE, support.visible)
     frames = episode.queries[:, 0].astype(np.intp)
     anchors = episode.queries[:, 1:] * SIZE
-    positions = np.empty((len(frames), episode.frame_count, 2), np.float32)
-    visible = np.empty(positions.shape[:2], bool)
+
+    paths = np.empty((len(frames), episode.frame_count, 2), np.float32)
+    visible = np.empty(paths.shape[:2], bool)
     for frame in np.unique(frames):
         targets = frames == frame
-        moves, visible[targets] = _interpolate(support, frame, anchors[targets])
-        moves = _smooth(moves, visible[targets])
-        positions[targets] = anchors[targets, None] + moves - moves[:, frame, None]
-    visible &= ((positions >= 0) & (positions <= SIZE)).all(axis=2)
+        paths[targets], visible[targets] = _follow_neighbours(support, frame, anchors[targets])
+
+    steady, known = _steady_velocity(Tracks(paths, visible))
+    velocity = steady + np.einsum("qti,tic->qtc", _camera_terms(paths, steady), _shake(support))
+    jitter = np.linalg.norm(np.diff(paths, axis=1) - velocity, axis=2, keepdims=True)
+    limits = np.geomspace(*_JITTER_LIMITS, len(paths))[:, None, None]
+    visible[:, 1:] &= (_local_mean(jitter, known) <= limits)[..., 0]
+    travelled = np.pad(velocity.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
+    positions = travelled + (anchors - travelled[np.arange(len(frames)), frames])[:, None]
     return Tracks(positions / SIZE, visible)
 
 
-def _interpolate(support: Tracks, frame: int, anchors: Floats) -> tuple[Floats, Flags]:
-    """How points at `anchors` on `frame` move, if they do as their neighbours do."""
+def _follow_neighbours(support: Tracks, frame: int, anchors: Floats) -> Tracks:
+    """The paths of points at `anchors` on `frame`, if they move with the tracks around them."""
     candidates = np.flatnonzero(support.visible[:, frame])
-    shape = len(anchors), support.visible.shape[1]
-    if not len(candidates):
-        return np.zeros((*shape, 2), np.float32), np.ones(shape, bool)
     squared = np.square(support.positions[candidates, frame] - anchors[:, None]).sum(axis=2)
     nearest = np.argsort(squared, axis=1, kind="stable")[:, :_NEIGHBOURS]
     positions, visible = support.take(candidates[nearest])
-    moves = positions - positions[:, :, frame, None]
     offsets = positions[:, :, frame] - anchors[:, None]
+    weights = visible / (np.square(offsets).sum(axis=2, keepdims=True) + _NEARNESS**2) ** 2
 
-    weights = 1 / (np.square(offsets).sum(axis=2) + _NEARNESS**2) ** 2
-    weights *= _moves_with_nearest(moves, visible)
-    seen = weights[..., None] * visible
-    inside = ((positions >= 0) & (positions <= SIZE)).all(axis=3)
-    votes = (weights[..., None] * _stayed(visible, inside, frame)).sum(axis=1)
-    predicted = (seen.sum(axis=1) > 0.5 * votes) & (seen.sum(axis=1) > 0)
-    return _affine_fit(offsets, moves, seen), predicted
-
-
-def _stayed(visible, inside, frame):
-    left = ~inside
-    left[..., frame:] = np.logical_or.accumulate(left[..., frame:], axis=-1)
-    left[..., frame::-1] = np.logical_or.accumulate(left[..., frame::-1], axis=-1)
-    return ~left
+    moves = positions - positions[:, :, frame, None]
+    paths = anchors[:, None] + np.einsum("qkt,qktc->qtc", _affine_weights(offsets, weights), moves)
+    in_view = ((paths >= 0) & (paths <= SIZE)).all(axis=2) & visible.any(axis=1)
+    # As for the tracker, a point that has left does not come back.
+    for onwards in (in_view[:, frame:], in_view[:, frame::-1]):
+        np.logical_and.accumulate(onwards, axis=1, out=onwards)
+    return Tracks(paths, in_view)
 
 
-def _moves_with_nearest(moves: Floats, visible: Flags) -> Floats:
-    """Near 1 for neighbours on the same object as the nearest one, near 0 for the others."""
-    steps = np.diff(moves, axis=2)
-    known = visible[..., 1:] & visible[..., :-1]
-    shared = known & known[:, :1]
-    gaps = np.linalg.norm(steps - steps[:, :1], axis=3)
-    gap = (gaps * shared).sum(axis=2) / np.maximum(shared.sum(axis=2), 1)
-    return (1 / (1 + (gap / _SAME_MOTION) ** 4)).astype(np.float32)
+def _affine_weights(offsets: Floats, weights: Floats) -> Floats:
+    """Weights [q, k, t] that evaluate, at offset zero, the affine least-squares fit to neighbours.
 
-
-def _affine_fit(offsets: Floats, moves: Floats, weights: Floats) -> Floats:
-    """The move at offset zero of the affine map that best fits the neighbours on each frame."""
+    Unlike a weighted mean, the fit follows zooms and rotations.
+    """
     weights = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
-    x, y = offsets[..., 0, None], offsets[..., 1, None]
-    mean_x, mean_y = ((weights * value).sum(axis=1, keepdims=True) for value in (x, y))
-    x, y = x - mean_x, y - mean_y
-    xx, xy, yy = ((weights * value).sum(axis=1, keepdims=True) for value in (x * x, x * y, y * y))
-    xx, yy = xx + _RIGIDITY, yy + _RIGIDITY
-    lever = (mean_x * (yy * x - xy * y) + mean_y * (xx * y - xy * x)) / (xx * yy - xy * xy)
-    return ((weights * (1 - lever))[..., None] * moves).sum(axis=1)
+
+    def mean(values: Floats) -> Floats:
+        return np.asarray((weights * values).sum(axis=1, keepdims=True))
+
+    centre_x, centre_y = mean(offsets[..., :1]), mean(offsets[..., 1:])
+    x, y = offsets[..., :1] - centre_x, offsets[..., 1:] - centre_y
+    xx, xy, yy = mean(x * x) + _RIGIDITY, mean(x * y), mean(y * y) + _RIGIDITY
+    lever = (centre_x * (yy * x - xy * y) + centre_y * (xx * y - xy * x)) / (xx * yy - xy * xy)
+    return weights * (1 - lever)
 
 
-def _smooth(moves: Floats, visible: Flags) -> Floats:
-    """Blur the velocity over time, which keeps steady motion and removes jitter."""
-    known = (visible[:, 1:] & visible[:, :-1])[..., None].astype(np.float32)
-    velocity = _blur(np.diff(moves, axis=1) * known) / np.maximum(_blur(known), 1e-12)
-    return np.pad(velocity.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
+def _steady_velocity(tracks: Tracks) -> tuple[Floats, Flags]:
+    """Velocity without its jitter, and the steps on which the velocity is known."""
+    known = tracks.visible[:, 1:] & tracks.visible[:, :-1]
+    return _local_mean(np.diff(tracks.positions, axis=1), known), known
 
 
-def _blur(values):
+def _local_mean(values: Floats, known: Flags) -> Floats:
+    """The mean of the known values around each step."""
+    weights = known[..., None].astype(np.float32)
+    return _blur(values * weights) / np.maximum(_blur(weights), 1e-12)
+
+
+def _blur(values: Floats) -> Floats:
+    """A Gaussian sum along the second axis."""
     reach = int(3 * _SMOOTHING)
     padded = np.pad(values, ((0, 0), (reach, reach), (0, 0)))
-    return sum(
-        np.float32(np.exp(-0.5 * ((s - reach) / _SMOOTHING) ** 2))
-        * padded[:, s : s + values.shape[1]]
-        for s in range(2 * reach + 1)
-    )
+    total = np.zeros_like(values)
+    for start, lag in enumerate(range(-reach, reach + 1)):
+        total += math.exp(-0.5 * (lag / _SMOOTHING) ** 2) * padded[:, start:][:, : values.shape[1]]
+    return total
+
+
+def _shake(support: Tracks) -> Floats:
+    """The jitter to allow on each step, as coefficients [t, term, c] of `_camera_terms`."""
+    steady, known = _steady_velocity(support)
+    jitter = np.diff(support.positions, axis=1) - steady
+    terms = _camera_terms(support.positions, steady)
+    shared = np.empty((known.shape[1], terms.shape[2], 2))
+    for step, points in enumerate(known.T):
+        # einsum's own loops, unlike a BLAS, sum in one order whatever the thread count.
+        design = terms[points, step].T.astype(np.float64, order="C")
+        moments = np.einsum("is,js->ij", design, design) + np.eye(len(design))
+        shared[step] = np.linalg.solve(
+            moments, np.einsum("is,sc->ic", design, jitter[points, step])
+        )
+    speed = np.median(np.linalg.norm(steady[known], axis=1)) if known.any() else 0.0
+    return np.asarray(shared * speed**2 / (speed**2 + _BRISK_SPEED**2), np.float32)
+
+
+def _camera_terms(paths: Floats, steady: Floats) -> Floats:
+    """What a camera's jolt does to a point depends on these: its place and, for depth, its speed."""
+    place = paths[:, :-1] * (2 / SIZE) - 1
+    x, y = place[..., :1], place[..., 1:]
+    return np.concatenate([np.ones_like(x), place, place**2, x * y, steady], axis=2)

@@ -5,6 +5,7 @@ from ._plugin import (
     worldatlas_backends,
     worldatlas_metrics,
     worldatlas_normalizations,
+    worldatlas_panels,
     worldatlas_policies,
     worldatlas_preprocessors,
 )
@@ -17,6 +18,7 @@ __all__ = [
     "worldatlas_hook_version",
     "worldatlas_metrics",
     "worldatlas_normalizations",
+    "worldatlas_panels",
     "worldatlas_policies",
     "worldatlas_preprocessors",
 ]

@@ -35,12 +35,12 @@ def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple["Flow", "Flow"]]:
     """Yield both flows of each pair, at the size of the frames."""
     import cv2
 
-    # Every parameter is spelt out, so that a change to OpenCV's presets cannot move the scores.
+    # OpenCV's `fast` preset with fewer iterations. Frames are reduced here, once each.
     dis = cv2.DISOpticalFlow.create()
     dis.setFinestScale(0)
     dis.setPatchSize(8)
     dis.setPatchStride(4)
-    dis.setGradientDescentIterations(16)
+    dis.setGradientDescentIterations(8)
     dis.setVariationalRefinementIterations(3)
 
     first = next(frames)

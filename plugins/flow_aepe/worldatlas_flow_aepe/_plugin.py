@@ -1,9 +1,10 @@
 """What the plugin adds to the core."""
 
-from worldatlas_core import Backend, Metric, Normalization, Policy, Preprocessor, hookimpl
+from worldatlas_core import Backend, Metric, Normalization, Panel, Policy, Preprocessor, hookimpl
 
 from ._dis import Dis
 from ._evidence import AEPE, MOTION_MAGNITUDE, FlowEvidence
+from ._panels import ErrorPanel, MotionPanel
 from ._resize import LimitSize
 from ._scoring import ErrorRef, MeanError, MeanMotion
 from ._sea_raft.backend import SeaRaft
@@ -54,3 +55,8 @@ def worldatlas_policies() -> list[type[Policy[FlowEvidence, None]]]:
 @hookimpl
 def worldatlas_normalizations() -> list[type[Normalization]]:
     return [ErrorRef]
+
+
+@hookimpl
+def worldatlas_panels() -> list[type[Panel]]:
+    return [ErrorPanel, MotionPanel]

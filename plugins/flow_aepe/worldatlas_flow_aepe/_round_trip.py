@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +19,8 @@ Estimator: TypeAlias = Callable[[Iterator[Frame]], Iterable[tuple[Flow, Flow]]]
 """Yields the forward and the backward flow of each pair of adjacent frames."""
 
 ERROR_MAP_SIDE = 160
+BAND_PIXELS = 2**14
+"""The round trip is worked out in bands that stay in a CPU's cache."""
 
 # A clip is static when nearly all its pairs are still. Stillness is judged by the mean flow, since
 # the median is also zero when a subject moves in front of a fixed camera.
@@ -48,7 +49,7 @@ def measure(frames: Iterator[Frame], estimator: Estimator, *, min_side: int) -> 
         errors.append(float(error_map.mean(dtype=np.float64)))
         if errors[-1] > worst_error:
             worst_error, worst_map = errors[-1], shrink(error_map, ERROR_MAP_SIDE)
-        lengths = _lengths(forward)
+        lengths = np.abs(_vectors(forward))
         still.append(bool(lengths.mean() < STILL_PIXELS))
         motions.append(_median(lengths))
 
@@ -64,29 +65,27 @@ def measure(frames: Iterator[Frame], estimator: Estimator, *, min_side: int) -> 
 
 def round_trip_errors(forward: Flow, backward: Flow) -> NDArray[np.float32]:
     """For each pixel inside the border, the distance from home after both flows."""
-    inside = np.s_[BORDER:-BORDER, BORDER:-BORDER]
-    forward, backward = forward[inside], backward[inside]
-    height, width = forward.shape[:2]
-    # The sums are float64: in float32, values near a tie would round the other way.
-    x = np.rint(forward[..., 0] + np.arange(width, dtype=np.float64))
-    y = np.rint(forward[..., 1] + np.arange(height, dtype=np.float64)[:, None])
-    way_back = cv2.remap(
-        backward,
-        x.astype(np.float32).clip(0, width - 1),
-        y.astype(np.float32).clip(0, height - 1),
-        cv2.INTER_NEAREST,
-    )
-    return _lengths(np.add(forward, way_back, dtype=np.float32))
+    there, back = (_vectors(flow)[BORDER:-BORDER, BORDER:-BORDER] for flow in (forward, backward))
+    height, width = there.shape
+    back = back.ravel()
+    # Positions are float64: in float32, a value near a tie could round the other way.
+    x, y = np.arange(width, dtype=np.float64), np.arange(height, dtype=np.float64)[:, None]
+    errors = np.empty(there.shape, np.float32)
+    band_height = max(BAND_PIXELS // width, 1)
+    for top in range(0, height, band_height):
+        band = slice(top, top + band_height)
+        column = np.rint(x + there[band].real).clip(0, width - 1)
+        row = np.rint(y[band] + there[band].imag).clip(0, height - 1)
+        errors[band] = np.abs(there[band] + back.take((row * width + column).astype(np.intp)))
+    return errors
 
 
-def _lengths(flow: Flow) -> NDArray[np.float32]:
-    lengths: NDArray[np.float32] = np.abs(np.ascontiguousarray(flow).view(np.complex64)[..., 0])
-    return lengths
+def _vectors(flow: Flow) -> NDArray[np.complex64]:
+    """One number a pixel, which NumPy gathers and measures much faster than two."""
+    return np.ascontiguousarray(flow).view(np.complex64)[..., 0]
 
 
 def _median(values: NDArray[np.float32]) -> float:
-    """Equal to `np.median`, which partitions three times and takes several times as long."""
-    middle = values.size // 2
-    parted = np.partition(values, middle, axis=None)
-    below = parted[middle] if values.size % 2 else parted[:middle].max()
-    return (float(below) + float(parted[middle])) / 2
+    """The lower of two middle values, as WorldScore takes it. `np.median` is also much slower."""
+    middle = (values.size - 1) // 2
+    return float(np.partition(values, middle, axis=None)[middle])

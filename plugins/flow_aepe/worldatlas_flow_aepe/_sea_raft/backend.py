@@ -60,7 +60,7 @@ class SeaRaft(Backend[FlowEvidence]):
         from .devices import choose_device
 
         device = choose_device(self.device)
-        slow = "sea_raft runs on the CPU, where a clip takes a minute or more"
+        slow = "sea_raft runs on the CPU, where 81 frames of 832x480 take a minute or more"
         return Readiness(str(device), slow if device.type == "cpu" else None)
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:

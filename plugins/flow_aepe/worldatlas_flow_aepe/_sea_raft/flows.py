@@ -37,7 +37,7 @@ def _batches(network: Network, batch_size: int, frames: Iterator[Frame]) -> Iter
     while waiting:
         batch = waiting[: batch_size + (not stream.started)]
         try:
-            download = Download(stream.advance(batch))
+            flows = stream.advance(batch)
         except torch.OutOfMemoryError as error:
             pairs = len(batch) - (not stream.started)
             if pairs == 1:
@@ -48,7 +48,7 @@ def _batches(network: Network, batch_size: int, frames: Iterator[Frame]) -> Iter
                 ) from error
             batch_size = pairs // 2
             continue
-        yield download
+        yield Download(flows)
         del waiting[: len(batch)]
         waiting += islice(frames, max(batch_size - len(waiting), 0))
 
@@ -82,7 +82,7 @@ class _Stream:
             features = torch.cat([self._last[1], features])
         flows = network.two_way_flows(images, features)
         flows = flows[:, :, top : top + height, left : left + width].permute(0, 2, 3, 1)
-        flows = flows.unflatten(0, (2, -1)).contiguous()
+        flows = flows.contiguous().view(2, -1, height, width, 2)
         self._last = images[-1:], features[-1:]
         return flows
 

@@ -39,7 +39,7 @@ class Network:
         """For N + 1 adjacent images and their `features`: N forward flows, then N backward."""
         hidden, context = self._start(self._context(torch.cat(_both_ways(images), 1))).chunk(2, 1)
         matches = correlation.Correlation(*_both_ways(features))
-        # The flow adds up in float32 whatever the precision: half of it cannot hold a position.
+        # The flow adds up in float32 whatever the precision: 16 bits cannot hold a position.
         flow = self._flow_head(hidden)
         for _ in range(ITERATIONS):
             motion = self._motion(matches.look_up(flow).to(self.dtype), flow.to(self.dtype))

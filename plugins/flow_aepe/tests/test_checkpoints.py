@@ -1,0 +1,118 @@
+"""Finding the weights, and refusing any but the right ones."""
+
+import sys
+
+import pytest
+from flow_cases import CLIPS, case_frames
+
+from worldatlas_core import Context, Unavailable
+from worldatlas_flow_aepe._sea_raft.backend import FILE_NAME, REPOSITORY, SHA256, SeaRaft
+
+torch = pytest.importorskip("torch")
+
+BIAS = "fnet.conv1.bias"
+
+
+@pytest.fixture
+def state(stand_in_tensors):
+    return {name: torch.from_numpy(values) for name, values in stand_in_tensors.items()}
+
+
+def loaded(content, path):
+    torch.save(content, path)
+    backend = SeaRaft(checkpoint=path)
+    backend.load()
+    return backend
+
+
+def test_a_pth_file_with_a_prefix_and_either_name_of_the_shared_norms(state, tmp_path):
+    state |= {name.replace(".bn3.", ".downsample.1."): tensor for name, tensor in state.items()}
+    del state["cnet.layer2.0.bn3.weight"], state["fnet.layer3.0.downsample.1.bias"]
+    backend = loaded({f"module.{name}": x for name, x in state.items()}, tmp_path / "M.PTH")
+    case = CLIPS["small"]
+    evidence = backend.measure(iter(case_frames(case)), Context())
+    assert evidence.pair_errors == pytest.approx(case["pairs"], rel=case["rtol"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({BIAS: None}, f"lacks `{BIAS}`"),
+        ({BIAS: torch.zeros(1)}, r"has the shape \(1,\), not \(64,\)"),
+        ({BIAS: torch.full([64], torch.nan)}, "not finite"),
+        ({"cnet.layer2.0.downsample.1.bias": torch.ones(128)}, "two different values"),
+        ({"fnet.layer3.6.conv1.bias": torch.ones(256)}, "another model.*fnet.layer3.6"),
+        ({"step": 1000}, "not a bare dictionary of tensors"),
+    ],
+)
+def test_wrong_tensors_are_refused(state, tmp_path, changes, cause):
+    content = {name: value for name, value in (state | changes).items() if value is not None}
+    with pytest.raises(Unavailable, match=f"wrong.pth is not a checkpoint.*{cause}"):
+        loaded(content, tmp_path / "wrong.pth")
+
+
+def test_pickled_code_is_not_run(tmp_path):
+    marker = tmp_path / "ran"
+
+    class Code:
+        def __reduce__(self):
+            return open, (str(marker), "w")
+
+    with pytest.raises(Unavailable, match="pickled code, which is never run"):
+        loaded({BIAS: Code()}, tmp_path / "code.pth")
+    assert not marker.exists()
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "model.pth"])
+@pytest.mark.parametrize("content", [b"", b"<html>Quota exceeded</html>", b"PK\x03\x04\x00"])
+def test_damaged_files_are_named(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(Unavailable, match=f"{name} is not a checkpoint.*huggingface.co"):
+        SeaRaft(checkpoint=tmp_path / name).load()
+
+
+def test_a_users_file_is_published_only_by_its_hash(stand_in_checkpoint):
+    (found,) = SeaRaft(checkpoint=stand_in_checkpoint).checkpoints(download=True)
+    assert (found.from_source, list(found.published_sha256)) == (False, [SHA256])
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(Unavailable, match=r"gone\.pth is not a file"):
+        SeaRaft(checkpoint=tmp_path / "gone.pth").checkpoints(download=True)
+
+
+def test_the_published_file_is_fetched_once_and_only_when_allowed(monkeypatch, private_cache):
+    fetched = []
+
+    def fetch(repository, name, cache_dir):
+        fetched.append(repository)
+        folder = cache_dir / f"models--{repository.replace('/', '--')}"
+        path = folder / "snapshots" / ("0" * 40) / name
+        for file, text in ((path, ""), (folder / "refs" / "main", path.parent.name)):
+            file.parent.mkdir(parents=True)
+            file.write_text(text)
+        return str(path)
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
+    with pytest.raises(Unavailable, match=f"{FILE_NAME} has not been fetched.*worldatlas weights"):
+        SeaRaft().checkpoints(download=False)
+    (first,), (second,) = (SeaRaft().checkpoints(download=True) for _ in range(2))
+    assert fetched == [REPOSITORY]
+    assert first == second
+    assert first.from_source
+    assert first.path.is_relative_to(private_cache)
+
+
+def test_a_failed_download_gives_its_cause_and_the_address(monkeypatch):
+    def fetch(*args, **kwargs):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
+    with pytest.raises(Unavailable, match=f"No space left.*https://huggingface.co/{REPOSITORY}"):
+        SeaRaft().checkpoints(download=True)
+
+
+def test_a_missing_extra_gives_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(Unavailable, match=r'needs torch.*pip install ".*flow_aepe\[official\]"'):
+        SeaRaft().check()

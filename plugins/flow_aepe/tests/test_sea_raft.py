@@ -1,0 +1,167 @@
+"""The network against the reference's numbers, on the CPU and on a GPU when there is one."""
+
+import functools
+
+import numpy as np
+import pytest
+from flow_cases import CLIPS, CONFORMANCE, case_frames, sliding_clip
+
+from worldatlas_core import Context, SampleError, Unavailable
+from worldatlas_flow_aepe._round_trip import round_trip_errors
+from worldatlas_flow_aepe._sea_raft.backend import SeaRaft
+
+torch = pytest.importorskip("torch")
+
+from worldatlas_flow_aepe._sea_raft import convolutions, flows  # noqa: E402
+from worldatlas_flow_aepe._sea_raft.network import Network  # noqa: E402
+from worldatlas_flow_aepe._sea_raft.weights import Weights  # noqa: E402
+
+NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+SMALL = CLIPS["small"]
+
+
+@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=NO_GPU)])
+def backend(request, stand_in_checkpoint):
+    return SeaRaft(checkpoint=stand_in_checkpoint, device=request.param)
+
+
+def assert_conforms(network, case, batch_size=1, flow_atol=None, rtol=None):
+    found = np.array(list(flows.sea_raft_flows(network, batch_size, iter(case_frames(case)))))
+    assert [found.shape[3], found.shape[2]] == case["flow_size"]
+    stride = case["flow_stride"]
+    np.testing.assert_allclose(
+        found[:, :, ::stride, ::stride],
+        np.load(CONFORMANCE / case["flows"]),
+        rtol=0,
+        atol=flow_atol or case["flow_atol"],
+    )
+    errors = [round_trip_errors(*pair).mean(dtype=np.float64) for pair in found]
+    assert errors == pytest.approx(case["pairs"], rel=rtol or case["rtol"])
+    assert np.mean(errors) == pytest.approx(case["raw"], rel=rtol or case["rtol"])
+
+
+def spy_on(monkeypatch, network, *, most_pairs):
+    """Record the pairs of each attempt, and run out of memory on more than `most_pairs`."""
+    attempts, run = [], network.two_way_flows
+
+    def limited(images, features):
+        attempts.append(len(images) - 1)
+        if attempts[-1] > most_pairs:
+            raise torch.OutOfMemoryError
+        return run(images, features)
+
+    monkeypatch.setattr(network, "two_way_flows", limited)
+    return attempts
+
+
+@pytest.mark.parametrize("name", CLIPS)
+def test_conformance(backend, name):
+    assert_conforms(backend._network, CLIPS[name])
+
+
+def test_conformance_in_batches_that_encode_each_frame_once(backend, monkeypatch):
+    network, encoded = backend._network, []
+    encode = network.features
+    monkeypatch.setattr(network, "features", lambda x: encoded.append(len(x)) or encode(x))
+    assert_conforms(network, CLIPS["even"], batch_size=2)
+    assert encoded == [3, 1]
+
+
+def test_conformance_of_the_convolutions_that_a_gpu_runs(stand_in_checkpoint, monkeypatch):
+    monkeypatch.setattr(convolutions, "WINOGRAD_MIN_CHANNELS", np.inf)
+    network = SeaRaft(checkpoint=stand_in_checkpoint, device="cpu")._network
+    assert_conforms(network, CLIPS["odd"], batch_size=8)
+
+
+def test_batches_shrink_when_memory_runs_out(backend, monkeypatch):
+    frames = [*case_frames(SMALL)] * 2
+    attempts = spy_on(monkeypatch, backend._network, most_pairs=1)
+    found = flows.sea_raft_flows(backend._network, 4, iter(frames))
+    errors = [round_trip_errors(*pair).mean(dtype=np.float64) for pair in found]
+    assert attempts == [4, 2, 1, 1, 1, 1, 1]
+    assert errors[:2] + errors[3:] == pytest.approx(SMALL["pairs"] * 2, rel=SMALL["rtol"])
+
+
+def test_a_pair_that_does_not_fit_fails_with_the_remedy(backend, monkeypatch):
+    spy_on(monkeypatch, backend._network, most_pairs=0)
+    with pytest.raises(SampleError, match=r"272x136 frames does not fit.*max_side"):
+        backend.measure(iter(case_frames(SMALL)), Context())
+
+
+def test_a_batch_stays_on_its_device(stand_in_checkpoint):
+    """A meta tensor has no values: reading one, or mixing it with the host's, raises."""
+    network = Network(Weights(stand_in_checkpoint, torch.device("meta"), torch.float16))
+    result = flows._Stream(network).advance(case_frames(SMALL))
+    assert (result.device.type, result.dtype) == ("meta", torch.float32)
+    assert result.shape == (2, 2, 68, 136, 2)
+
+
+def test_tf32_is_off_inside_and_as_the_caller_left_it_outside(backend, monkeypatch, request):
+    operations = torch.backends.cudnn.conv, torch.backends.cuda.matmul
+    for operation in operations:
+        choose = functools.partial(setattr, operation, "fp32_precision")
+        request.addfinalizer(functools.partial(choose, operation.fp32_precision))
+        choose("tf32")
+    inside = []
+
+    def look(images):
+        inside.extend(operation.fp32_precision for operation in operations)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(backend._network, "features", look)
+    with pytest.raises(KeyboardInterrupt):
+        backend.measure(iter(case_frames(SMALL)), Context())
+    assert inside == ["ieee", "ieee"]
+    assert [operation.fp32_precision for operation in operations] == ["tf32", "tf32"]
+
+
+# bfloat16 has three bits fewer than float16, so it is allowed eight times the drift.
+@pytest.mark.parametrize(("precision", "slack"), [("float16", 1), ("bfloat16", 8)])
+def test_reduced_precision_stays_close(stand_in_checkpoint, precision, slack):
+    network = SeaRaft(checkpoint=stand_in_checkpoint, precision=precision)._network
+    assert network.dtype == getattr(torch, precision)
+    assert_conforms(network, SMALL, flow_atol=5e-2 * slack, rtol=2e-3 * slack)
+
+
+def test_the_smallest_frames(backend):
+    measure = functools.partial(backend.measure, context=Context())
+    assert measure(iter(sliding_clip(frames=2, width=114, height=114))).pair_errors > 0
+    with pytest.raises(SampleError, match=r"too small.* 113x200.* at least 114"):
+        measure(iter(sliding_clip(width=113, height=200)))
+
+
+@pytest.mark.parametrize("band_values", [1, 2**16, 2**30])
+@pytest.mark.parametrize("size", [(1, 1), (8, 12), (17, 10)])
+def test_winograd_equals_a_convolution(monkeypatch, band_values, size):
+    monkeypatch.setattr(convolutions, "BAND_VALUES", band_values)
+    torch.manual_seed(0)
+    x, kernel, bias = torch.randn(3, 64, *size), torch.randn(70, 64, 3, 3) / 24, torch.randn(70)
+    expected = torch.conv2d(x, kernel, bias, padding=1)
+    found = convolutions.Winograd(kernel.double(), bias.double())(x)
+    torch.testing.assert_close(found, expected, rtol=0, atol=1e-4)
+
+
+def test_auto_takes_the_gpu_if_there_is_one(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert (SeaRaft().check().device, SeaRaft().check().notice) == ("cuda", None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert SeaRaft().check().device == "cpu"
+    assert "CPU" in SeaRaft().check().notice
+
+
+def test_an_absent_device_is_not_replaced():
+    with pytest.raises(Unavailable, match="does not see the device cuda:99"):
+        SeaRaft(device="cuda:99").check()
+
+
+def test_published_checkpoint(monkeypatch):
+    """Runs once `worldatlas weights` has put it in the default cache."""
+    monkeypatch.delenv("WORLDATLAS_CACHE_DIR")
+    backend = SeaRaft()
+    try:
+        backend.checkpoints(download=False)
+    except Unavailable:
+        pytest.skip("the published checkpoint is not in the cache")
+    evidence = backend.measure(iter(sliding_clip(right=4, down=-3, frames=2)), Context())
+    assert evidence.pair_motions == pytest.approx([5], abs=0.3)
+    assert evidence.pair_errors < 0.5

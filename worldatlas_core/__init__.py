@@ -3,6 +3,9 @@
 The names listed here and in `worldatlas_core.testing` are the whole public interface.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from ._components import operational
 from ._errors import NotApplicable, SampleError, Unavailable, UsageError, WorldAtlasError
 from ._executors import Executor, Job, Lost, Worker
@@ -26,10 +29,39 @@ from ._stages import (
     Twins,
 )
 
+if TYPE_CHECKING:
+    from ._diagnosis import Agreement, BackendStatus, doctor, fetch_weights, verify_backends
+    from ._plugins import Plugin, installed_plugins
+    from ._running.job import score
+    from ._runs.merging import merge
+    from ._runs.reading import Run, read_run
+
+# Plugins and `worldatlas --help` import this module, so the rest loads on first use.
+_LAZY = {
+    **dict.fromkeys(
+        ["Agreement", "BackendStatus", "doctor", "fetch_weights", "verify_backends"], "_diagnosis"
+    ),
+    **dict.fromkeys(["Plugin", "installed_plugins"], "_plugins"),
+    "Run": "_runs.reading",
+    "merge": "_runs.merging",
+    "read_run": "_runs.reading",
+    "score": "_running.job",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+
+
 __all__ = [
     "HOOK_VERSION",
     "Aggregation",
+    "Agreement",
     "Backend",
+    "BackendStatus",
     "Checkpoint",
     "Context",
     "Curve",
@@ -45,12 +77,14 @@ __all__ = [
     "Panel",
     "Picture",
     "Plot",
+    "Plugin",
     "Policy",
     "Preprocessor",
     "Raw",
     "Readiness",
     "Result",
     "Row",
+    "Run",
     "Sample",
     "SampleError",
     "Score",
@@ -64,6 +98,13 @@ __all__ = [
     "Worker",
     "WorldAtlasError",
     "cache_dir",
+    "doctor",
+    "fetch_weights",
     "hookimpl",
+    "installed_plugins",
+    "merge",
     "operational",
+    "read_run",
+    "score",
+    "verify_backends",
 ]

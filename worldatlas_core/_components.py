@@ -1,6 +1,9 @@
 """What all named, configurable parts of a plugin have in common."""
 
-from typing import Any, ClassVar, TypeVar
+import inspect
+import sys
+from types import SimpleNamespace
+from typing import Any, ClassVar, TypeVar, get_type_hints
 
 import attrs
 
@@ -34,19 +37,23 @@ def operational(default: T, *, validator: Any = None) -> T:
     return attrs.field(default=default, validator=validator, metadata={_OPERATIONAL: True})
 
 
-def setting_fields(component: type) -> dict[str, "attrs.Attribute[Any]"]:
-    """The settings that `component` takes, by key, with their types resolved."""
-    if not attrs.has(component):
-        return {}
-    return {
-        field.alias: field for field in attrs.fields(attrs.resolve_types(component)) if field.init
-    }
+def init_fields(cls: type) -> dict[str, "attrs.Attribute[Any]"]:
+    """The fields that `cls` is made from, by keyword. For a component they are its settings."""
+    fields = attrs.fields(cls) if attrs.has(cls) else ()
+    return {field.alias: field for field in fields if field.init}
+
+
+def field_type(cls: type, field: "attrs.Attribute[Any]") -> Any:
+    """Resolve one field's annotation. Others may name types that only a type checker imports."""
+    owner = next((c for c in cls.__mro__ if field.name in inspect.get_annotations(c)), cls)
+    holder = SimpleNamespace(__annotations__={field.name: field.type or Any})
+    return get_type_hints(holder, vars(sys.modules[owner.__module__]))[field.name]
 
 
 def settings_of(component: Component, *, operational: bool = False) -> dict[str, Any]:
     """The values of a component's settings; the operational ones only on request."""
     return {
         key: getattr(component, field.name)
-        for key, field in setting_fields(type(component)).items()
+        for key, field in init_fields(type(component)).items()
         if operational or not field.metadata.get(_OPERATIONAL)
     }

@@ -8,7 +8,7 @@ import attrs
 import pluggy
 
 from . import _hooks
-from ._components import Component, setting_fields
+from ._components import Component, init_fields
 from ._errors import WorldAtlasError, describe
 from ._executors import Executor
 from ._panels import Panel
@@ -32,7 +32,7 @@ class Plugin:
 
     package: str
     version: str
-    location: str | None = None
+    location: str
     error: str | None = None
     metrics: tuple[Metric, ...] = ()
     components: Mapping[str, tuple[type[Component], ...]] = attrs.Factory(dict)
@@ -49,7 +49,7 @@ def installed_plugins() -> list[Plugin]:
 
 
 def _load(entry: importlib.metadata.EntryPoint, package: str, version: str) -> Plugin:
-    plugin = Plugin(package=package, version=version)
+    plugin = Plugin(package=package, version=version, location=entry.value)
     try:
         module = entry.load()
         plugin = attrs.evolve(plugin, location=getattr(module, "__file__", entry.value))
@@ -97,6 +97,6 @@ def _check_component(component: Any, hook: str, base: type[Component]) -> None:
         raise WorldAtlasError(f"{component.__name__} has no `name`")
     if missing := getattr(component, "__abstractmethods__", None):
         raise WorldAtlasError(f"{component.__name__} lacks the method `{min(missing)}`")
-    for key, field in setting_fields(component).items():
+    for key, field in init_fields(component).items():
         if field.default is attrs.NOTHING:
             raise WorldAtlasError(f"the setting `{key}` of {component.__name__} has no default")

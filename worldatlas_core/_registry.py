@@ -12,7 +12,7 @@ from ._stages import Metric
 
 log = logging.getLogger("worldatlas")
 
-_NO_METRICS = (
+NO_METRICS = (
     "No metric is installed. Each is a package in the folder plugins/ of the project's "
     "repository: in a clone, run `pip install ./plugins/NAME` for those that you want, "
     "or `make demo` for all."
@@ -53,7 +53,8 @@ class Registry:
         """Describe each name that two implementations share."""
         claims: dict[tuple[str, str], list[tuple[str | None, str]]] = {}
         for plugin in self.plugins:
-            for kind, items in [("metric", plugin.metrics), *plugin.components.items()]:
+            offered: dict[str, Sequence[Any]] = {"metric": plugin.metrics, **plugin.components}
+            for kind, items in offered.items():
                 for item in items:
                     scope = getattr(item, "metric", None)
                     for name in _names(item):
@@ -74,7 +75,7 @@ class Registry:
     def select(self, names: Iterable[str] | None) -> list[Metric]:
         """The metrics with these names or aliases, or else all."""
         if not self.metrics:
-            raise UsageError(_NO_METRICS)
+            raise UsageError(NO_METRICS)
         chosen = {}
         for name in self.metrics if names is None else names:
             metric = self.find_metric(name)

@@ -49,3 +49,4 @@ workers = click.option(
     "--workers", metavar="N", type=click.IntRange(min=1), help="Score in N processes."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace whatever run --out holds.")

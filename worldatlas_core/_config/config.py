@@ -1,5 +1,6 @@
 """Checks settings against the installed plugins, and builds the components they choose."""
 
+import copy
 import logging
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import attrs
 from attrs.validators import ge, gt, optional
 
-from .._components import Component, setting_fields, settings_of
+from .._components import Component, init_fields, settings_of
 from .._errors import UsageError
 from .._executors import Executor
 from .._registry import Registry, unknown
@@ -106,6 +107,14 @@ class Config:
         self.calibration = {key: item.value for key, item in self._tables["calibration"].items()}
         """Where calibrated ranges came from. It is recorded with a run and not interpreted."""
 
+    def with_settings(self, overrides: Mapping[str, Any]) -> "Config":
+        """A copy with further overrides for metrics."""
+        other = copy.copy(self)
+        other._tables = {name: dict(table) for name, table in self._tables.items()}
+        for key, setting in flatten(overrides):
+            other._take(key, setting)
+        return other
+
     def executor(self) -> Executor:
         name = self.run.executor or ("processes" if self.run.workers else "in_process")
         cls: type[Executor] = self.registry.component("executor", name)
@@ -153,7 +162,7 @@ class Config:
             owners = [
                 f"{stage} {cls.name}"
                 for stage, cls in self._components(pipeline.metric)
-                if key in setting_fields(cls)
+                if key in init_fields(cls)
             ]
             log.warning("`%s.%s` has no effect: it is for %s.", name, key, " or ".join(owners))
 
@@ -180,7 +189,7 @@ class Config:
 
     def _check_table(self, name: str, classes: list[type]) -> None:
         table = self._tables[name]
-        known = {key for cls in classes for key in setting_fields(cls)}
+        known = {key for cls in classes for key in init_fields(cls)}
         for key, setting in table.items():
             if key not in known:
                 raise unknown(f"setting of {name}{setting.where}:", key, known)

@@ -2,14 +2,14 @@
 
 import math
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import attrs
 import cattrs
 
-from .._components import setting_fields
+from .._components import field_type, init_fields
 from .._errors import UsageError
 from .._samples import locate
 from .sources import Setting
@@ -18,6 +18,7 @@ T = TypeVar("T")
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
+_origin: Callable[[Any], Any] = typing.get_origin
 _converter = cattrs.Converter(detailed_validation=False)
 
 
@@ -75,10 +76,8 @@ def _sequence(value: Any, hint: Any) -> Any:
     return container(map(_converter.structure, value, hints))
 
 
-_converter.register_structure_hook_func(lambda hint: typing.get_origin(hint) is Literal, _choice)
-_converter.register_structure_hook_func(
-    lambda hint: typing.get_origin(hint) in (list, tuple), _sequence
-)
+_converter.register_structure_hook_func(lambda hint: _origin(hint) is Literal, _choice)
+_converter.register_structure_hook_func(lambda hint: _origin(hint) in (list, tuple), _sequence)
 
 
 def convert(key: str, setting: Setting, hint: Any) -> Any:
@@ -86,7 +85,7 @@ def convert(key: str, setting: Setting, hint: Any) -> Any:
     if setting.value in ("", None) and type(None) in typing.get_args(hint):
         return None
     try:
-        value = _converter.structure(setting.value, hint or Any)
+        value = _converter.structure(setting.value, hint)
     except (TypeError, ValueError) as error:
         raise _refusal(key, setting, error) from None
     if isinstance(value, Path):
@@ -96,10 +95,10 @@ def convert(key: str, setting: Setting, hint: Any) -> Any:
 
 def configure(cls: type[T], table_name: str, table: Mapping[str, Setting]) -> T:
     """Make a `cls` from those keys of the table that it has fields for."""
-    fields = setting_fields(cls)
+    fields = init_fields(cls)
     given = {key: setting for key, setting in table.items() if key in fields}
     values = {
-        key: convert(f"{table_name}.{key}", setting, fields[key].type)
+        key: convert(f"{table_name}.{key}", setting, field_type(cls, fields[key]))
         for key, setting in given.items()
     }
     try:

@@ -1,0 +1,82 @@
+"""The evidence cache: one file per key, written whole, so that any number of jobs can share it."""
+
+import contextlib
+import io
+import json
+from pathlib import Path
+
+import attrs
+import cattrs
+import numpy as np
+
+from ._components import field_type, init_fields
+from ._data import to_json
+from ._files import write_atomically
+from ._folders import cache_dir
+from ._samples import VideoInfo
+from ._stages import Evidence
+
+_PLAIN_PART = "__plain__"
+
+
+def pack(evidence: Evidence, video: VideoInfo) -> bytes:
+    """An `.npz` of the evidence's arrays, with all else as JSON beside them."""
+    fields = init_fields(type(evidence))
+    values = {key: getattr(evidence, field.name) for key, field in fields.items()}
+    arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+    rest = {name: value for name, value in values.items() if name not in arrays}
+    arrays[_PLAIN_PART] = np.frombuffer(to_json([rest, video]).encode(), np.uint8)
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(content: bytes, cls: type[Evidence]) -> tuple[Evidence, VideoInfo]:
+    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+        values = dict(archive)
+    rest, video = json.loads(values.pop(_PLAIN_PART).tobytes())
+    fields = init_fields(cls)
+    for key, value in rest.items():
+        hint = field_type(cls, fields[key])
+        values[key] = None if value is None else cattrs.structure(value, hint)
+    evidence = cls(**values)
+    return evidence, cattrs.structure(video, VideoInfo)
+
+
+@attrs.frozen
+class EvidenceCache:
+    folder: Path = attrs.Factory(lambda: cache_dir() / "evidence")
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.npz"
+
+    def get(self, key: str, cls: type[Evidence]) -> tuple[Evidence, VideoInfo] | None:
+        """The entry, or None if it is absent or damaged. The archive's checksums show damage."""
+        try:
+            entry = unpack(self._path(key).read_bytes(), cls)
+        except Exception:  # Damage surfaces as nearly any error, and the remedy is the same.
+            return None
+        with contextlib.suppress(OSError):  # A read-only cache still serves.
+            self._path(key).touch()
+        return entry
+
+    def put(self, key: str, content: bytes) -> None:
+        write_atomically(self._path(key), content)
+
+    def entries(self) -> list[tuple[Path, int]]:
+        """Each file with its size, the most recently used first."""
+        found = []
+        for path in self.folder.glob("??/*"):
+            with contextlib.suppress(FileNotFoundError):  # Another job may be trimming.
+                if path.suffix in (".npz", ".partial"):
+                    found.append((path.stat(), path))
+        found.sort(key=lambda entry: entry[0].st_mtime_ns, reverse=True)
+        return [(path, status.st_size) for status, path in found]
+
+    def trim(self, max_bytes: int) -> None:
+        """Delete the least recently used entries until the rest fit."""
+        kept = 0
+        for path, size in self.entries():
+            kept += size
+            if kept > max_bytes or not max_bytes:
+                path.unlink(missing_ok=True)

@@ -1,0 +1,44 @@
+"""`worldatlas doctor`."""
+
+from typing import Any
+
+import click
+
+from . import options
+from .terminal import say
+
+
+@click.command("doctor", short_help="Say which backends can run here, and what the rest need.")
+@options.metrics
+@options.profile
+@options.config
+@options.settings
+@click.option("--verify", is_flag=True, help="Also run backends that should agree, and compare.")
+def command(verify: bool, profile: str | None, **chosen: Any) -> None:
+    """Check every backend. Those that `score` would use are marked with *.
+
+    The exit status is 1 if one of those cannot run, or if --verify finds no agreement.
+    """
+    from .._diagnosis import doctor, verify_backends
+
+    statuses = doctor(profile=profile, **chosen)
+    for metric in dict.fromkeys(status.metric for status in statuses):
+        say(metric, "bold")
+        for status in (status for status in statuses if status.metric == metric):
+            name = f"  {'*' if status.selected else ' '} {status.backend}"
+            if status.problem:
+                say(f"{name}: cannot run. {status.problem}", "red" if status.selected else "yellow")
+            else:
+                say(f"{name}: ready on {status.device}. {status.notice or ''}".rstrip(), "green")
+    healthy = not any(status.selected and status.problem for status in statuses)
+    for agreement in verify_backends(**chosen) if verify else ():
+        healthy &= agreement.holds
+        if agreement.problem:
+            say(f"{agreement.metric} was not verified: {agreement.problem}", "red")
+            continue
+        verdict = "agree" if agreement.holds else "DISAGREE"
+        values = ", ".join(f"{name} {raw:.6f}" for name, raw in agreement.raw.items())
+        say(f"{agreement.metric}: the backends {verdict} within {agreement.tolerance:g}: {values}")
+        for name, difference in agreement.differences.items():
+            say(f"  largest difference in {name}: {difference:.3g}")
+    raise SystemExit(0 if healthy else 1)

@@ -1,0 +1,29 @@
+"""`worldatlas weights`."""
+
+from typing import Any
+
+import click
+
+from . import options
+from .terminal import say
+
+
+@click.command("weights", short_help="Fetch the official backends' checkpoints ahead of time.")
+@options.metrics
+@options.config
+@options.settings
+def command(**chosen: Any) -> None:
+    """Fetch the checkpoints of the official profile, and print where they are.
+
+    The exit status is 1 if any could not be had.
+    """
+    from .._diagnosis import fetch_weights
+
+    fetched = fetch_weights(**chosen)
+    for metric, found in fetched.items():
+        if isinstance(found, str):
+            say(f"{metric}: {found}", "red")
+        else:
+            for line in [*map(str, found)] or ["needs no weights"]:
+                say(f"{metric}: {line}")
+    raise SystemExit(1 if any(isinstance(found, str) for found in fetched.values()) else 0)

@@ -1,0 +1,61 @@
+"""Turns a manifest's records into samples."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from .._errors import UsageError
+from .._samples import NO_SUITE, SUITES, Sample, locate
+from .folders import composed, own_name
+from .predictions import Predictions
+from .tables import read_records
+
+log = logging.getLogger("worldatlas")
+
+MAX_SAMPLES = 200_000
+
+
+def manifest_samples(path: Path, predictions: Predictions | None) -> list[Sample]:
+    samples: list[Sample] = []
+    for line, record in read_records(path):
+        if len(samples) == MAX_SAMPLES:
+            raise UsageError(f"{path} exceeds the limit of {MAX_SAMPLES:,} samples.")
+        try:
+            samples.append(_sample(record, path.parent, predictions))
+        except ValueError as error:
+            raise UsageError(f"{path}, line {line}: {error}.") from None
+    own_paths = sum("prediction_path" in sample.fields for sample in samples)
+    if predictions and own_paths:
+        message = f"{own_paths} samples of {path} have a `prediction_path`, which overrides"
+        if own_paths == len(samples):
+            raise UsageError(f"All {message} --predictions. Remove the one or the other.")
+        log.warning("%s --predictions.", message)
+    return samples
+
+
+def _sample(record: dict[str, Any], folder: Path, predictions: Predictions | None) -> Sample:
+    sample_id, typed_path = _text(record, "sample_id"), _text(record, "prediction_path")
+    suite = _text(record, "suite") or NO_SUITE
+    standard_suite = suite.lower().replace("-", "_").replace(" ", "_")
+    suite = standard_suite if standard_suite in SUITES else suite
+    video: Path | None
+    if typed_path:
+        video = locate(typed_path, folder)
+        sample_id = sample_id or own_name(video)
+    elif not sample_id:
+        raise ValueError("a sample needs a `prediction_path`, or a `sample_id` with --predictions")
+    elif predictions is None:
+        raise ValueError(
+            f"`{sample_id}` has no `prediction_path`. Add one, or name the folder of videos "
+            "with --predictions"
+        )
+    else:
+        video = predictions.find(record, _text(record, "prediction_stem") or sample_id, suite)
+    return Sample(composed(sample_id), video, suite=suite, fields=record, folder=folder)
+
+
+def _text(record: dict[str, Any], field: str) -> str:
+    value = record.get(field, "")
+    if isinstance(value, bool) or not isinstance(value, str | int) or "\0" in str(value):
+        raise ValueError(f"`{field}` must be text, not {value!r}")
+    return str(value)

@@ -1,0 +1,154 @@
+"""Writes a run folder so that a job can be killed at any moment and lose nothing finished.
+
+Rows are appended as they come, each after the arrays that it names. Until `run.json` says
+`complete`, the last row of a sample counts and a torn line is ignored. Finishing rewrites the
+file in input order.
+"""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import attrs
+import filelock
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data import digest, plain, to_json
+from .._errors import UsageError, WorldAtlasError
+from .._files import slug, write_atomically
+from .._results import Row
+from .reading import (
+    FORMAT_VERSION,
+    INFO_FILE,
+    ROWS_FILE,
+    SUMMARY_FILE,
+    Run,
+    read_info,
+    read_unfinished,
+)
+
+EVIDENCE_FOLDER = "evidence"
+
+
+def new_info(**content: Any) -> dict[str, Any]:
+    """The content of `run.json` for a job that is about to start."""
+    return {"format_version": FORMAT_VERSION, "complete": False, **plain(content)}
+
+
+def kept_files(row: Row) -> Iterator[str]:
+    """The arrays that a row names, relative to its run folder."""
+    for result in row.metrics.values():
+        for key, value in result.details.items():
+            if key.endswith("_file") and Path(str(value)).parent == Path(EVIDENCE_FOLDER):
+                yield value
+
+
+def _lines(rows: Iterable[Row]) -> bytes:
+    return "".join(f"{to_json(row, allow_nan=False)}\n" for row in rows).encode()
+
+
+class RunFolder:
+    """A folder that one job holds. Entering it refuses a folder that is another job's."""
+
+    def __init__(self, path: Path, info: Mapping[str, Any], overwrite: bool) -> None:
+        self.path = path
+        self._info = info
+        self._overwrite = overwrite
+        self._lock = filelock.FileLock(path / ".lock", blocking=False)
+
+    def __enter__(self) -> Self:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire()
+        except filelock.Timeout:
+            raise UsageError(f"Another job is writing to {self.path}.") from None
+        except OSError as error:
+            raise UsageError(f"Cannot write to {self.path}: {error.strerror}.") from None
+        try:
+            if not self._overwrite and (difference := self._other_job()):
+                raise UsageError(
+                    f"{self.path} holds a different job: {difference}. Choose another --out, "
+                    "or replace it with --overwrite."
+                )
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._lock.release()
+        if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+            raise WorldAtlasError(
+                f"The job stopped while writing to {self.path}: {error}. What was finished is "
+                "kept, and the same command goes on from there."
+            ) from error
+
+    def _other_job(self) -> str | None:
+        """Say how the folder's results differ from any that this job would bring up to date."""
+        old, new = read_info(self.path), self._info
+        if not old:
+            foreign = [name for name in (ROWS_FILE, SUMMARY_FILE) if (self.path / name).exists()]
+            return f"its {foreign[0]} comes from another tool" if foreign else None
+        was, now = old.get("job", {}), new["job"]
+        if old.get("model") != new["model"]:
+            return f"its model is {old.get('model')}"
+        if lost := [source for source in was.get("inputs", ()) if source not in now["inputs"]]:
+            return f"it has results for {lost[0]}"
+        if was.get("shard") != now["shard"]:
+            return f"it is the shard {was['shard']}" if was.get("shard") else "it is not a shard"
+        if (was.get("limit") or float("inf")) > (now["limit"] or float("inf")):
+            return "it has more samples than --limit keeps"
+        if lost := [metric for metric in old.get("settings", ()) if metric not in new["settings"]]:
+            return f"it has results for {lost[0]}"
+        return None
+
+    def begin(self, info: Mapping[str, Any]) -> dict[str, Row]:
+        """Mark the run as unfinished. Return the rows that may be reused, by sample id."""
+        rows_file = self.path / ROWS_FILE
+        if self._overwrite:
+            rows_file.unlink(missing_ok=True)
+        rows = read_unfinished(rows_file) if rows_file.exists() else {}
+        self._write_json(INFO_FILE, info)
+        (self.path / SUMMARY_FILE).unlink(missing_ok=True)
+        write_atomically(rows_file, _lines(rows.values()))
+        return {
+            sample_id: row
+            for sample_id, row in rows.items()
+            if not row.failed and all((self.path / name).is_file() for name in kept_files(row))
+        }
+
+    def add(self, row: Row, arrays: Mapping[str, Mapping[str, NDArray[Any]]]) -> Row:
+        """Store a row and its arrays. Return the row with the arrays' file names in `details`."""
+        results = dict(row.metrics)
+        for metric, kept in arrays.items():
+            # The fingerprint keeps a new array from replacing one that an older row still names.
+            stem = f"{slug(row.sample_id)}.{digest([row.input_fingerprint, metric])[:16]}"
+            files = {key: f"{EVIDENCE_FOLDER}/{stem}.{slug(key)}.npy" for key in kept}
+            for key, array in kept.items():
+                buffer = io.BytesIO()
+                np.save(buffer, array, allow_pickle=False)
+                write_atomically(self.path / files[key], buffer.getvalue())
+            named = {f"{key}_file": name for key, name in files.items()}
+            results[metric] = attrs.evolve(results[metric], details=results[metric].details | named)
+        row = attrs.evolve(row, metrics=results)
+        with (self.path / ROWS_FILE).open("ab") as file:
+            file.write(_lines([row]))
+            file.flush()
+            os.fsync(file.fileno())
+        return row
+
+    def finish(self, run: Run) -> None:
+        write_atomically(self.path / ROWS_FILE, _lines(run.rows))
+        self._write_json(SUMMARY_FILE, run.summary())
+        self._write_json(INFO_FILE, run.info)
+        wanted = {self.path / name for row in run.rows for name in kept_files(row)}
+        ours = f"{EVIDENCE_FOLDER}/*.{'[0-9a-f]' * 16}.*.npy"
+        for pattern in (ours, f"{EVIDENCE_FOLDER}/.*.partial", f".{'[0-9a-f]' * 16}.partial"):
+            for path in set(self.path.glob(pattern)) - wanted:
+                path.unlink()
+
+    def _write_json(self, name: str, content: Mapping[str, Any]) -> None:
+        write_atomically(self.path / name, f"{to_json(content, indent=2)}\n".encode())

@@ -56,8 +56,12 @@ class Winograd:
     """
 
     def __init__(self, kernel: Tensor, bias: Tensor) -> None:
-        transformed = torch.einsum("xj,yi,ocij->xyco", _KERNEL, _KERNEL, kernel)
-        self._kernel = transformed.flatten(0, 1).float().contiguous()
+        outputs, inputs = kernel.shape[:2]
+        self._kernel = torch.empty(36, inputs, outputs, dtype=torch.float32)
+        taps = kernel.permute(3, 2, 1, 0).reshape(9, -1)  # Tiles have x as their first axis.
+        # One matrix at a time: all 36 in float64 would leave holes in the heap for good.
+        for matrix, shares in zip(self._kernel, _KERNEL.kron(_KERNEL), strict=True):
+            matrix.copy_((shares @ taps).view_as(matrix))
         self._bias = bias.float()
 
     def __call__(self, x: Tensor) -> Tensor:

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from worldatlas_core import Result, Scored, VideoInfo
+from worldatlas_flow_aepe._overlay import LEGEND_HEIGHT, draw_errors
+from worldatlas_flow_aepe._panels import ErrorPanel, MotionPanel
+
+DETAILS = {"pair_errors": [0.1, 2.5, 0.2], "worst_pair": 1, "measured_size": [416, 240]}
+VIDEO = VideoInfo(832, 480, frame_count=4, source_frame_count=17, first_frame=10, stride=2)
+
+
+def figures(panel, details=DETAILS, video=VIDEO, arrays=None, frames=None):
+    result = Result(raw=1.0, backend="dis", eligibility_status="diagnostic", details=details)
+    scored = Scored(result=result, video=video, array=(arrays or {}).get, frame=(frames or {}).get)
+    return list(panel.figures(scored))
+
+
+@pytest.fixture
+def arrays():
+    error_map = np.zeros((40, 80), np.float16)
+    error_map[:10, 60:] = 20
+    return {"worst_error_map": error_map}
+
+
+def test_the_worst_pair_is_coloured_where_it_breaks(arrays):
+    frame = np.full((480, 832, 3), 200, np.uint8)
+    timeline, picture = figures(ErrorPanel(), arrays=arrays, frames={1: frame})
+    assert timeline.values == DETAILS["pair_errors"]
+    assert picture.title == "Worst pair: frames 12 and 14"
+    assert picture.image.shape == (480 + LEGEND_HEIGHT, 832, 3)
+    red, _, blue = picture.image[60, 750].tolist()
+    assert red > blue + 100
+    assert picture.image[400, 100].tolist() == [160] * 3
+    assert picture.image[20, 750].tolist() == [60] * 3
+
+
+def test_whatever_is_left_is_still_shown(arrays):
+    _, picture = figures(ErrorPanel(), arrays=arrays, video=None)
+    assert "The video is gone" in picture.caption
+    assert len(figures(ErrorPanel())) == 1
+    assert figures(ErrorPanel(), details={}) == figures(MotionPanel(), details={}) == []
+
+
+@pytest.mark.parametrize(("width", "height"), [(64, 64), (64, 1920), (1920, 64), (479, 853)])
+def test_any_shape_of_frame_can_be_drawn(arrays, width, height):
+    frame = np.zeros((height, width, 3), np.uint8)
+    image = draw_errors(arrays["worst_error_map"], frame, width, height)
+    assert image.dtype == np.uint8
+    assert (image[:-LEGEND_HEIGHT, :, 0] > image[:-LEGEND_HEIGHT, :, 2]).any()
+
+
+def test_motion_timeline():
+    (timeline,) = figures(MotionPanel(), details={"pair_motions": [1.0, 3.0]})
+    assert (timeline.values, timeline.unit) == ([1.0, 3.0], "px")

@@ -65,9 +65,10 @@ class Sample:
 
 def locate(typed: str | Path, folder: Path) -> Path:
     """Resolve a path from a user's file against `folder`. Backslashes may separate folders."""
-    path = (folder / Path(str(typed).strip()).expanduser()).absolute()
-    if "\\" in str(typed) and not path.exists():
-        return locate(str(typed).replace("\\", "/"), folder)
+    text = str(typed).strip()
+    path = (Path(text).expanduser() if text.startswith("~/") else folder / text).absolute()
+    if "\\" in text and not path.exists():
+        return locate(text.replace("\\", "/"), folder)
     return path
 
 

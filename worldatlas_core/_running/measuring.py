@@ -114,7 +114,9 @@ class Measurer:
                 advance(key, fraction)
 
             def prepared() -> Iterator[Frame]:
-                yield from pipeline.preprocess.process(frames)
+                for frame in pipeline.preprocess.process(frames):
+                    advance("decoding", shares["decoding"])  # A sign of life.
+                    yield frame
                 frames.close()  # Else the decoder, and so all other backends, would wait.
 
             logs = self.log_folder or cache_dir() / "logs"

@@ -1,0 +1,109 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from grey_clips import write_grey, write_manifest
+
+from worldatlas_core import read_run
+
+ONLY = ("--metrics", "brightness")
+
+
+@pytest.fixture(autouse=True)
+def _brightness(backend_log):
+    pass
+
+
+def test_score_prints_a_table_and_writes_a_run(worldatlas, tmp_path):
+    write_grey(tmp_path / "alpha" / "dim.mp4", 50)
+    scored = worldatlas("score", "alpha", *ONLY)
+    assert scored.exit_code == 0
+    assert ["dim", "75.0"] in [line.split() for line in scored.stdout.splitlines()]
+    assert "not comparable with the published leaderboard" in scored.stdout
+    assert "Scored 1/1" in scored.stderr
+    assert read_run("runs/alpha").model == "alpha"
+
+
+def test_a_failed_result_makes_the_status_1(worldatlas, tmp_path):
+    manifest = write_manifest(tmp_path, {}, {"prediction_path": "gone.mp4"})
+    scored = worldatlas("score", manifest, *ONLY)
+    assert scored.exit_code == 1
+    assert "Failed: gone: missing prediction" in scored.stdout
+    unavailable = worldatlas("score", manifest, *ONLY, "--profile", "official")
+    assert unavailable.exit_code == 1
+    assert unavailable.output.count("lamp.bin is missing") == 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--metrics", "brightnes"),
+        ("--set", "brightness.nope=1"),
+        ("--set", "brightness.offset"),
+        ("--config", "absent.toml"),
+        ("--shard", "5/4"),
+        ("--predictions", "."),
+        ("--out", "a.mp4", *ONLY),
+        ("a.mp4",),
+    ],
+)
+def test_a_job_that_cannot_start_does_nothing(worldatlas, tmp_path, options):
+    write_grey(tmp_path / "a.mp4")
+    refused = worldatlas("score", "a.mp4", *options)
+    assert (refused.exit_code, refused.stdout) == (2, "")
+    assert refused.stderr.startswith("Error: ")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.mp4"]
+
+
+def test_an_id_stays_text_in_the_terminal(worldatlas, tmp_path):
+    manifest = write_manifest(tmp_path, {"sample_id": "[red]a[/b]:smile:\x1b[2J"})
+    assert r"[red]a[/b]:smile:\x1b[2J" in worldatlas("score", manifest, *ONLY).stdout
+
+
+def test_doctor_gives_the_device_or_the_remedy(worldatlas):
+    checked = worldatlas("doctor", *ONLY)
+    assert checked.exit_code == 0
+    assert "* plain: ready on cpu" in checked.stdout
+    assert "weighted: cannot run. lamp.bin is missing. Set brightness.checkpoint." in checked.stdout
+    assert worldatlas("doctor", *ONLY, "--profile", "official").exit_code == 1
+
+
+@pytest.mark.parametrize(("offset", "status", "verdict"), [(0.25, 0, "agree"), (2, 1, "DISAGREE")])
+def test_doctor_verifies_twin_backends(worldatlas, offset, status, verdict):
+    checked = worldatlas("doctor", *ONLY, "--verify", "--set", f"brightness.twin_offset={offset}")
+    assert checked.exit_code == status
+    assert f"the backends {verdict}" in checked.stdout
+    assert f"largest difference in levels: {offset}" in checked.stdout
+
+
+def test_weights_prints_the_paths_or_the_remedy(worldatlas, tmp_path):
+    missing = worldatlas("weights", *ONLY)
+    assert (missing.exit_code, "lamp.bin is missing" in missing.stdout) == (1, True)
+    found = worldatlas("weights", *ONLY, "--set", "brightness.checkpoint=lamp.bin")
+    assert (found.exit_code, found.stdout) == (0, f"brightness: {tmp_path / 'lamp.bin'}\n")
+
+
+def test_the_cache_is_sized_and_cleared(worldatlas, backend_log, private_cache, tmp_path):
+    (private_cache / "weights.bin").touch()
+    worldatlas("score", write_manifest(tmp_path, {}, {}, {}), *ONLY)
+    worldatlas("score", "s0.mp4", *ONLY)
+    assert "3 entries" in worldatlas("cache").stdout
+    size = next(private_cache.rglob("*.npz")).stat().st_size
+    assert "1 entries" in worldatlas("cache", "--max-size", f"{1.5 * size / 1000}kB").stdout
+    worldatlas("score", "s0.mp4", *ONLY, "--out", "most-recently-used")
+    assert len(backend_log("measure")) == 3
+    assert "0 entries" in worldatlas("cache", "--clear").stdout
+    assert (private_cache / "weights.bin").exists()
+
+
+@pytest.mark.parametrize("command", ["--help", "plugins"])
+def test_heavy_libraries_load_on_first_use(command):
+    script = (
+        "import json, sys; from worldatlas_core._cli import main\n"
+        f"try: main([{command!r}])\n"
+        "finally: print(json.dumps(list(sys.modules)))"
+    )
+    output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    heavy = {"av", "cv2", "huggingface_hub", "jax", "jinja2", "ray", "scipy", "torch"}
+    assert not heavy & set(json.loads(output.splitlines()[-1]))

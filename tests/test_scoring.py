@@ -1,0 +1,170 @@
+"""From a sample to its results: statuses, evidence and its cache."""
+
+import hashlib
+import weakref
+
+import numpy as np
+import pytest
+from grey_clips import grey, raws, write_grey, write_manifest
+
+from worldatlas_core import Sample, UsageError
+from worldatlas_core._running.fanout import fan_out
+
+CLIP = grey(40, 60)
+
+
+def result(run, metric="brightness"):
+    return run.rows[0].metrics[metric]
+
+
+@pytest.fixture
+def lamp(tmp_path):
+    (tmp_path / "lamp.bin").write_bytes(b"lamp")
+    return tmp_path / "lamp.bin"
+
+
+def test_frames_in_memory_score_as_their_file_does(score, tmp_path):
+    from_file = result(score(write_grey(tmp_path / "a.mp4", 50, frames=2)))
+    assert (from_file.raw, from_file.normalized) == (50, 0.75)
+    assert result(score(grey(50, 50))) == from_file
+    assert result(score(list(grey(50, 50)))) == from_file
+    assert raws(score({"a": grey(1, 3), "b": CLIP})) == {"a": 2, "b": 50}
+    assert raws(score([grey(1, 3), CLIP])) == {"clip_0": 2, "clip_1": 50}
+
+
+@pytest.mark.parametrize("frames", [CLIP / 255, CLIP.transpose(0, 3, 1, 2), CLIP[..., 0]])
+def test_an_array_of_another_kind_is_refused(score, frames):
+    with pytest.raises(UsageError, match="time x height x width x RGB with dtype uint8"):
+        score(frames)
+
+
+@pytest.mark.parametrize(
+    ("settings", "status"),
+    [
+        ({}, "official"),
+        ({"brightness.batch": 8}, "official"),
+        ({"brightness.known_hash": "", "brightness.published_weights": True}, "official"),
+        ({"brightness.known_hash": ""}, "diagnostic"),
+        ({"brightness.backend": "plain"}, "diagnostic"),
+        ({"brightness.policy": "peak"}, "diagnostic"),
+        ({"brightness.offset": 1}, "diagnostic"),
+        ({"brightness.error_range": [0, 99]}, "diagnostic"),
+        ({"frames.count": 2}, "diagnostic"),
+    ],
+)
+def test_only_the_protocol_on_published_weights_is_official(score, lamp, settings, status):
+    published = {"checkpoint": lamp, "known_hash": hashlib.sha256(b"lamp").hexdigest()}
+    run = score(CLIP, profile="official", settings={"brightness": published, **settings})
+    assert result(run).eligibility_status == status
+
+
+def test_missing_weights_are_told_once_and_give_null(score, caplog):
+    run = score([CLIP, CLIP], profile="official")
+    for row in run.rows:
+        failed = row.metrics["brightness"]
+        assert (failed.eligibility_status, failed.raw, failed.normalized) == ("failed", None, None)
+        assert failed.error == "lamp.bin is missing. Set brightness.checkpoint."
+    assert caplog.text.count("lamp.bin is missing") == 1
+    assert run.summary() == {}
+
+
+def test_weights_that_do_not_load_are_tried_once(score, backend_log, lamp, caplog):
+    lamp.write_bytes(b"wrong")
+    run = score([CLIP, CLIP], profile="official", settings={"brightness.checkpoint": lamp})
+    assert all("`bulb`" in row.metrics["brightness"].error for row in run.rows)
+    assert len(backend_log("load")) == caplog.text.count("`bulb`") == 1
+
+
+@pytest.mark.parametrize(
+    ("act", "cause"),
+    [("nan", "not a finite number"), ("exhaust", "MemoryError"), ("scribble", "read-only")],
+)
+def test_a_failing_backend_costs_one_result(score, tmp_path, act, cause):
+    run = score(write_manifest(tmp_path, {"act": act}, {}))
+    assert raws(run) == {"s0": None, "s1": 20}
+    assert cause in result(run).error
+    assert run.failed
+
+
+def test_a_known_suite_limits_the_metrics(score, backend_log, tmp_path):
+    suites = ["image_dynamic", "image_static", "my_own"]
+    run = score(write_manifest(tmp_path, *({"suite": suite} for suite in suites)))
+    assert result(run).eligibility_status == "not_applicable"
+    assert run.summary() == {"image_static": {"brightness": 0.9}, "my_own": {"brightness": 0.85}}
+    assert len(backend_log("measure")) == 2
+    assert not run.failed
+
+
+def test_metrics_share_evidence_and_its_settings(score, backend_log):
+    settings = {"brightness.offset": 5, "run.cache": False}
+    run = score(CLIP, metrics=["brightness_spread", "luma"], settings=settings)
+    assert result(run).raw == 55
+    spread = result(run, "brightness_spread")
+    assert (spread.raw, spread.normalized) == (20, None)
+    assert len(backend_log("measure")) == 1
+
+
+def test_the_cache_key(score, backend_log, lamp, tmp_path):
+    extra = tmp_path / "extra.txt"
+    extra.write_text("one")
+
+    def runs_backend(frames=CLIP, name="a", **settings):
+        before = len(backend_log("measure"))
+        sample = Sample(name, frames=frames, fields={"extra": extra})
+        table = {"checkpoint": lamp, **settings}
+        assert result(score(sample, profile="official", settings={"brightness": table})).measured
+        return len(backend_log("measure")) > before
+
+    assert runs_backend()
+    assert not runs_backend()
+    assert not runs_backend(name="b", policy="peak", error_range="0,9", batch=4)
+    assert runs_backend(offset=1)
+    assert runs_backend(grey(40, 61))
+    extra.write_text("two")
+    assert runs_backend()
+    lamp.write_bytes(b"another lamp")
+    assert runs_backend()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[:-30],
+        lambda content: content.replace(np.float64(40).tobytes(), np.float64(41).tobytes()),
+    ],
+)
+def test_a_damaged_entry_is_recomputed(score, backend_log, private_cache, damage):
+    first = score(CLIP)
+    (entry,) = private_cache.rglob("*.npz")
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert score(CLIP).rows == score(CLIP).rows == first.rows
+    assert len(backend_log("measure")) == 2
+
+
+def test_a_cache_that_cannot_be_written_costs_no_result(score, private_cache, caplog):
+    (private_cache / "evidence").write_text("in the way")
+    assert result(score(CLIP)).raw == 50
+    assert "Cannot write to the cache" in caplog.text
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_one_pass_feeds_all_consumers_and_holds_few_frames(threads):
+    made, most_alive = [], 0
+
+    def frames():
+        nonlocal most_alive
+        for _ in range(200):
+            frame = np.empty((1080, 1920, 3), np.uint8)
+            made.append(weakref.ref(frame))
+            most_alive = max(most_alive, sum(ref() is not None for ref in made))
+            yield frame
+
+    consumers = [
+        lambda frames, check: sum(1 for _ in frames),
+        lambda frames, check: next(frames).shape,
+        lambda frames, check: 1 / 0,
+    ]
+    count, shape, error = fan_out(frames(), consumers, threads)
+    assert (count, shape, type(error)) == (200, (1080, 1920, 3), ZeroDivisionError)
+    assert most_alive < 20

@@ -1,0 +1,88 @@
+"""Worker processes, and jobs that are killed or interrupted."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from grey_clips import raws, write_manifest
+
+from worldatlas_core import read_run
+from worldatlas_core._running.machine import core_count
+
+
+def start(manifest, out, *options):
+    command = [sys.executable, "-m", "worldatlas_core", "score", manifest, "--out", out]
+    command += ["--metrics", "brightness", *options]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def is_running(pid):
+    try:
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_workers_load_once_and_share_out_gpus_and_cores(score, backend_log, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    monkeypatch.setenv("BRIGHTNESS_DEVICE", "cuda")
+    manifest = write_manifest(tmp_path, *[{}] * 12)
+    settings = {"brightness.checkpoint": manifest, "brightness.pause": 0.4}
+    run = score(manifest, profile="official", settings=settings, workers=2)
+    assert list(raws(run).items()) == [(f"s{index}", 10 * (index + 1)) for index in range(12)]
+    assert sorted(gpu for _, gpu in backend_log("load")) == ["3", "5"]
+    threads = {row.metrics["brightness"].details["threads"] for row in run.rows}
+    assert threads == {str(max(1, core_count() // 2))}
+
+
+def test_a_crash_or_a_hang_costs_one_row(score, tmp_path):
+    manifest = write_manifest(tmp_path, {"act": "crash"}, {}, {"act": "hang"}, {}, {})
+    run = score(manifest, workers=2, settings={"run.timeout": 6})
+    assert raws(run) == {"s0": None, "s1": 20, "s2": None, "s3": 40, "s4": 50}
+    assert "crashed: signal 9" in run.rows[0].metrics["brightness"].error
+    assert "hung" in run.rows[2].error
+
+
+@pytest.mark.parametrize("options", [(), ("--workers", "2")])
+def test_after_kill_9_the_same_command_finishes_the_job(score, backend_log, tmp_path, options):
+    manifest, out = write_manifest(tmp_path, *[{}] * 10), tmp_path / "run"
+    options += ("--set", "run.cache=false", "--set", "brightness.pause=0.2")
+    with start(manifest, out, *options) as job:
+        wait_until(lambda: len(backend_log("measure")) >= 5)
+        job.kill()
+    wait_until(lambda: not any(is_running(pid) for pid, _ in backend_log("load")))
+    finished, measured = len(read_run(out).rows), len(backend_log("measure"))
+    assert 3 <= finished < 10
+    with start(manifest, out, *options) as job:
+        assert job.wait() == 0
+    assert len(backend_log("measure")) - measured == 10 - finished
+    assert raws(read_run(out)) == raws(score(manifest))
+
+
+@pytest.mark.parametrize("options", [(), ("--workers", "1")])
+def test_ctrl_c_does_not_wait_for_a_busy_backend(backend_log, tmp_path, options):
+    with start(write_manifest(tmp_path, {}, {"act": "hang"}), tmp_path / "run", *options) as job:
+        wait_until(lambda: len(backend_log("measure")) == 2)
+        job.send_signal(signal.SIGINT)
+        _, errors = job.communicate(timeout=60)
+    assert job.returncode == 130
+    assert "Traceback" not in errors
+    assert raws(read_run(tmp_path / "run")) == {"s0": 10}
+    assert not any(is_running(pid) for pid, _ in backend_log("load"))
+
+
+def test_two_jobs_share_one_cache(backend_log, tmp_path):
+    manifest = write_manifest(tmp_path, *[{}] * 12)
+    with start(manifest, tmp_path / "a") as one, start(manifest, tmp_path / "b") as other:
+        assert (one.wait(), other.wait()) == (0, 0)
+    assert read_run(tmp_path / "a").rows == read_run(tmp_path / "b").rows

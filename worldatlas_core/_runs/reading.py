@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 import attrs
+import orjson
 
 from .._data import is_finite
 from .._errors import UsageError
@@ -87,7 +88,7 @@ def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if line.strip():
             try:
-                yield number, parse_row(json.loads(line))
+                yield number, parse_row(_loads(line))
             except ValueError as error:
                 raise UsageError(f"{path}, line {number}: malformed row: {error}.") from None
 
@@ -97,11 +98,18 @@ def read_unfinished(path: Path) -> dict[str, Row]:
     rows = {}
     for line in path.read_bytes().splitlines():
         try:
-            row = parse_row(json.loads(line))
+            row = parse_row(_loads(line))
         except ValueError:
             continue
         rows[row.sample_id] = row
     return rows
+
+
+def _loads(line: str | bytes) -> Any:
+    try:
+        return orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return json.loads(line)  # Python writes NaN and lone surrogates, which strict JSON lacks.
 
 
 def parse_row(data: Any) -> Row:
@@ -122,14 +130,22 @@ def parse_row(data: Any) -> Row:
 
 def _parse_video(data: Any) -> VideoInfo:
     try:
-        return VideoInfo(**{**data, "warnings": tuple(data.get("warnings", ()))})
+        video = VideoInfo(**{**data, "warnings": tuple(data.get("warnings", ()))})
+        counts = (video.width, video.height, video.frame_count, video.source_frame_count)
+        whole = isinstance(sum(counts, video.first_frame + video.stride), int)
+        if whole and video.stride > 0 and (video.fps is None or is_finite(video.fps)):
+            return video
     except (TypeError, AttributeError):
-        raise ValueError("`video` is not as worldatlas writes it") from None
+        pass
+    raise ValueError("`video` is not as worldatlas writes it")
 
 
 def _parse_result(name: str, data: Any) -> Result:
     if not isinstance(data, dict) or not isinstance(data.get("details") or {}, dict):
         raise ValueError(f"the result of {name} and its `details` must be objects")
+    details, policy = data.get("details") or {}, data.get("policy")
+    if not isinstance(details.get("warnings") or [], list) or not isinstance(policy, str | None):
+        raise ValueError(f"in the result of {name}, `warnings` must be a list and `policy` text")
     error = data.get("error") or None
     status: Status = data.get("eligibility_status") or "official"
     # Upstream leaves a result that raised `official`, and its other tools write `missing`.
@@ -140,11 +156,11 @@ def _parse_result(name: str, data: Any) -> Result:
         raw=data.get("raw"),
         normalized=normalized if is_finite(normalized) else None,
         backend=str(data.get("backend") or ""),
-        details=data.get("details") or {},
+        details=details,
         protocol_name=str(data.get("protocol_name") or ""),
         eligibility_status=status,
         error=error and str(error),
-        policy=data.get("policy"),
+        policy=policy,
         normalization=data.get("normalization"),
         variant=str(data.get("variant") or ""),
     )

@@ -1,0 +1,1 @@
+"""What finished runs say: leaderboards, comparisons and calibrated ranges."""

@@ -1,0 +1,141 @@
+"""A leaderboard's entries: one model's score on one suite and metric."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from statistics import fmean
+from typing import Any, Literal
+
+import attrs
+
+from .._results import Raw
+from .methods import NOT_COMPARABLE, Method
+from .series import GroupKey, Series
+from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
+
+
+@attrs.frozen(kw_only=True)
+class Cell:
+    """One model on one suite and metric."""
+
+    model: str
+    suite: str
+    metric: str
+    score: float
+    """From 0 to 100."""
+    interval: Interval | None = None
+    """The 95% bootstrap interval. None for a historical cell or a single video."""
+    rank: int | None = None
+    """Its place among the cells that share its suite, metric and the next six fields."""
+    backend: str
+    policy: str
+    normalization: str
+    aggregation: str
+    status: str
+    variant: str
+    evidence: Literal["per_sample", "historical"]
+    formula: str = ""
+    provisional: bool = False
+    """Whether its normalization is not fit to publish. `notes` says why."""
+    numeric_count: int | None = None
+    expected_count: int | None = None
+    failed_count: int | None = None
+    not_applicable_count: int | None = None
+    warning_counts: Mapping[str, int] = attrs.Factory(dict)
+    raw_mean: Raw | None = None
+    stratum: tuple[str, str] | None = None
+    """In a breakdown, the field and its value."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of the run's videos of this suite that the score rests on."""
+        if self.numeric_count is None or not self.expected_count:
+            return None
+        return self.numeric_count / self.expected_count
+
+
+@attrs.frozen(kw_only=True)
+class RawMean:
+    """One model on a metric that is informative and has no score."""
+
+    model: str
+    suite: str
+    metric: str
+    raw_mean: Raw
+    numeric_count: int
+    expected_count: int
+    backend: str
+    status: str
+    variant: str
+
+
+def key_of(cell: Cell) -> GroupKey:
+    method = Method(**{name: getattr(cell, name) for name in attrs.fields_dict(Method)})
+    return cell.suite, cell.metric, method
+
+
+def make_cell(series: Series, notes: Iterable[str] = ()) -> Cell:
+    scale, scores = series.scale, series.scores()
+    interval = bootstrap(scale.aggregation.aggregate, scores)
+    caveats = scale.normalization.caveats()
+    failed = sum(omission.failed for omission in series.omissions)
+    warnings = Counter(code for one in series.measurements.values() for code in one.warnings)
+    remarks = [*standing_notes(series.method, caveats), *series.notes, *notes]
+    if interval and len(scores) < FEWEST_FOR_A_VERDICT:
+        remarks.append(f"With under {FEWEST_FOR_A_VERDICT} videos an interval is too narrow.")
+    return Cell(
+        model=series.model,
+        suite=series.suite,
+        metric=series.metric,
+        score=100 * scale.aggregation.aggregate(scores),
+        interval=interval and (100 * interval[0], 100 * interval[1]),
+        **attrs.asdict(series.method),
+        evidence="per_sample",
+        formula=scale.formula,
+        provisional=bool(caveats),
+        numeric_count=len(scores),
+        expected_count=len(series.cases),
+        failed_count=failed,
+        not_applicable_count=len(series.omissions) - failed,
+        warning_counts=dict(sorted(warnings.items())),
+        raw_mean=_raw_mean(series),
+        notes=tuple(remarks),
+    )
+
+
+def make_raw_mean(series: Series) -> RawMean:
+    return RawMean(
+        model=series.model,
+        suite=series.suite,
+        metric=series.metric,
+        raw_mean=_raw_mean(series),
+        numeric_count=len(series.measurements),
+        expected_count=len(series.cases),
+        backend=series.method.backend,
+        status=series.method.status,
+        variant=series.method.variant,
+    )
+
+
+def standing_notes(method: Method, caveats: Mapping[str, str]) -> list[str]:
+    """What must be said wherever a score of this method is shown."""
+    notes = [NOT_COMPARABLE] if method.status == "diagnostic" else []
+    return notes + [f"Provisional, not fit to publish: {reason}" for reason in caveats.values()]
+
+
+def ranked(cells: Iterable[Cell]) -> list[Cell]:
+    """Cells of one method, best first. Equal scores share a place."""
+    placed: list[Cell] = []
+    for place, cell in enumerate(sorted(cells, key=lambda cell: -cell.score), start=1):
+        tied = placed and placed[-1].score - cell.score < 1e-9
+        placed.append(attrs.evolve(cell, rank=placed[-1].rank if tied else place))
+    return placed
+
+
+def _raw_mean(series: Series) -> Raw:
+    raws: list[Any] = [one.raw for one in series.measurements.values()]
+    numbers = [raw for raw in raws if not isinstance(raw, dict)]
+    if numbers:
+        return fmean(numbers)
+    parts = {key: [raw[key] for raw in raws if raw.get(key) is not None] for key in raws[0]}
+    return {key: fmean(values) for key, values in parts.items() if values}

@@ -1,0 +1,204 @@
+"""Paired comparison of runs with a baseline, on the videos that both scored."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import attrs
+import numpy as np
+
+from .._config import Config
+from .._data import plain
+from .._errors import UsageError
+from .cells import standing_notes
+from .collecting import Collected, collect
+from .fairness import different_conditions
+from .methods import Scales
+from .series import Series, common_ids
+from .sources import RunLike, Source, listed, open_sources
+from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
+
+log = logging.getLogger("worldatlas")
+
+Verdict: TypeAlias = Literal["better", "worse", "no clear difference", "too few videos"]
+
+_NOISE = 1e-7
+"""Points of score that rounding alone accounts for."""
+
+
+@attrs.frozen(kw_only=True)
+class Change:
+    """One video's scores in both runs, from 0 to 100."""
+
+    sample_id: str
+    baseline_score: float
+    score: float
+    difference: float
+
+
+@attrs.frozen(kw_only=True)
+class Difference:
+    """One model against the baseline on one suite and metric. Scores are of the common videos."""
+
+    model: str
+    suite: str
+    metric: str
+    baseline_score: float
+    score: float
+    difference: float
+    interval: Interval | None
+    verdict: Verdict
+    common_count: int
+    better_count: int
+    worse_count: int
+    lost_count: int
+    """Videos that only the baseline has a score for."""
+    backend: str
+    policy: str
+    normalization: str
+    aggregation: str
+    status: str
+    variant: str
+    changed_most: tuple[Change, ...]
+    notes: tuple[str, ...]
+
+
+@attrs.frozen(kw_only=True)
+class Skipped:
+    """A suite and metric of the baseline on which a model cannot be compared with it."""
+
+    model: str
+    suite: str
+    metric: str
+    reason: str
+
+
+@attrs.frozen(kw_only=True)
+class Comparison:
+    """How some models differ from a baseline."""
+
+    baseline: str
+    differences: tuple[Difference, ...]
+    skipped: tuple[Skipped, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def dropped(self) -> bool:
+        """Whether any model is significantly worse than the baseline on any suite and metric."""
+        return any(one.verdict == "worse" for one in self.differences)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The data that `worldatlas compare --json` prints."""
+        data: dict[str, Any] = plain(self)
+        return data
+
+
+def compare(
+    baseline: RunLike,
+    runs: RunLike | Iterable[RunLike],
+    *,
+    config: Path | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    top: int = 3,
+) -> Comparison:
+    """Compare each run with the baseline, video by video, naming the `top` that changed most."""
+    first, *others = sources = open_sources([baseline, *listed(runs)])
+    for source in sources:
+        if source.summary_file is not None:
+            raise UsageError(f"{source.location} has only a summary: comparing needs its rows.")
+    found = collect(sources, Scales(Config(file=config, overrides=settings)))
+    differences, skipped, warnings = [], [], found.warnings
+    ours = [one for one in found.series if one.source is first and one.scale.metric.ranked]
+    for source in others:
+        for before in sorted(ours, key=lambda one: (one.suite, one.metric)):
+            after = _counterpart(before, source, found)
+            if isinstance(after, str):
+                skipped.append(
+                    Skipped(
+                        model=source.model, suite=before.suite, metric=before.metric, reason=after
+                    )
+                )
+            else:
+                differences.append(difference(before, after, top))
+                warnings += different_conditions([before, after])
+    if not differences:
+        reasons = [f"{one.model}, {one.suite}, {one.metric}: {one.reason}." for one in skipped]
+        reasons = reasons or [f"{first.model} has no scores."]
+        raise UsageError("\n".join(["Nothing can be compared.", *reasons, *found.warnings]))
+    warnings += [
+        f"{one.suite}, {one.metric}: {one.model} has no score for {one.lost_count} of the "
+        "baseline's videos, which are left out."
+        for one in differences
+        if one.lost_count
+    ]
+    comparison = Comparison(
+        baseline=first.model,
+        differences=tuple(differences),
+        skipped=tuple(skipped),
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+    for warning in comparison.warnings:
+        log.warning("Warning: %s", warning)
+    return comparison
+
+
+def difference(before: Series, after: Series, top: int = 0) -> Difference:
+    """Compare two series of one method that have videos in common."""
+    ids = sorted(common_ids([before, after]))
+    old, new = before.scores(ids), after.scores(ids)
+    aggregate = before.scale.aggregation.aggregate
+    interval = bootstrap(lambda a, b: 100 * (aggregate(b) - aggregate(a)), old, new)
+    changes = 100 * (new - old)
+    return Difference(
+        model=after.model,
+        suite=after.suite,
+        metric=after.metric,
+        baseline_score=100 * aggregate(old),
+        score=100 * aggregate(new),
+        difference=100 * (aggregate(new) - aggregate(old)),
+        interval=interval,
+        verdict=_verdict(interval, len(ids)),
+        common_count=len(ids),
+        better_count=int((changes > _NOISE).sum()),
+        worse_count=int((changes < -_NOISE).sum()),
+        lost_count=len(before.measurements) - len(ids),
+        **attrs.asdict(after.method),
+        changed_most=tuple(
+            Change(
+                sample_id=ids[index],
+                baseline_score=100 * float(old[index]),
+                score=100 * float(new[index]),
+                difference=float(changes[index]),
+            )
+            for index in np.argsort(-np.abs(changes), kind="stable")[: max(top, 0)]
+            if abs(changes[index]) > _NOISE
+        ),
+        notes=tuple(standing_notes(after.method, after.scale.normalization.caveats())),
+    )
+
+
+def _verdict(interval: Interval | None, count: int) -> Verdict:
+    if interval is None or count < FEWEST_FOR_A_VERDICT:
+        return "too few videos"
+    if interval[0] > _NOISE:
+        return "better"
+    return "worse" if interval[1] < -_NOISE else "no clear difference"
+
+
+def _counterpart(before: Series, source: Source, found: Collected) -> Series | str:
+    """The series of `source` to compare with, or else the reason why it has none."""
+    place = (before.suite, before.metric)
+    alike = [one for one in found.series if one.source is source and one.key[:2] == place]
+    for one in alike:
+        if one.method == before.method:
+            return one if common_ids([before, one]) else "no video was scored in both runs"
+    if alike:
+        return f"it has {alike[0].method}, and the baseline has {before.method}"
+    for gap in found.unscored:
+        if (gap.model, gap.suite) == (source.model, before.suite) and gap.metric in (
+            place[1],
+            None,
+        ):
+            return f"nothing was scored: {gap.reason}"
+    return "it has no such results"

@@ -1,0 +1,202 @@
+"""Ranks models, each suite, metric and method apart."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from .._config import Config
+from .._data import plain
+from .._registry import unknown
+from .cells import Cell, RawMean, key_of, make_cell, make_raw_mean, ranked
+from .collecting import Unscored, collect, not_installed
+from .fairness import different_conditions, different_videos
+from .historical import UNKNOWN, declared_scales, historical_cell, read_summary
+from .methods import Scales
+from .series import STRATA, Case, GroupKey, Series, common_ids, group
+from .sources import RunLike, Source, open_sources
+
+__all__ = ["Cell", "Leaderboard", "Standings", "leaderboard", "standings"]
+
+log = logging.getLogger("worldatlas")
+
+NO_LABEL = "(none)"
+
+
+@attrs.frozen(kw_only=True)
+class Leaderboard:
+    """Scores of some models. Cells that may be ranked together follow one another, best first."""
+
+    cells: tuple[Cell, ...]
+    breakdown: tuple[Cell, ...] = ()
+    """The same for each value of the fields asked for."""
+    raw_means: tuple[RawMean, ...] = ()
+    """Metrics that are informative and not ranked."""
+    unscored: tuple[Unscored, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The data that `worldatlas leaderboard --json` prints."""
+        data: dict[str, Any] = plain(self)
+        return data
+
+
+@attrs.frozen(kw_only=True)
+class Standings:
+    """A leaderboard with the per-video scores behind it."""
+
+    board: Leaderboard
+    cases: Mapping[Source, Mapping[str, Sequence[Case]]]
+    """Every row of each run, by suite."""
+    groups: Mapping[GroupKey, Sequence[Series]]
+    config: Config
+
+
+def leaderboard(
+    runs: RunLike | Iterable[RunLike],
+    *,
+    config: Path | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    by: str | Iterable[str] = (),
+    common: bool = False,
+    summary_scale: str | Mapping[str, str] | None = None,
+) -> Leaderboard:
+    """Score each video of the runs from its raw measurement, aggregate, and rank the models.
+
+    `config` and `settings` may choose normalizations and aggregations. `by` names fields to break
+    the scores down by. `common` keeps only the videos that all models of a ranking have.
+    `summary_scale` declares the scale of runs that have only a summary: of all, or by model.
+    """
+    configured = Config(file=config, overrides=settings)
+    return standings(runs, configured, by=by, common=common, summary_scale=summary_scale).board
+
+
+def standings(
+    runs: RunLike | Iterable[RunLike],
+    config: Config,
+    *,
+    by: str | Iterable[str] = (),
+    common: bool = False,
+    summary_scale: str | Mapping[str, str] | None = None,
+) -> Standings:
+    fields = _strata(by)
+    sources = open_sources(runs)
+    summaries, missing = _summaries(sources, summary_scale, config)
+    found = collect(sources, Scales(config))
+    groups, unscored = group(found.series), found.unscored
+    if common:
+        unscored += _restrict(groups)
+    warnings = [*found.warnings, *not_installed(missing)]
+    for members in groups.values():
+        warnings += [*different_videos(members), *different_conditions(members)]
+    cells = [
+        make_cell(one, _setting_notes(one, config))
+        for members in groups.values()
+        for one in members
+    ]
+    placed = _place(cells + summaries, rank_summaries=not common)
+    board = Leaderboard(
+        cells=placed,
+        breakdown=tuple(cell for field in fields for cell in _breakdown(groups, field)),
+        raw_means=tuple(make_raw_mean(one) for one in found.series if not one.scale.metric.ranked),
+        unscored=tuple(unscored),
+        warnings=tuple(dict.fromkeys([*warnings, *_split_rankings(placed)])),
+    )
+    for warning in board.warnings:
+        log.warning("Warning: %s", warning)
+    return Standings(board=board, cases=found.cases, groups=groups, config=config)
+
+
+def _strata(by: str | Iterable[str]) -> list[str]:
+    typed = by.split(",") if isinstance(by, str) else by
+    fields = [field.strip().lower().replace("-", "_").replace(" ", "_") for field in typed]
+    for field in fields:
+        if field not in STRATA:
+            raise unknown("field for a breakdown", field, STRATA)
+    return list(dict.fromkeys(fields))
+
+
+def _summaries(
+    sources: Sequence[Source], declared: str | Mapping[str, str] | None, config: Config
+) -> tuple[list[Cell], set[str]]:
+    """The historical cells, and the names of metrics in them that are not installed."""
+    registry, cells, missing = config.registry, [], set()
+    scale_of = declared_scales(sources, declared, registry)
+    for source in sources:
+        for suite, name, mean in read_summary(source.summary_file) if source.summary_file else ():
+            metric = registry.metrics.get(name)
+            if metric is None:
+                missing.add(name)
+            elif metric.ranked:
+                scale = scale_of.get(source)
+                cells.append(historical_cell(source, suite, metric, mean, scale, registry))
+    return cells, missing
+
+
+def _restrict(groups: dict[GroupKey, list[Series]]) -> list[Unscored]:
+    """Keep the videos that a whole group has. Return the series that are left with none."""
+    emptied = []
+    for key, members in list(groups.items()):
+        if shared := common_ids(members):
+            groups[key] = [
+                attrs.evolve(one, measurements={i: one.measurements[i] for i in sorted(shared)})
+                for one in members
+            ]
+        else:
+            reason = "no video was scored for all of the models"
+            emptied += [
+                Unscored(model=one.model, suite=one.suite, metric=one.metric, reason=reason)
+                for one in groups.pop(key)
+            ]
+    return emptied
+
+
+def _setting_notes(series: Series, config: Config) -> Iterator[str]:
+    """Say where the command's settings do not fit what the run measured."""
+    method = series.method
+    asked = config.component("policy", series.scale.metric, method.policy).name
+    if asked != method.policy:
+        yield f"The settings ask for the policy {asked}, which needs `worldatlas score` again."
+    origin = config.calibration.get(series.metric)
+    backend = origin.get("backend") if isinstance(origin, dict) else None
+    if series.scale.changes and backend not in (None, method.backend):
+        yield f"The ranges were calibrated on the backend {backend}, not on {method.backend}."
+
+
+def _place(cells: Iterable[Cell], *, rank_summaries: bool = True) -> tuple[Cell, ...]:
+    """Order the cells by suite, metric and method, and rank those of each method."""
+    groups: dict[GroupKey, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(key_of(cell), []).append(cell)
+    standing = ("official", "diagnostic", UNKNOWN)
+    placed: list[Cell] = []
+    for key in sorted(groups, key=lambda key: (key[0], key[1], standing.index(key[2].status))):
+        aside = [
+            cell
+            for cell in groups[key]
+            if cell.evidence == "historical" and (cell.status == UNKNOWN or not rank_summaries)
+        ]
+        placed += ranked(cell for cell in groups[key] if cell not in aside) + aside
+    return tuple(placed)
+
+
+def _breakdown(groups: Mapping[GroupKey, Sequence[Series]], field: str) -> Iterator[Cell]:
+    index = STRATA.index(field)
+    by_label: dict[str, list[Cell]] = {}
+    for members in groups.values():
+        for series in members:
+            for label, part in series.split(lambda case: case.strata[index] or NO_LABEL).items():
+                cell = attrs.evolve(make_cell(part), stratum=(field, label))
+                by_label.setdefault(label, []).append(cell)
+    cells = [cell for label in sorted(by_label) for cell in _place(by_label[label])]
+    yield from sorted(cells, key=lambda cell: (cell.suite, cell.metric))
+
+
+def _split_rankings(cells: Iterable[Cell]) -> Iterator[str]:
+    methods = Counter(key[:2] for key in {key_of(cell) for cell in cells if cell.rank})
+    for (suite, metric), count in sorted(methods.items()):
+        if count > 1:
+            yield f"{suite}, {metric}: results of {count} different methods are ranked apart."

@@ -1,0 +1,37 @@
+"""`worldatlas report`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import options, results, terminal
+
+
+@click.command("report", short_help="Write pages that show where videos lost their score.")
+@options.runs
+@click.option("--out", metavar="DIR", type=options.path, required=True, help="The report's folder.")
+@options.config
+@options.settings
+@results.by
+@results.common
+@results.summary_scale
+@click.option(
+    "--extremes",
+    metavar="N",
+    type=click.IntRange(min=0),
+    help="Give a page to a model's N best and N worst videos on each metric.  "
+    "[default: 3, or every video of a small run]",
+)
+@click.option(
+    "--sample",
+    "samples",
+    metavar="ID",
+    multiple=True,
+    help="Give this video a page too. May be repeated.",
+)
+def command(runs: tuple[Path, ...], out: Path, **rest: Any) -> None:
+    """Write a report on each RUN: static pages that open from disk and need no network."""
+    from .._report import report
+
+    terminal.say(report(runs, out, **rest))

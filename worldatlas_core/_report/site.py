@@ -1,0 +1,157 @@
+"""Writes the pages of a report, and the data files beside them."""
+
+import datetime
+import importlib.metadata
+import json
+import logging
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import jinja2
+
+from .._analysis import tables
+from .._analysis.formats import to_csv
+from .._analysis.leaderboard import Standings
+from .._analysis.methods import NOT_COMPARABLE
+from .._analysis.series import STRATA
+from .._analysis.sources import Source
+from .._data import plain
+from . import examples, matching, media
+from .findings import findings
+from .folder import INDEX, file_stem, write_text
+from .rankings import rankings_by_suite, tooltip
+from .shortlist import shortlist
+from .videos import Video, VideoKey, choose, fetch, series_of
+
+log = logging.getLogger("worldatlas")
+
+_PAGES_PER_NOTICE = 50
+
+
+def write_site(
+    ranked: Standings, folder: Path, extremes: int | None, samples: Iterable[str]
+) -> None:
+    chosen = choose(ranked, extremes, samples)
+    groups = sorted(ranked.groups.values(), key=lambda members: members[0].key[:2])
+    shortlists = [shortlist(members) for members in groups]
+    candidates = {c.key(side) for each in shortlists for c in each for side in (c.high, c.low)}
+    fetched = fetch(list(ranked.cases), chosen | candidates, folder / "media")
+    verified = examples.verify(shortlists, fetched)
+    chosen |= {e.candidate.key(side.series) for e in verified.shown for side in (e.high, e.low)}
+
+    site = _Site(ranked, folder, {key: video for key, video in fetched.items() if key in chosen})
+    site.write_videos()
+    for source in ranked.cases:
+        site.write_model(source)
+    site.write_index(verified)
+    _write_json(folder / examples.MANIFEST, examples.manifest(verified, ranked))
+    _write_json(folder / "leaderboard.json", ranked.board)
+    write_text(folder / "leaderboard.csv", to_csv(ranked.board))
+
+
+def _write_json(path: Path, data: object) -> None:
+    write_text(path, json.dumps(plain(data), indent=2) + "\n")
+
+
+class _Site:
+    """Fills the templates, which escape all that they are given."""
+
+    def __init__(self, ranked: Standings, folder: Path, videos: Mapping[VideoKey, Video]) -> None:
+        self._ranked, self._folder, self._videos = ranked, folder, videos
+        package = Path(__file__).parent
+        self._templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(package / "templates"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.filters |= {
+            "counts": tables.counts_text,
+            "file_name": lambda path: PureWindowsPath(path).name,
+            "marks": tables.marks,
+            "raw_text": tables.raw_text,
+            "span": tables.span,
+            "stem": file_stem,
+            "tooltip": tooltip,
+        }
+        self._templates.globals |= {
+            "version": importlib.metadata.version("worldatlas-core"),
+            "today": datetime.date.today().isoformat(),
+            "not_comparable": NOT_COMPARABLE,
+        }
+        for name in ("media", "videos", "static"):
+            (folder / name).mkdir(exist_ok=True)
+        for file in (package / "static").iterdir():
+            shutil.copyfile(file, folder / "static" / file.name)
+
+    def write_videos(self) -> None:
+        alike: dict[tuple[str, str], list[Video]] = {}
+        for key, video in self._videos.items():
+            alike.setdefault(key[1:], []).append(video)
+        for done, (key, video) in enumerate(self._videos.items()):
+            if done % _PAGES_PER_NOTICE == 0:
+                log.info("Writing the page of video %d of %d.", done + 1, len(self._videos))
+            given = media.input_image(video.row, video.source.folder)
+            if given:
+                media.write_jpeg(video.media_folder / f"{video.stem}-input.jpg", given[1])
+            series = series_of(self._ranked, video.source)
+            self._write(
+                f"videos/{video.stem}.html",
+                "video.html",
+                video=video,
+                has_input=given is not None,
+                strata=STRATA,
+                findings=findings(video, series, self._ranked.config.registry),
+                alike=alike[key[1:]],
+            )
+        if lost := [v for v in self._videos.values() if v.row.prediction_path and not v.plays]:
+            log.warning(
+                "%d of the pages have numbers but no preview. For `%s` of %s, %s.",
+                *(len(lost), lost[0].row.sample_id, lost[0].source.model, lost[0].preview),
+            )
+
+    def write_model(self, source: Source) -> None:
+        board, series = self._ranked.board, series_of(self._ranked, source)
+        self._write(
+            f"models/{file_stem(source.model)}.html",
+            "model.html",
+            model=source.model,
+            cells=[cell for cell in board.cells if cell.model == source.model],
+            unscored=[gap for gap in board.unscored if gap.model == source.model],
+            warnings=list(source.warnings()),
+            videos={key[1:]: video for key, video in self._videos.items() if key[0] is source},
+            suites={
+                suite: (
+                    list(dict.fromkeys(case.id for case in cases)),
+                    [
+                        (one, {omission.case.id: omission for omission in one.omissions})
+                        for one in series
+                        if one.suite == suite
+                    ],
+                )
+                for suite, cases in self._ranked.cases[source].items()
+            },
+        )
+
+    def write_index(self, verified: examples.Examples) -> None:
+        ranked = self._ranked
+        self._write(
+            INDEX,
+            "index.html",
+            board=ranked.board,
+            row_counts={s.model: sum(map(len, own.values())) for s, own in ranked.cases.items()},
+            suites=rankings_by_suite(ranked, self._videos),
+            unranked=list(tables.unranked_tables(ranked.board)),
+            examples=verified,
+            manifest=examples.MANIFEST,
+            least_inliers=matching.LEAST_INLIERS,
+        )
+
+    def _write(self, path: str, template: str, **context: Any) -> None:
+        page = self._templates.get_template(template).render(
+            root="../" * path.count("/"), **context
+        )
+        write_text(self._folder / path, page)

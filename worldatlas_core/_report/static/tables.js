@@ -1,0 +1,66 @@
+// Sorting, filtering and tooltips. The pages can be read without them.
+"use strict";
+
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+function sortKey(cell, numeric) {
+  const text = cell.dataset.value ?? cell.textContent.trim();
+  if (!numeric) return text || null;
+  const number = parseFloat(text);
+  return Number.isNaN(number) ? null : number;
+}
+
+function sortBy(heading) {
+  const opposite = { ascending: "descending", descending: "ascending" };
+  const order = opposite[heading.getAttribute("aria-sort")] ?? heading.dataset.first ?? "ascending";
+  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", order);
+
+  const numeric = heading.classList.contains("number");
+  const body = heading.closest("table").tBodies[0];
+  const keyed = [...body.rows].map((row) => [sortKey(row.cells[heading.cellIndex], numeric), row]);
+  keyed.sort(([a], [b]) => {
+    if (a === null || b === null) return (a === null) - (b === null); // Gaps stay last.
+    return (numeric ? a - b : collator.compare(a, b)) * (order === "ascending" ? 1 : -1);
+  });
+  body.replaceChildren();
+  for (const [, row] of keyed) body.append(row);
+}
+
+for (const heading of document.querySelectorAll(".sortable thead th:not(.chart)")) {
+  heading.tabIndex = 0;
+  heading.addEventListener("click", () => sortBy(heading));
+  heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading));
+}
+
+for (const filter of document.querySelectorAll(".filter")) {
+  const rows = filter.nextElementSibling.querySelectorAll("tbody tr");
+  filter.addEventListener("input", () => {
+    const wanted = filter.value.trim().toLowerCase();
+    for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
+  });
+}
+
+// A browser shows `title` late, and never to a keyboard or a finger.
+const tooltip = Object.assign(document.createElement("div"), { className: "tooltip", hidden: true });
+tooltip.setAttribute("role", "tooltip");
+document.body.append(tooltip);
+
+for (const owner of document.querySelectorAll("[title]")) {
+  const text = owner.title;
+  const show = () => {
+    owner.title = "";
+    Object.assign(tooltip, { textContent: text, hidden: false });
+    tooltip.style.left = "0";
+    const box = owner.getBoundingClientRect();
+    const below = box.bottom + tooltip.offsetHeight + 8 < innerHeight;
+    tooltip.style.top = `${below ? box.bottom + 4 : Math.max(box.top - tooltip.offsetHeight - 4, 4)}px`;
+    tooltip.style.left = `${Math.max(Math.min(box.right, innerWidth) - tooltip.offsetWidth, 4)}px`;
+  };
+  const hide = () => {
+    owner.title = text;
+    tooltip.hidden = true;
+  };
+  for (const name of ["mouseenter", "focus"]) owner.addEventListener(name, show);
+  for (const name of ["mouseleave", "blur"]) owner.addEventListener(name, hide);
+}

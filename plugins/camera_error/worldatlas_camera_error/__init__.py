@@ -1,3 +1,62 @@
-"""Camera control error for WorldAtlas metrics."""
+"""Camera control error for WorldAtlas metrics: did the camera do what it was asked?"""
+
+from typing import Any
+
+from worldatlas_core import Backend, Metric, Normalization, Panel, Policy, hookimpl
+
+from ._backends.droid_slam import DroidSlam
+from ._backends.file import PoseFile
+from ._backends.megasam import MegaSam
+from ._evidence import METRIC, CameraPoses
+from ._normalizations import Accuracy, ErrorRef, GeometricMean
+from ._panel import CameraPanel
+from ._reference.native_intended import NativeIntended
+from ._reference.pose_gt import PoseGt
+from ._requests.moves import CameraRequest, Move, Segment
+from ._requests.true_poses import TruePoses
+from ._strict.intent import StrictIntent
+from ._strict.pose import StrictPose
+
+__all__ = ["CameraPoses", "CameraRequest", "Move", "Segment", "TruePoses"]
 
 worldatlas_hook_version = 1
+
+
+@hookimpl
+def worldatlas_metrics() -> list[Metric]:
+    return [
+        Metric(
+            name=METRIC,
+            summary="Whether the camera moved as it was asked to.",
+            evidence=CameraPoses,
+            backends={"embedded": "geometric", "official": MegaSam.name},
+            policy=NativeIntended.name,
+            aliases=(
+                "camera_control",
+                "trajectory_accuracy",
+                "trajectory_tolerance",
+                "trajectory_alignment",
+            ),
+            suites=("image_static", "video_static"),
+        )
+    ]
+
+
+@hookimpl
+def worldatlas_backends() -> list[type[Backend[Any]]]:
+    return [MegaSam, DroidSlam, PoseFile]
+
+
+@hookimpl
+def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
+    return [NativeIntended, PoseGt, StrictIntent, StrictPose]
+
+
+@hookimpl
+def worldatlas_normalizations() -> list[type[Normalization]]:
+    return [Accuracy, GeometricMean, ErrorRef]
+
+
+@hookimpl
+def worldatlas_panels() -> list[type[Panel]]:
+    return [CameraPanel]

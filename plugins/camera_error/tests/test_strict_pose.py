@@ -1,0 +1,125 @@
+"""`strict_pose`: the defects G1 to G6 of the benchmark, and the policy's promises."""
+
+import numpy as np
+import pytest
+from camera_paths import (
+    MOVES,
+    OPPOSITE,
+    chain,
+    jittered,
+    judge,
+    motion,
+    orbit,
+    performed,
+    poses_from,
+    scaled,
+    winding,
+)
+
+SEEDS = pytest.mark.parametrize("seed", range(10))
+
+
+def against(poses, truth, **options):
+    return judge("strict_pose", poses, gt_poses=truth, **options).raw
+
+
+def for_tokens(poses, *tokens):
+    return judge("strict_pose", poses, camera_path=list(tokens)).raw
+
+
+@SEEDS
+def test_g1_noise_does_not_set_the_roll_of_a_straight_path(seed):
+    line = performed("push_in")
+    score = judge(
+        "strict_pose", jittered(line, 0.001, 0, seed), gt_poses=jittered(line, 0.001, 0, seed + 99)
+    )
+    assert score.details["rotation_error"] < 1e-6
+    assert score.raw > 0.99
+    assert for_tokens(jittered(orbit(-30), 0.001, 0, seed), "orbit_left") > 0.99
+    path = chain(performed("pan_left"), line)
+    assert for_tokens(jittered(path, 0.001, 0, seed), "pan_left", "push_in") > 0.99
+
+
+@SEEDS
+def test_g2_a_resting_truth_is_not_fitted(seed):
+    still = motion()
+    assert against(jittered(still, 1e-4, 0, seed), jittered(still, 1e-4, 0, seed + 99)) == 1
+    resting = poses_from(centres=np.tile([0.1, 0.2, 0.3], (49, 1)))
+    assert against(jittered(still, 0.001, 0, seed), resting) == 1
+    assert against(performed("push_in"), jittered(still, 1e-4, 0, seed)) < 0.1
+
+
+def test_g2_drift_is_in_the_stated_unit_or_flagged():
+    drifts = [against(motion((size, 0, 0)), motion()) for size in (0.02, 0.09, 0.2)]
+    assert drifts == pytest.approx([1, 0.5, 0])
+    score = judge("strict_pose", motion((0.1, 0, 0)), gt_poses=motion(), unit_known=False)
+    assert list(score.warnings) == ["pose_scale_unset"]
+
+
+@pytest.mark.parametrize("token", MOVES)
+def test_g3_standing_still_and_going_the_wrong_way_score_nothing(token):
+    for poses in (motion(), jittered(motion()), performed(OPPOSITE[token])):
+        assert for_tokens(poses, token) < 0.05
+        assert against(poses, performed(token)) < 0.05
+        assert against(poses, performed(token), unit_known=False) < 0.05
+    assert for_tokens(performed(token), "fixed") == 0
+
+
+@pytest.mark.parametrize("unit", [1e-6, 0.01, 10, 100, 1e6])
+def test_g4_the_unit_of_the_truth_does_not_matter(unit):
+    poses = jittered(winding(49), 0.1, 1)
+    expected = against(poses, winding(49))
+    assert 0.8 < expected < 0.99
+    assert against(poses, scaled(winding(49), unit)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("token", ["push_in", "pan_right", "orbit_left"])
+def test_g5_axes_are_taken_as_they_are(token):
+    poses = performed(token)
+    assert against(poses, poses) == pytest.approx(1)
+    as_the_benchmark_turns_them = np.diag([-1, 1, 1, 1]) @ poses @ np.diag([1, 1, -1, 1])
+    assert against(poses_from((0, 180, 0)) @ poses, poses) == pytest.approx(1)
+    if token != "pan_right":
+        assert against(as_the_benchmark_turns_them, poses) < 0.2
+
+
+def test_g6_up_is_minus_y_and_clockwise_is_plus_z():
+    assert for_tokens(motion((0, -0.35, 0)), "pedestal_up") == pytest.approx(1)
+    assert for_tokens(motion((0, 0.35, 0)), "pedestal_up") == 0
+    rolled = motion(turn=(0, 0, 15))
+    assert rolled[-1, 1, 0] > 0  # The camera's right side has gone down.
+    assert for_tokens(rolled, "roll_cw") == pytest.approx(1)
+    assert for_tokens(rolled, "roll_ccw") == 0
+
+
+@pytest.mark.parametrize("count", [2, 3, 16, 241])
+@pytest.mark.parametrize("token", ["fixed", *MOVES])
+def test_every_move_with_noise(token, count):
+    poses = jittered(performed(token, count))
+    assert for_tokens(poses, token) > 0.97
+    assert for_tokens(poses, *[token] * 100) > 0.97
+    assert against(poses, performed(token, 49)) > 0.97
+
+
+@pytest.mark.parametrize("degrees", [10, 60, 360])
+def test_tokens_name_no_angle_but_true_poses_do(degrees):
+    pan = motion(turn=(0, degrees, 0))
+    assert for_tokens(pan, "pan_right") == pytest.approx(1)
+    assert against(pan, performed("pan_right")) < 0.6
+
+
+def test_half_of_an_orbit_is_not_an_orbit():
+    assert against(performed("pan_left"), orbit(30)) == 0
+    assert against(performed("move_right"), orbit(30)) < 0.01
+
+
+def test_a_vanishing_move_in_the_right_direction_is_standing_still():
+    creep = motion((0, 0, 0.01))
+    assert against(creep, performed("push_in")) == 0
+    assert against(creep, performed("push_in"), unit_known=False) == pytest.approx(1)
+
+
+def test_true_poses_far_from_the_origin_still_move():
+    on_the_map = poses_from(centres=(450_000, 5_400_000, 300)) @ performed("move_left")
+    assert against(performed("move_left"), on_the_map) == pytest.approx(1)
+    assert against(motion(), on_the_map) == 0

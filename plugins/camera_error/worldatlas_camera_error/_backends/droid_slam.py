@@ -1,0 +1,55 @@
+"""DROID-SLAM (Teed and Deng, 2021), with the benchmark's settings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from worldatlas_core import Backend, Checkpoint, Context, Frame, Readiness, Sample, operational
+
+from .._evidence import METRIC, CameraPoses
+from .._intrinsics import read_intrinsics
+from .._settings import positive
+from .checkout import TIME_LIMIT, Checkout, start_job
+from .file import as_evidence
+
+_DRIVER = Path(__file__).with_name("droid_driver") / "track.py"
+_WEIGHTS_REMEDY = "Run tools/download_model.sh in the checkout."
+
+
+@attrs.frozen
+class DroidSlam(Backend[CameraPoses]):
+    """Not official: the benchmark changes the axes of these poses wrongly, and this does not."""
+
+    name = "droid_slam"
+    metric = METRIC
+
+    droid_slam_root: Path | None = operational(None)
+    droid_slam_python: Path | None = operational(None)
+    time_limit: float = operational(TIME_LIMIT, validator=positive)
+    pose_scale: float | None = attrs.field(default=None, validator=positive)
+
+    def _checkout(self) -> Checkout:
+        return Checkout.find(
+            "DROID-SLAM", self.name, self.droid_slam_root, self.droid_slam_python, "droid_slam"
+        )
+
+    def check(self) -> Readiness:
+        checkout = self._checkout()
+        checkout.require("droid_slam/droid.py")
+        return checkout.readiness(("torch", "torch_scatter", "lietorch", "droid_backends"))
+
+    def checkpoints(self, *, download: bool) -> Sequence[Checkpoint]:
+        return [Checkpoint("droid.pth", self._checkout().require("droid.pth", _WEIGHTS_REMEDY))]
+
+    def inputs(self, sample: Sample) -> Mapping[str, Any]:
+        return {"intrinsics": read_intrinsics(sample)}
+
+    def measure(self, frames: Iterator[Frame], context: Context) -> CameraPoses:
+        checkout = self._checkout()
+        intrinsics = [repr(value) for value in context.inputs.get("intrinsics") or ()]
+        with start_job(checkout, frames, context, self.time_limit) as job:
+            result = job.scratch / "trajectory.npy"
+            job.run(_DRIVER, job.frames, checkout.root / "droid.pth", result, *intrinsics, done=0.1)
+            return as_evidence(job.read_poses(result, "camera_to_world"), self.pose_scale, {})

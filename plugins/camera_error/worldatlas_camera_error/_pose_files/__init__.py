@@ -1,0 +1,45 @@
+"""Camera poses in the files that people have, brought to one convention."""
+
+from pathlib import Path
+
+from worldatlas_core import Sample, SampleError
+
+from .._text_files import read_json
+from .arrays import from_array, read_numpy
+from .json_files import from_json
+from .tables import read_table
+from .trajectory import Convention, Trajectory
+
+__all__ = ["Convention", "Trajectory", "read_field", "read_poses"]
+
+_IN_FOLDERS = ("poses.npy", "transforms.json", "images.txt")
+
+
+def read_field(sample: Sample, field: str, convention: Convention | None) -> Trajectory | None:
+    """Read the poses that a field of the sample names or holds, or return None if it is blank."""
+    value = sample.fields.get(field)
+    if value is None or isinstance(value, str | Path):
+        path = sample.file(field)
+        return None if path is None else read_poses(path, convention)
+    return from_array(value, f"`{field}`").standardized(convention)
+
+
+def read_poses(path: Path, convention: Convention | None = None) -> Trajectory:
+    """Read a file of any known format. `convention` overrides that of the format."""
+    if path.is_dir():
+        inside = [path / name for name in _IN_FOLDERS if (path / name).is_file()]
+        if not inside:
+            raise SampleError(f"the folder {path} holds none of {', '.join(_IN_FOLDERS)}")
+        path = inside[0]
+    match path.suffix.lower():
+        case ".npy" | ".npz":
+            trajectory = read_numpy(path)
+        case ".json":
+            trajectory = from_json(read_json(path), str(path))
+        case ".bin":
+            raise SampleError(f"{path} is binary: run `colmap model_converter --output_type TXT`")
+        case ".xls" | ".xlsx" | ".ods":
+            raise SampleError(f"{path} is a workbook: save it as CSV")
+        case _:
+            trajectory = read_table(path)
+    return trajectory.standardized(convention)

@@ -1,0 +1,149 @@
+"""Poses in text: TUM, KITTI, EuRoC, RealEstate10K, COLMAP, and what a spreadsheet makes of them."""
+
+import re
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+from worldatlas_core import SampleError
+
+from .._text_files import read_text
+from .arrays import from_array
+from .trajectory import Rows, Trajectory, in_name_order
+
+_SEPARATORS = re.compile(r"""[\s;|"']+""")
+_UNIT = re.compile(r"\[.*?\]|\(.*?\)|#")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{4,}")
+_POSE_COLUMNS = [
+    *(re.compile(rf"((t|p|pos|position|p_rs_r)[_.]?)?{axis}") for axis in "xyz"),
+    *(re.compile(rf"(q|quat|orientation|q_rs)[_.]?{axis}") for axis in "xyzw"),
+]
+_TIME_COLUMN = re.compile(r"t|time|stamp|time_?stamp")
+_FEWEST_NUMBERS = 5
+"""A line with fewer, and with words, is a title. One with as many is a pose, damaged or not."""
+
+
+@attrs.frozen
+class _Line:
+    number: int
+    cells: list[str]
+    values: list[float | None]
+
+    @property
+    def is_comment(self) -> bool:
+        damaged_pose = _SPREADSHEET_ERROR.fullmatch(self.cells[0]) and self.is_data
+        return self.cells[0].startswith("#") and not damaged_pose
+
+    @property
+    def is_data(self) -> bool:
+        numbers = len(self.values) - self.values.count(None)
+        return numbers >= _FEWEST_NUMBERS or numbers == len(self.cells) > 1
+
+    @property
+    def is_colmap_image(self) -> bool:
+        """IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, where the name may have spaces."""
+        ids = self.cells[0] + "".join(self.cells[8:9])
+        return None in self.values[9:] and None not in self.values[:9] and ids.isdigit()
+
+
+def read_table(path: Path) -> Trajectory:
+    """Tell the format from the names of the columns, or else from how many there are."""
+    headings: list[str] = []
+    lines: list[_Line] = []
+    for number, text in enumerate(read_text(path).split("\n"), 1):
+        cells = _split(text)
+        line = _Line(number, cells, [_number(cell) for cell in cells])
+        if cells and not line.is_comment and (lines or line.is_data):
+            lines.append(line)
+        elif not lines:
+            headings.append(text)
+    if not lines:
+        raise SampleError(f"{path} holds no poses")
+
+    first = lines[0]
+    header = next(filter(None, map(_named_columns, reversed(headings))), None)
+    if first.is_colmap_image and "." in first.cells[-1] and (not header or header.width == 10):
+        return _from_colmap(lines, path)
+    for line in lines:
+        if len(line.cells) != len(first.cells):
+            raise SampleError(
+                f"{path}, line {line.number}: found {len(line.cells)} values,"
+                f" but {len(first.cells)} on line {first.number}"
+            )
+    columns = list(range(len(first.cells)))
+    if header:
+        if header.width != len(columns):
+            raise SampleError(
+                f"{path}, line {first.number}: found {len(columns)} values,"
+                f" but the header names {header.width} columns"
+            )
+        columns = header.columns
+    numbers = [_numbers(line, columns, path) for line in lines]
+    trajectory = from_array(numbers, str(path), [line.number for line in lines])
+    is_euroc = any("q_rs_w" in heading.lower() for heading in headings)
+    return attrs.evolve(trajectory, format="euroc") if is_euroc else trajectory
+
+
+def _split(text: str) -> list[str]:
+    """Commas separate cells, unless something else does: then they are decimal marks."""
+    cells = [cell for cell in _SEPARATORS.split(text) if cell]
+    if len(cells) >= _FEWEST_NUMBERS and all(cell == cell.strip(",") for cell in cells):
+        return cells
+    if '"' in text:
+        return [cell.strip(" ,") for cell in _quoted_cells(text)]
+    return [part for cell in cells for part in cell.split(",") if part]
+
+
+def _quoted_cells(text: str) -> list[str]:
+    """A comma inside quotes is a decimal mark, unless the quotes hold a whole row."""
+    cells = [
+        quoted or bare
+        for quoted, bare in re.findall(r'"([^"]*)"|([^\s,;"]+)', text)
+        if (quoted or bare).strip(" ,")
+    ]
+    return _split(cells[0]) if len(cells) == 1 else cells
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+
+
+def _numbers(line: _Line, columns: list[int], path: Path) -> list[float | None]:
+    for column in columns:
+        if line.values[column] is None:
+            raise SampleError(f"{path}, line {line.number}: {line.cells[column]!r} is not a number")
+    return [line.values[column] for column in columns]
+
+
+@attrs.frozen
+class _Header:
+    width: int
+    columns: list[int]
+    """Those of the time, if there is one, and of tx ty tz qx qy qz qw."""
+
+
+def _named_columns(text: str) -> _Header | None:
+    names = re.findall(r"""[^\s,;|"']+""", _UNIT.sub("", text).lower())
+    # A comment such as `# columns: t x y z ...` names them after the colon.
+    names = names[max((i + 1 for i, n in enumerate(names) if n.endswith(":")), default=0) :]
+    time, *pose = (
+        [column for column, name in enumerate(names) if pattern.fullmatch(name)][:1]
+        for pattern in [_TIME_COLUMN, *_POSE_COLUMNS]
+    )
+    return _Header(len(names), [*time, *(found[0] for found in pose)]) if all(pose) else None
+
+
+def _from_colmap(lines: list[_Line], path: Path) -> Trajectory:
+    """Each image's line is followed by one of 2D points, three numbers each, or by a blank one."""
+    images = [line for line in lines if None in line.values or len(line.cells) % 3]
+    for line in images:
+        if not line.is_colmap_image:
+            raise SampleError(f"{path}, line {line.number}: neither an image nor its points")
+    vectors = np.array([_numbers(line, [5, 6, 7, 2, 3, 4, 1], path) for line in images])
+    poses = Rows(str(path), [line.number for line in images]).from_vectors(vectors)
+    trajectory = Trajectory(poses=poses, format="colmap", convention="world_to_camera")
+    return in_name_order(trajectory, [" ".join(line.cells[9:]) for line in images])

@@ -1,0 +1,1 @@
+"""The benchmark's own policies. They give its numbers, defects included."""

@@ -1,0 +1,140 @@
+"""Every way of naming a camera move that is understood, matched by whole words."""
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias
+
+from worldatlas_core import SampleError
+
+from .actions import IDLE_WORDS, KEYS, clean, flag
+
+Axes: TypeAlias = tuple[int, int, int]
+
+_NONE = (0, 0, 0)
+TOKENS: dict[str, tuple[Axes, Axes]] = {
+    "fixed": (_NONE, _NONE),
+    "push_in": ((0, 0, 1), _NONE),
+    "pull_out": ((0, 0, -1), _NONE),
+    "move_left": ((-1, 0, 0), _NONE),
+    "move_right": ((1, 0, 0), _NONE),
+    "pedestal_up": ((0, -1, 0), _NONE),
+    "pedestal_down": ((0, 1, 0), _NONE),
+    "pan_left": (_NONE, (0, -1, 0)),
+    "pan_right": (_NONE, (0, 1, 0)),
+    "tilt_up": (_NONE, (1, 0, 0)),
+    "tilt_down": (_NONE, (-1, 0, 0)),
+    "roll_cw": (_NONE, (0, 0, 1)),
+    "roll_ccw": (_NONE, (0, 0, -1)),
+    "orbit_left": ((-1, 0, 0), (0, 1, 0)),
+    "orbit_right": ((1, 0, 0), (0, -1, 0)),
+}
+"""The translation along, and the rotation about, the camera's x, y and z axes."""
+
+_MOVE = "move go walk run step fly dolly truck strafe slide track"
+_TURN = "turn look rotate pan camera arrow"
+_COUNTERCLOCKWISE = "ccw counterclockwise counter_clockwise anticlockwise anti_clockwise"
+
+
+def _each(verbs: str, directions: str) -> list[str]:
+    return [f"{verb}_{direction}" for verb in verbs.split() for direction in directions.split()]
+
+
+_ALIASES = {
+    "fixed": [*sorted(IDLE_WORDS), "stay", "static", "still", "stationary", "hold"],
+    "push_in": [
+        *("w", "forward", "forwards"),
+        *_each(f"{_MOVE} push", "forward forwards"),
+        *_each("dolly zoom move", "in"),
+    ],
+    "pull_out": [
+        *("s", "back", "backward", "backwards"),
+        *_each(f"{_MOVE} pull", "back backward backwards"),
+        *_each("dolly zoom move", "out"),
+    ],
+    "move_left": ["a", "left", *_each(_MOVE, "left")],
+    "move_right": ["d", "right", *_each(_MOVE, "right")],
+    "pedestal_up": ["rise", "ascend", *_each(f"{_MOVE} crane boom", "up")],
+    "pedestal_down": ["descend", *_each(f"{_MOVE} crane boom", "down")],
+    "pan_left": ["j", "camera_l", "left_rot", *_each(f"{_TURN} yaw", "left")],
+    "pan_right": ["l", "camera_r", "right_rot", *_each(f"{_TURN} yaw", "right")],
+    "tilt_up": ["i", "up_rot", *_each(f"{_TURN} pitch", "up")],
+    "tilt_down": ["k", "down_rot", *_each(f"{_TURN} pitch", "down")],
+    "roll_cw": _each("roll", "clockwise right"),
+    "roll_ccw": _each("roll", f"{_COUNTERCLOCKWISE} left"),
+    "orbit_left": ["arc_left"],
+    "orbit_right": ["arc_right"],
+}
+_SPELLINGS = {name: token for token, names in _ALIASES.items() for name in (token, *names)}
+_RUN_TOGETHER = {name.replace("_", ""): token for name, token in _SPELLINGS.items()}
+_LONGEST_PHRASE = max(name.count("_") for name in _SPELLINGS) + 1
+_FILLERS = {"and", "camera"}
+
+
+def read_move(action: str) -> tuple[Axes, Axes]:
+    """The translation and rotation that a cleaned action asks for. Opposites cancel."""
+    tokens = {token for part in re.split("[+,/&]", action) for token in _tokens_in(part, action)}
+    if not tokens:
+        raise _unknown(action, action)
+    motions = [TOKENS[token] for token in tokens]
+    return _net([motion[0] for motion in motions]), _net([motion[1] for motion in motions])
+
+
+def _net(motions: list[Axes]) -> Axes:
+    x, y, z = ((1 in axis) - (-1 in axis) for axis in zip(*motions, strict=True))
+    return x, y, z
+
+
+def _tokens_in(part: str, action: str) -> Iterator[str]:
+    """Take the longest known phrase from the front, again and again."""
+    words = [word for word in part.split("_") if word]
+    turning = False
+    while words:
+        sizes = range(min(len(words), _LONGEST_PHRASE), 0, -1)
+        size = next((n for n in sizes if "".join(words[:n]) in _RUN_TOGETHER), 1)
+        phrase, words = "".join(words[:size]), words[size:]
+        if turning and phrase in ("left", "right"):
+            raise SampleError(
+                f"{action!r} is ambiguous: write look_{phrase} for a turn,"
+                f" or move_{phrase} for a step to the side"
+            )
+        if phrase in _RUN_TOGETHER:
+            turning = any(TOKENS[_RUN_TOGETHER[phrase]][1])
+            yield _RUN_TOGETHER[phrase]
+        elif _is_chord(phrase):
+            yield from (_SPELLINGS[key] for key in phrase)
+        elif phrase not in _FILLERS:
+            raise _unknown(part, action)
+
+
+def _is_chord(word: str) -> bool:
+    """Keys held together, such as `wd`. Most words spelt with them hold two opposite keys."""
+    keys = set(word)
+    opposed = any(set(pair) <= keys for pair in ("ws", "ad", "ik", "jl"))
+    return keys <= set(KEYS) and len(keys) == len(word) and not opposed and word != "walk"
+
+
+def _unknown(part: str, action: str) -> SampleError:
+    closest = difflib.get_close_matches(part[:100], _SPELLINGS, n=20, cutoff=0)
+    nearest = list(dict.fromkeys(_SPELLINGS[name] for name in closest))[:3]
+    within = "" if part == action else f" in {action!r}"
+    return SampleError(
+        f"unknown camera move {part!r}{within}; the nearest known ones: {', '.join(nearest)}"
+    )
+
+
+def read_object(item: Mapping[Any, Any]) -> list[str]:
+    """Name what `{"w": true}` or `{"move": "go back", "view": "turn left"}` asks for."""
+    parts = []
+    for key, value in item.items():
+        name, held = clean(key), flag(value)
+        if name in ("move", "view") and isinstance(value, str | None):
+            verb = "move" if name == "move" else "look"
+            skipped = {"", "and", *IDLE_WORDS, *f"{_MOVE} {_TURN} tilt".split()}
+            words = clean(value).replace("no_op", "").split("_")
+            parts += [f"{verb}_{word}" for word in words if word not in skipped]
+        elif held is None:
+            raise SampleError(f"in the action {dict(item)}, {key!r} must be true or false")
+        elif held:
+            parts.append(name)
+    return parts

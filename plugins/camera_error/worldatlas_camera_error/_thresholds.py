@@ -1,0 +1,27 @@
+"""How much motion is more than an estimator's noise. The benchmark chose these values."""
+
+import attrs
+
+
+@attrs.frozen
+class Threshold:
+    """Motion up to `noise` counts as none, and from `certain` on it counts fully."""
+
+    noise: float
+    certain: float
+
+    def confidence(self, motion: float) -> float:
+        """Rise smoothly from 0 at `noise` to 1 at `certain`."""
+        share = min(max((motion - self.noise) / (self.certain - self.noise), 0.0), 1.0)
+        return share * share * (3 - 2 * share)
+
+
+DISTANCE = Threshold(0.03, 0.15)
+"""In MegaSAM's unit."""
+ANGLE = Threshold(1.5, 8.0)
+"""In degrees."""
+
+
+def stillness(distance: float, angle: float) -> float:
+    """Score a camera that should stand still, and drifted this far."""
+    return 1 - max(DISTANCE.confidence(distance), ANGLE.confidence(angle))

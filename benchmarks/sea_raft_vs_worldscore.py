@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 import types
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -59,6 +60,7 @@ def load_worldscore(options, scratch):
     base = sys.modules["worldscore.benchmark.metrics.base_metrics"] = types.ModuleType("base")
     base.BaseMetric = BaseMetric
     sys.dont_write_bytecode = True
+    warnings.filterwarnings("ignore", "torch.meshgrid")
     sys.path.insert(0, str(options.checkout / THIRD_PARTY / "SEA-RAFT"))
     from core.extractor import ResNetFPN
 

@@ -60,7 +60,7 @@ class SeaRaft(Backend[FlowEvidence]):
         from .devices import choose_device
 
         device = choose_device(self.device)
-        slow = "sea_raft runs on the CPU, where 81 frames of 832x480 take a minute or more"
+        slow = "On a CPU, 81 frames of 832x480 can take a minute or more."
         return Readiness(str(device), slow if device.type == "cpu" else None)
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
@@ -131,5 +131,5 @@ def _published_file(*, download: bool) -> Path:
     try:
         return Path(hf_hub_download(REPOSITORY, FILE_NAME, cache_dir=folder))
     except Exception as error:  # The hub's errors share no base, and vary with its HTTP library.
-        cause = f"{type(error).__name__}: {error}".splitlines()[0].split(". ")[0]
+        cause = str(error.__cause__ or error).partition("\n")[0].partition(". ")[0]
         raise Unavailable(f"{weights} could not be fetched ({cause})", remedy) from error

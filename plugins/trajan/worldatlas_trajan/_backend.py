@@ -14,6 +14,7 @@ from ._evidence import TrackEvidence
 from ._preprocess import SquareEpisode
 from ._protocol import (
     EPISODE_LENGTH,
+    METRIC,
     SIZE,
     MotionModel,
     Tracks,
@@ -36,7 +37,7 @@ def track_count(default: int) -> int:
 class TrackBackend(Backend[TrackEvidence]):
     """Tracks random points, holds some out, and has its model reconstruct those."""
 
-    metric = "trajan"
+    metric = METRIC
     preprocess = SquareEpisode.name
 
     seed: int = 17

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from worldatlas_core import Policy, Score, VideoInfo
 
 from ._evidence import TrackEvidence
+from ._protocol import METRIC
 
 THRESHOLDS = (1, 2, 4, 8, 16)
 _MOVING_DISTANCE = 2.0
@@ -16,7 +17,7 @@ class AverageJaccard(Policy[TrackEvidence, None]):
     """The share of points reconstructed in the right place, averaged over five tolerances."""
 
     name = "average_jaccard"
-    metric = "trajan"
+    metric = METRIC
     reference = True
 
     def score(self, evidence: TrackEvidence, request: None, video: VideoInfo) -> Score:

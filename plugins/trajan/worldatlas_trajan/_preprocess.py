@@ -7,14 +7,14 @@ import numpy as np
 
 from worldatlas_core import Frame, Preprocessor
 
-from ._protocol import EPISODE_LENGTH, SIZE
+from ._protocol import EPISODE_LENGTH, METRIC, SIZE
 
 
 class SquareEpisode(Preprocessor):
     """The first 150 frames, resized to 256 x 256 whatever their aspect ratio."""
 
     name = "square_256"
-    metric = "trajan"
+    metric = METRIC
 
     def process(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         import cv2

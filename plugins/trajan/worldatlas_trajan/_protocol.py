@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+METRIC = "trajan"
 SIZE = 256
 """The side of the square to which frames are resized. Distances are in its pixels."""
 EPISODE_LENGTH = 150

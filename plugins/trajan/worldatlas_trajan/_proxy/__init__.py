@@ -3,15 +3,15 @@
 import attrs
 
 from .._backend import TrackBackend, track_count
-from .._protocol import Episode, Floats, MotionModel, Progress, Tracks, Video
+from .._protocol import Episode, MotionModel, Progress, Tracks
 from .neighbours import reconstruct
 
 
 class _FlowAndNeighbours:
-    def track(self, video: Video, queries: Floats, progress: Progress) -> Tracks:
+    def __init__(self) -> None:
         from .flow_tracker import track
 
-        return track(video, queries, progress)
+        self.track = track
 
     def reconstruct(self, episode: Episode, progress: Progress) -> Tracks:
         return reconstruct(episode)

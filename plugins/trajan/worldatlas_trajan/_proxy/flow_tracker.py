@@ -27,7 +27,7 @@ def track(video: Video, queries: Floats, progress: Progress) -> Tracks:
         for step, (now, then) in enumerate(pairwise(frames), start=1):
             followed |= starts == now
             points = np.flatnonzero(followed)
-            flow = estimator.calc(grey[now], grey[then], None)
+            flow = estimator.calc(grey[now], grey[then], None)  # type: ignore[call-overload]
             moved = positions[points, now] + _interpolate(flow, positions[points, now])
             inside = ((moved >= -0.5) & (moved <= SIZE - 0.5)).all(axis=1)
             positions[points, then] = moved

@@ -81,7 +81,7 @@ def _affine_weights(offsets: Floats, weights: Floats) -> Floats:
     x, y = offsets[..., :1] - centre_x, offsets[..., 1:] - centre_y
     xx, xy, yy = mean(x * x) + _RIGIDITY, mean(x * y), mean(y * y) + _RIGIDITY
     lever = (centre_x * (yy * x - xy * y) + centre_y * (xx * y - xy * x)) / (xx * yy - xy * xy)
-    return weights * (1 - lever)
+    return np.asarray(weights * (1 - lever))
 
 
 def _steady_velocity(tracks: Tracks) -> tuple[Floats, Flags]:
@@ -93,7 +93,7 @@ def _steady_velocity(tracks: Tracks) -> tuple[Floats, Flags]:
 def _local_mean(values: Floats, known: Flags) -> Floats:
     """The mean of the known values around each step."""
     weights = known[..., None].astype(np.float32)
-    return _blur(values * weights) / np.maximum(_blur(weights), 1e-12)
+    return np.asarray(_blur(values * weights) / np.maximum(_blur(weights), 1e-12), np.float32)
 
 
 def _blur(values: Floats) -> Floats:
@@ -124,7 +124,7 @@ def _shake(support: Tracks) -> Floats:
 
 
 def _camera_terms(paths: Floats, steady: Floats) -> Floats:
-    """What a camera's jolt does to a point depends on these: its place and, for depth, its speed."""
+    """What a camera's jolt does to a point depends on its place and, for depth, its speed."""
     place = paths[:, :-1] * (2 / SIZE) - 1
     x, y = place[..., :1], place[..., 1:]
     return np.concatenate([np.ones_like(x), place, place**2, x * y, steady], axis=2)

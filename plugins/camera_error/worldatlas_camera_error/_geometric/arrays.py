@@ -1,0 +1,40 @@
+"""Names for array types, and the few array operations that several steps share."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Image: TypeAlias = NDArray[Any]
+
+
+def lengths(vectors: Floats) -> Floats:
+    """Euclidean lengths along the last axis."""
+    result: Floats = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return result
+
+
+def nearest(queries: Floats, points: Floats, count: int) -> Indices:
+    """For each query, the indices of the `count` points closest to it, in no order."""
+    count = min(count, len(points))
+    across = queries[:, None, 0] - points[:, 0]
+    down = queries[:, None, 1] - points[:, 1]
+    return np.argpartition(across * across + down * down, count - 1, axis=1)[:, :count]
+
+
+def skew(vectors: Floats) -> Floats:
+    """The matrices of the cross products with N x 3 vectors."""
+    matrices = np.zeros((len(vectors), 3, 3))
+    matrices[:, (2, 0, 1), (1, 2, 0)] = vectors
+    return matrices - matrices.transpose(0, 2, 1)
+
+
+def turns(vectors: Floats) -> Floats:
+    """The rotation matrices of N x 3 rotation vectors, by Rodrigues' formula."""
+    angles = lengths(vectors)[:, None, None] + 1e-12
+    axes = skew(vectors) / angles
+    matrices: Floats = np.eye(3) + np.sin(angles) * axes + (1 - np.cos(angles)) * axes @ axes
+    return matrices

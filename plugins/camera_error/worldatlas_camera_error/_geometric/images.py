@@ -1,0 +1,106 @@
+"""Frames at the working size, their corners, and matches between frames that are far apart."""
+
+import math
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from worldatlas_core import Frame
+
+from .arrays import Floats, Image, lengths
+from .patches import RADIUS
+
+# Frames are brought into this range of areas, so that a threshold in pixels suits every video.
+_AREAS = (130_000, 250_000)
+_CONTRAST_FLOOR = 12.0
+_WEAKEST_CORNER = 4e-5
+
+
+def working_size(width: int, height: int) -> tuple[int, int]:
+    """The width and height at which a video is tracked."""
+    scale = math.sqrt(np.clip(width * height, *_AREAS) / (width * height))
+    return max(round(width * scale), 1), max(round(height * scale), 1)
+
+
+class Picture:
+    """One frame in grey, at the working size."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.size = working_size(frame.shape[1], frame.shape[0])
+        method = cv2.INTER_AREA if self.size[0] < frame.shape[1] else cv2.INTER_CUBIC
+        grey = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), self.size, interpolation=method)
+        self.smooth: Image = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.8)
+        """In float32, for aligning patches."""
+        detail = self.smooth - self._surroundings(self.smooth)
+        contrast = self._surroundings(np.abs(detail)) + _CONTRAST_FLOOR
+        self.levelled: Image = cv2.convertScaleAbs(
+            np.maximum(cv2.divide(detail, contrast, scale=56), -128), beta=128
+        )
+        """In uint8, with the same brightness and contrast everywhere, whatever the exposure."""
+
+    def _surroundings(self, image: Image) -> Image:
+        coarse = cv2.GaussianBlur(np.ascontiguousarray(image[::6, ::6]), (0, 0), 5)
+        return cv2.resize(coarse, self.size)
+
+    def corners(self, taken: Floats, total: int) -> Floats:
+        """Corners away from those `taken`, to make up at most `total`, spread over the frame."""
+        width, height = self.size
+        spacing = round(0.65 * math.sqrt(width * height / total))
+        free = np.zeros((height, width), np.uint8)
+        free[RADIUS + 1 : -RADIUS - 1, RADIUS + 1 : -RADIUS - 1] = 1
+        for centre in taken.round().astype(int).tolist():
+            cv2.circle(free, centre, spacing, (0,), -1)
+        strength = cv2.cornerMinEigenVal(self.levelled, 5)
+        peaks = strength == cv2.dilate(strength, np.ones((5, 5), np.uint8))
+        found = np.flatnonzero(peaks & (strength > _WEAKEST_CORNER) & free.view(bool))
+        chosen: list[tuple[int, int]] = []
+        for index in found[np.argsort(-strength.ravel()[found], kind="stable")].tolist():
+            if len(taken) + len(chosen) >= total:
+                break
+            y, x = divmod(index, width)
+            if free[y, x]:
+                chosen.append((x, y))
+                cv2.circle(free, (x, y), spacing, (0,), -1)
+        return np.array(chosen, np.float32).reshape(-1, 2)
+
+    @cached_property
+    def _features(self) -> tuple[Floats, Image]:
+        detector = cv2.ORB.create(1200, nlevels=5, edgeThreshold=16, fastThreshold=8)
+        keypoints, descriptors = detector.detectAndCompute(self.levelled, None)
+        return np.array([keypoint.pt for keypoint in keypoints], np.float32), descriptors
+
+    def matches(self, other: "Picture") -> tuple[Floats, Floats]:
+        """Points here and in `other` whose descriptors match, leaving out those that stay put."""
+        (here, ours), (there, theirs) = self._features, other._features
+        if min(len(here), len(there)) < 2:
+            return np.empty((0, 2), np.float32), np.empty((0, 2), np.float32)
+        pairs = [
+            (best.queryIdx, best.trainIdx)
+            for best, second in cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(ours, theirs, k=2)
+            if best.distance < 0.85 * second.distance
+        ]
+        first, second = np.array(pairs, int).reshape(-1, 2).T
+        moved = lengths(here[first] - there[second]) > 2
+        return here[first[moved]], there[second[moved]]
+
+
+def fit_homography(before: Floats, after: Floats, tolerance: float) -> Floats | None:
+    """The homography that most pairs agree with, unless it is one that no camera step gives."""
+    if len(before) < 8:
+        return None
+    # OpenCV's RANSAC seeds a generator of its own on each call, so this is repeatable.
+    homography: Image | None
+    homography, _ = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=500)
+    if homography is None:
+        return None
+    with np.errstate(all="ignore"):
+        areas = np.linalg.det(homography) / (before @ homography[2, :2] + homography[2, 2]) ** 3
+    return homography if np.all((areas > 0.1) & (areas < 10)) else None
+
+
+def transfer(homography: Floats, points: Floats) -> Floats:
+    """Where a homography takes N x 2 points."""
+    mapped = points @ homography[:, :2].T + homography[:, 2]
+    result: Floats = (mapped[:, :2] / mapped[:, 2:]).astype(np.float32)
+    return result

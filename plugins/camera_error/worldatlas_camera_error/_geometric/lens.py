@@ -1,0 +1,77 @@
+"""The camera's intrinsics, and what is believed about them before any frame is seen."""
+
+import math
+from typing import Self
+
+import attrs
+import numpy as np
+
+from .arrays import Floats
+
+PARAMETERS = 5
+_USUAL_FOCAL = 0.8  # Times the longer side: a field of view of 64 degrees.
+
+
+@attrs.frozen(eq=False)
+class Lens:
+    """A pinhole with one term of radial distortion, in working pixels."""
+
+    size: tuple[int, int]
+    values: Floats
+    """log fx, log (fy / fx), cx, cy, and the distortion at the frame's corner."""
+    usual: Floats
+    stiffness: Floats
+    """The cost, in squared pixels, of a unit squared of difference from `usual`."""
+    given: bool = False
+
+    @classmethod
+    def unknown(cls, size: tuple[int, int], source_size: tuple[int, int]) -> Self:
+        """An ordinary lens, which the footage may correct."""
+        aspect = math.log(size[1] / source_size[1] * source_size[0] / size[0])
+        usual = np.array([math.log(_USUAL_FOCAL * max(size)), aspect, *np.subtract(size, 1) / 2, 0])
+        spread = np.array([0.4, 0.02, 0.015 * max(size), 0.015 * max(size), 0.005])
+        return cls(size, usual, usual, 25 / spread**2)
+
+    @classmethod
+    def known(cls, size: tuple[int, int], source_size: tuple[int, int], given: Floats) -> Self:
+        """A lens held at fx, fy, cx, cy, given in source pixels."""
+        fx, fy, cx, cy = given * np.tile(np.divide(size, source_size), 2)
+        values = np.array([math.log(fx), math.log(fy / fx), cx - 0.5, cy - 0.5, 0])
+        return cls(size, values, values, np.full(PARAMETERS, 1e18), given=True)
+
+    @property
+    def focal(self) -> Floats:
+        """fx and fy."""
+        focal: Floats = np.exp(np.cumsum(self.values[:2]))
+        return focal
+
+    @property
+    def centre(self) -> Floats:
+        """The principal point."""
+        return self.values[2:4]
+
+    def intrinsics(self, source_size: tuple[int, int]) -> list[float]:
+        """fx, fy, cx, cy in source pixels."""
+        scale = np.tile(np.divide(source_size, self.size), 2)
+        return [float(value) for value in np.r_[self.focal, self.centre + 0.5] * scale]
+
+    def bulge(self, points: Floats) -> Floats:
+        """How far a unit of distortion moves each point."""
+        offsets = points - np.subtract(self.size, 1) / 2
+        reach = np.einsum("...i,...i->...", offsets, offsets) * 4 / np.square(self.size).sum()
+        bulge: Floats = offsets * reach[..., None]
+        return bulge
+
+    def rays(self, points: Floats) -> Floats:
+        """The directions (x, y, 1) in which N x 2 points are seen."""
+        rays = np.ones((len(points), 3))
+        rays[:, :2] = (points + self.values[4] * self.bulge(points) - self.centre) / self.focal
+        return rays
+
+    def moved(self, step: Floats) -> "Lens":
+        """The lens after a step of the solver."""
+        return attrs.evolve(self, values=self.values + step)
+
+    def cost(self) -> float:
+        """The penalty for being unusual."""
+        return float(self.stiffness @ (self.values - self.usual) ** 2)

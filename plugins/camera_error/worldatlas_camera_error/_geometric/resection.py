@@ -1,0 +1,50 @@
+"""The pose of one frame, from tracks whose depths are held."""
+
+import numpy as np
+
+from .arrays import Floats, Indices, lengths, turns
+from .scene import Scene
+
+
+def resect(
+    scene: Scene, tracks: Indices, points: Floats, rotation: Floats, centre: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Refine a pose by Gauss-Newton. Return it, with the reprojection error of each track.
+
+    The robust loss narrows with the median error, so the start may be tens of degrees off.
+    """
+    if len(tracks) < 4:
+        return rotation, centre, np.full(len(tracks), np.inf)
+    focal = scene.lens.focal
+    seen = scene.lens.rays(points)[:, :2]
+    directions, disparities = scene.directions(tracks, centre), scene.disparities[tracks]
+    trust = scene.trust[tracks] * np.where(scene.measured(tracks), 1, 0.05)
+    shift = np.zeros(3)
+    for _ in range(12):
+        located = (directions - disparities[:, None] * shift) @ rotation
+        depths = np.maximum(located[:, 2], 0.05)
+        x, y = located[:, 0] / depths, located[:, 1] / depths
+        near, zero = disparities / depths, np.zeros_like(x)
+        misses = np.stack([x, y]) - seen.T
+        errors = lengths(misses.T * focal)
+        tolerance = max(np.partition(errors, len(x) // 2)[len(x) // 2], scene.noise)
+        weights = trust / (1 + (errors / tolerance) ** 2)
+        jacobian = np.array(
+            [
+                [x * y, 1 + y * y],
+                [-1 - x * x, -x * y],
+                [y, -x],
+                [-near, zero],
+                [zero, -near],
+                [near * x, near * y],
+            ]
+        )
+        weighted = (jacobian * weights).reshape(6, -1)
+        matrix = weighted @ jacobian.reshape(6, -1).T
+        matrix += np.diag(1e-5 * matrix.diagonal() + 1e-9)
+        step = -np.linalg.solve(matrix, weighted @ misses.ravel())
+        shift += rotation @ step[3:]
+        rotation = rotation @ turns(step[None, :3])[0]
+        if np.abs(step @ jacobian[:, 0]).mean() * focal[0] < 0.1 * scene.noise:
+            break
+    return rotation, centre + shift, errors

@@ -30,30 +30,38 @@ from ._stages import (
 )
 
 if TYPE_CHECKING:
+    from ._analysis.calibrate import Calibration, calibrate
+    from ._analysis.compare import Comparison, compare
+    from ._analysis.leaderboard import Cell, Leaderboard, leaderboard
+    from ._cache import trim_cache
     from ._diagnosis import Agreement, BackendStatus, doctor, fetch_weights, verify_backends
     from ._plugins import Plugin, installed_plugins
+    from ._report import report
     from ._running.job import score
     from ._runs.merging import merge
     from ._runs.reading import Run, read_run
 
 # Plugins and `worldatlas --help` import this module, so the rest loads on first use.
 _LAZY = {
-    **dict.fromkeys(
-        ["Agreement", "BackendStatus", "doctor", "fetch_weights", "verify_backends"], "_diagnosis"
-    ),
-    **dict.fromkeys(["Plugin", "installed_plugins"], "_plugins"),
-    "Run": "_runs.reading",
-    "merge": "_runs.merging",
-    "read_run": "_runs.reading",
-    "score": "_running.job",
+    "_analysis.calibrate": ("Calibration", "calibrate"),
+    "_analysis.compare": ("Comparison", "compare"),
+    "_analysis.leaderboard": ("Cell", "Leaderboard", "leaderboard"),
+    "_cache": ("trim_cache",),
+    "_diagnosis": ("Agreement", "BackendStatus", "doctor", "fetch_weights", "verify_backends"),
+    "_plugins": ("Plugin", "installed_plugins"),
+    "_report": ("report",),
+    "_running.job": ("score",),
+    "_runs.merging": ("merge",),
+    "_runs.reading": ("Run", "read_run"),
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 __all__ = [
@@ -62,7 +70,10 @@ __all__ = [
     "Agreement",
     "Backend",
     "BackendStatus",
+    "Calibration",
+    "Cell",
     "Checkpoint",
+    "Comparison",
     "Context",
     "Curve",
     "Evidence",
@@ -70,6 +81,7 @@ __all__ = [
     "Figure",
     "Frame",
     "Job",
+    "Leaderboard",
     "Lost",
     "Metric",
     "Normalization",
@@ -98,13 +110,18 @@ __all__ = [
     "Worker",
     "WorldAtlasError",
     "cache_dir",
+    "calibrate",
+    "compare",
     "doctor",
     "fetch_weights",
     "hookimpl",
     "installed_plugins",
+    "leaderboard",
     "merge",
     "operational",
     "read_run",
+    "report",
     "score",
+    "trim_cache",
     "verify_backends",
 ]

@@ -73,10 +73,11 @@ class EvidenceCache:
         found.sort(key=lambda entry: entry[0].st_mtime_ns, reverse=True)
         return [(path, status.st_size) for status, path in found]
 
-    def trim(self, max_bytes: int) -> None:
-        """Delete the least recently used entries until the rest fit."""
-        kept = 0
-        for path, size in self.entries():
-            kept += size
-            if kept > max_bytes or not max_bytes:
-                path.unlink(missing_ok=True)
+
+def trim_cache(max_bytes: int) -> None:
+    """Delete the least recently used evidence until the rest fits. 0 clears it. Weights stay."""
+    kept = 0
+    for path, size in EvidenceCache().entries():
+        kept += size
+        if kept > max_bytes or not max_bytes:
+            path.unlink(missing_ok=True)

@@ -14,7 +14,18 @@ import click
 from .._errors import UsageError, WorldAtlasError
 from . import terminal
 
-_COMMANDS = ("score", "merge", "plugins", "doctor", "weights", "cache")
+_COMMANDS = (
+    "score",
+    "merge",
+    "leaderboard",
+    "compare",
+    "report",
+    "calibrate",
+    "plugins",
+    "doctor",
+    "weights",
+    "cache",
+)
 
 
 class _Commands(click.Group):

@@ -1,0 +1,91 @@
+"""The packages install and work outside the checkout, each without the others."""
+
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+from worldatlas_core import read_run
+
+pytestmark = pytest.mark.packaging
+
+ROOT = Path(__file__).parent.parent
+PROJECTS = [ROOT, *ROOT.glob("plugins/*"), *ROOT.glob("examples/*_plugin")]
+
+
+def run(*command, cwd=None, status=0):
+    done = subprocess.run([*map(str, command)], cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+@pytest.fixture(scope="module")
+def wheels(tmp_path_factory):
+    """Each project's wheel, by package. `build` makes it from the source distribution."""
+    folder = tmp_path_factory.mktemp("wheels")
+    for project in PROJECTS:
+        run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, project)
+    return {
+        path.name.split("-")[0].removeprefix("worldatlas_"): path for path in folder.glob("*.whl")
+    }
+
+
+@pytest.fixture
+def install(tmp_path):
+    """Install into a new environment. Returns a function that runs its `worldatlas`."""
+    environment = tmp_path / "environment"
+    venv.create(environment)
+    shutil.copy(ROOT / "examples/clips/clean.mp4", tmp_path)
+
+    def install(*requirements):
+        pip = (sys.executable, "-m", "pip", "--python", environment / "bin/python")
+        run(*pip, "install", "--no-compile", *requirements)
+        command = environment / "bin/worldatlas"
+        return lambda *arguments, **options: run(command, *arguments, cwd=tmp_path, **options)
+
+    yield install
+    shutil.rmtree(environment)
+
+
+def measured(folder):
+    (row,) = read_run(folder).rows
+    return {name for name, result in row.metrics.items() if result.measured}
+
+
+@pytest.mark.parametrize(
+    ("package", "metrics"),
+    [
+        ("flow_aepe", {"optical_flow_aepe", "motion_magnitude"}),
+        ("trajan", {"trajan"}),
+        ("camera_error", {"camera_error"}),
+    ],
+)
+def test_the_core_with_one_metric_plugin(wheels, install, tmp_path, package, metrics):
+    worldatlas = install(wheels["core"], wheels[package])
+    worldatlas("score", "clean.mp4", "--camera-path", "move_right", "--out", "run")
+    assert measured(tmp_path / "run") == metrics
+    worldatlas("report", "run", "--out", "report")
+
+    job = ("score", "clean.mp4", "--camera-path", "move_right", "--out", "official")
+    without_extras = worldatlas(*job, "--profile", "official", status=1)
+    assert without_extras.stderr.count("cannot run") == 1
+    assert measured(tmp_path / "official") == set()
+
+
+def test_the_core_alone_and_then_with_other_people_s_plugins(wheels, install, tmp_path):
+    assert "pip install" in install(wheels["core"])("score", "clean.mp4", status=2).stderr
+    install(wheels["flicker"])("score", "clean.mp4", "--out", "run")
+    assert measured(tmp_path / "run") == {"temporal_flickering"}
+    listed = install(wheels["ray"], wheels["camera_error"], wheels["extension"])("plugins").stdout
+    assert "executor: ray" in listed
+    assert "trimmed_mean" in listed
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+def test_installing_from_git(install, tmp_path):
+    url = f"git+{ROOT.as_uri()}"
+    install(url, f"{url}#subdirectory=plugins/flow_aepe")("score", "clean.mp4", "--out", "run")
+    assert "optical_flow_aepe" in measured(tmp_path / "run")

@@ -61,6 +61,13 @@ def test_an_id_stays_text_in_the_terminal(worldatlas, tmp_path):
     assert r"[red]a[/b]:smile:\x1b[2J" in worldatlas("score", manifest, *ONLY).stdout
 
 
+def test_an_id_survives_output_that_is_not_unicode(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-m", "worldatlas_core", "score", write_grey(tmp_path / "雪.mp4")]
+    scored = subprocess.run([*command, *ONLY], cwd=tmp_path, capture_output=True, check=True)
+    assert rb"\u96ea" in scored.stdout
+
+
 def test_doctor_gives_the_device_or_the_remedy(worldatlas):
     checked = worldatlas("doctor", *ONLY)
     assert checked.exit_code == 0

@@ -5,6 +5,7 @@ that does the work inside that function.
 """
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -39,6 +40,8 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # An id may be in a script that it lacks.
+            sys.stdout.reconfigure(errors="backslashreplace")
         logger, handler = logging.getLogger("worldatlas"), terminal.NoticeHandler()
         logger.setLevel(logging.INFO)
         logger.addHandler(handler)

@@ -1,5 +1,6 @@
 """`worldatlas score`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -33,14 +34,13 @@ def command(
     The same command resumes a run that was stopped. The exit status is 1 if any result failed
     and 2 if the job could not start.
     """
-    from .._files import slug
     from .._inputs import Shard
     from .._running.job import default_model, score
     from .run_summary import print_run
 
     if out is None:
         model = model or default_model(rest["predictions"] or inputs[0])
-        out = Path("runs", slug(model))
+        out = Path("runs", re.sub(r"[^\w.-]+", "_", model).strip(".") or "_")
         if rest["shard"]:
             shard = Shard.parse(rest["shard"])
             out = out.with_name(f"{out.name}.shard-{shard.index}-of-{shard.count}")

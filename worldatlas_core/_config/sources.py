@@ -60,7 +60,7 @@ def read_file(path: Path) -> dict[str, Setting]:
         if settings.setdefault(key, setting) is not setting:
             raise UsageError(f"{path} sets `{key}` twice.")
     version = settings.pop("format_version", Setting(1)).value
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise UsageError(
             f"{path} has format_version {version!r}, and this worldatlas-core reads version "
             f"{FORMAT_VERSION}. Upgrade it."

@@ -31,7 +31,7 @@ def labels(policy, sample):
     [
         ("Dolly In", "push_in"),
         ("zoom-out", "pull_out"),
-        ("go  back", "pull_out"),
+        ("go \N{NO-BREAK SPACE}back", "pull_out"),
         ("PanLeft", "pan_left"),
         ("camera pan right", "pan_right"),
         ("pan_up", "tilt_up"),
@@ -69,7 +69,10 @@ def test_segments_join_equal_neighbours():
     ("payload", "tokens"),
     [
         ({"actions": [{"Move": "go back", "View": "turn up and right"}]}, ["s+i+l"]),
-        ({"actions": [{"move": "no-op", "view": None}, {"w": "yes", "d": 0}]}, ["fixed", "w"]),
+        (
+            {"actions": [{"move": "no-op", "view": None, "note": "wait"}, {"w": "yes", "d": 0}]},
+            ["fixed", "w"],
+        ),
         ({"actions": [[1, 0, 0, 0, 0, 1, 0, 0]]}, ["w+j"]),
         ({"action_seq": ["w", "idle", "j"], "mode": "matrix_game"}, ["w+j"]),
         ({"actions": ["pan_left", "fixed", "push_in"], "mode": "matrix_game"}, ["j", "idle", "w"]),

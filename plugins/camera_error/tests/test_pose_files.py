@@ -83,6 +83,18 @@ def test_a_header_names_the_columns(tmp_path):
     assert_poses(read(saved(tmp_path, "\n".join(["Image,QW,QX,QY,QZ,X (m),Y (m),Z (m)", *rows]))))
 
 
+def test_a_comment_may_have_words_around_the_names(tmp_path):
+    text = tum(POSES).replace("# ", "# Columns: ").replace("qw", "qw, all in metres")
+    assert_poses(read(saved(tmp_path, text)))
+
+
+@pytest.mark.parametrize("per_second", [1, 1e3, 1e6, 1e9])
+def test_times_since_1970_may_be_in_any_unit(per_second, tmp_path):
+    seconds = 1305031098.5 + np.arange(12) / 10
+    found = read(saved(tmp_path, tum(POSES, seconds * per_second)))
+    np.testing.assert_allclose(found.times, seconds, rtol=0, atol=1e-5)
+
+
 def test_cameractrl_has_no_times(tmp_path):
     text = re.sub(r"(?m)^\d+ ", "0 ", pose_writers.realestate10k(POSES))
     found = read(saved(tmp_path, text))
@@ -167,7 +179,8 @@ def test_bad_arrays(array, message, tmp_path):
         (kitti(spoilt(lambda pose: pose * np.nan)), "line 4: .*NaN"),
         (re.sub(r"^\S+", "#REF!", kitti(POSES)), "line 1: '#REF!' is not a number"),
         (re.sub(r"^\S+", "n/a", kitti(POSES)), "line 1: 'n/a' is not a number"),
-        (kitti(POSES)[:-60], "line 12: found .* but 12 on line 1"),
+        (kitti(POSES)[:-60], "line 12: found .* but other lines have 12"),
+        (kitti(POSES).partition(" ")[2], "line 1: found 11 values"),
         ("1 2 3 4 5 6", "line 1 has 6"),
         (tum(POSES, np.arange(12) // 5 + 1), "line 3: .*spreadsheet"),
         (tum(POSES, -np.arange(12)), "line 3: .*earlier"),

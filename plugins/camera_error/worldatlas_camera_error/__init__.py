@@ -8,6 +8,7 @@ from ._backends.droid_slam import DroidSlam
 from ._backends.file import PoseFile
 from ._backends.megasam import MegaSam
 from ._evidence import METRIC, CameraPoses
+from ._geometric import Geometric
 from ._normalizations import Accuracy, ErrorRef, GeometricMean
 from ._panel import CameraPanel
 from ._reference.native_intended import NativeIntended
@@ -29,7 +30,7 @@ def worldatlas_metrics() -> list[Metric]:
             name=METRIC,
             summary="Whether the camera moved as it was asked to.",
             evidence=CameraPoses,
-            backends={"embedded": "geometric", "official": MegaSam.name},
+            backends={"embedded": Geometric.name, "official": MegaSam.name},
             policy=NativeIntended.name,
             aliases=(
                 "camera_control",
@@ -44,7 +45,7 @@ def worldatlas_metrics() -> list[Metric]:
 
 @hookimpl
 def worldatlas_backends() -> list[type[Backend[Any]]]:
-    return [MegaSam, DroidSlam, PoseFile]
+    return [Geometric, MegaSam, DroidSlam, PoseFile]
 
 
 @hookimpl

@@ -1,6 +1,7 @@
 """Poses in text: TUM, KITTI, EuRoC, RealEstate10K, COLMAP, and what a spreadsheet makes of them."""
 
 import re
+import statistics
 from pathlib import Path
 
 import attrs
@@ -65,23 +66,19 @@ def read_table(path: Path) -> Trajectory:
     header = next(filter(None, map(_named_columns, reversed(headings))), None)
     if first.is_colmap_image and "." in first.cells[-1] and (not header or header.width == 10):
         return _from_colmap(lines, path)
+    width = statistics.mode(len(line.cells) for line in lines)
     for line in lines:
-        if len(line.cells) != len(first.cells):
+        if len(line.cells) != width:
             raise SampleError(
                 f"{path}, line {line.number}: found {len(line.cells)} values,"
-                f" but {len(first.cells)} on line {first.number}"
+                f" but other lines have {width}"
             )
-    columns = list(range(len(first.cells)))
-    if header:
-        if header.width != len(columns):
-            raise SampleError(
-                f"{path}, line {first.number}: found {len(columns)} values,"
-                f" but the header names {header.width} columns"
-            )
-        columns = header.columns
-    numbers = [_numbers(line, columns, path) for line in lines]
+    columns = header.columns_among(width, path) if header else list(range(width))
+    numbers = np.array([_numbers(line, columns, path) for line in lines])
+    is_euroc = len(columns) == 8 and any("q_rs_w" in heading.lower() for heading in headings)
+    if is_euroc:
+        numbers[:, 0] /= 1e9
     trajectory = from_array(numbers, str(path), [line.number for line in lines])
-    is_euroc = any("q_rs_w" in heading.lower() for heading in headings)
     return attrs.evolve(trajectory, format="euroc") if is_euroc else trajectory
 
 
@@ -125,11 +122,16 @@ class _Header:
     columns: list[int]
     """Those of the time, if there is one, and of tx ty tz qx qy qz qw."""
 
+    def columns_among(self, width: int, path: Path) -> list[int]:
+        if width == self.width:
+            return self.columns
+        if width == len(self.columns):  # A comment, with other words around the names.
+            return [sorted(self.columns).index(column) for column in self.columns]
+        raise SampleError(f"{path}: the header names {self.width} columns, but rows have {width}")
+
 
 def _named_columns(text: str) -> _Header | None:
-    names = re.findall(r"""[^\s,;|"']+""", _UNIT.sub("", text).lower())
-    # A comment such as `# columns: t x y z ...` names them after the colon.
-    names = names[max((i + 1 for i, n in enumerate(names) if n.endswith(":")), default=0) :]
+    names = re.findall(r"""[^\s,;:|"']+""", _UNIT.sub("", text).lower())
     time, *pose = (
         [column for column, name in enumerate(names) if pattern.fullmatch(name)][:1]
         for pattern in [_TIME_COLUMN, *_POSE_COLUMNS]

@@ -102,7 +102,7 @@ class Rows:
         )
         return make_poses(from_quaternions(vectors[:, 3:]), vectors[:, :3])
 
-    def times(self, stamps: Array, per_second: float = 1.0) -> Array | None:
+    def times(self, stamps: Array, per_second: float | None = None) -> Array | None:
         """Time stamps in seconds, or None if all are 0, as CameraCtrl writes them."""
         self._require_finite(stamps)
         if not stamps.any():
@@ -112,8 +112,9 @@ class Rows:
         # Recordings do repeat a stamp now and then.
         if np.mean(steps == 0) > 0.1:
             self.refuse(steps == 0, "the times repeat; has a spreadsheet rounded them?")
-        nanoseconds_since_1970 = stamps[0] > 1e17
-        return stamps / (1e9 if nanoseconds_since_1970 else per_second)
+        # Times since 1970 show their unit by their size.
+        units = (unit for unit in (1e9, 1e6, 1e3) if 1e9 < stamps[0] / unit < 4e9)
+        return stamps / (per_second or next(units, 1.0))
 
 
 def in_name_order(trajectory: Trajectory, names: Sequence[str]) -> Trajectory:

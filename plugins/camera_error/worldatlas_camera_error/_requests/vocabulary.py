@@ -87,7 +87,7 @@ def _net(motions: list[Axes]) -> Axes:
 
 def _tokens_in(part: str, action: str) -> Iterator[str]:
     """Take the longest known phrase from the front, again and again."""
-    words = [word for word in part.split("_") if word]
+    words = [word for word in re.split(r"[_\s]", part) if word]
     turning = False
     while words:
         sizes = range(min(len(words), _LONGEST_PHRASE), 0, -1)
@@ -126,14 +126,15 @@ def _unknown(part: str, action: str) -> SampleError:
 def read_object(item: Mapping[Any, Any]) -> list[str]:
     """Name what `{"w": true}` or `{"move": "go back", "view": "turn left"}` asks for."""
     parts = []
+    described = not {"move", "view"}.isdisjoint(map(clean, item))
     for key, value in item.items():
         name, held = clean(key), flag(value)
-        if name in ("move", "view") and isinstance(value, str | None):
+        if name in ("move", "view"):
             verb = "move" if name == "move" else "look"
             skipped = {"", "and", *IDLE_WORDS, *f"{_MOVE} {_TURN} tilt".split()}
-            words = clean(value).replace("no_op", "").split("_")
+            words = re.split(r"[_\s]", clean(value).replace("no_op", ""))
             parts += [f"{verb}_{word}" for word in words if word not in skipped]
-        elif held is None:
+        elif held is None and not described:
             raise SampleError(f"in the action {dict(item)}, {key!r} must be true or false")
         elif held:
             parts.append(name)

@@ -10,8 +10,8 @@ from jax import Array, lax
 
 from .._protocol import EPISODE_LENGTH
 from . import transformer
-from .layers import Weights, compiled
-from .transformer import Heads, dense
+from .layers import Weights, compiled, dense
+from .transformer import Heads
 
 _FREQUENCIES = np.array([2 ** (step / 3) for step in range(32)], np.float32)
 _LATENT_STEPS = 128

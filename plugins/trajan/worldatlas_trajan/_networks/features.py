@@ -65,7 +65,8 @@ def _residual_block(weights: Weights, images: Array, stride: int = 1) -> Array:
 def _extra_round(norm: Weights, up: Weights, down: Weights, images: Array) -> Array:
     # The skip connection carries the normalised values.
     images = _norm(norm, images, axis=-1)
-    return images + convolve(gelu(convolve(images, up["w"]) + up["b"]), down["w"]) + down["b"]
+    hidden = gelu(convolve(images, up["w"]) + up["b"])
+    return jnp.add(images + convolve(hidden, down["w"]), down["b"])
 
 
 def _norm(weights: Weights, images: Array, axis: int | tuple[int, ...]) -> Array:

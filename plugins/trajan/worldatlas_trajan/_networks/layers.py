@@ -39,6 +39,11 @@ def project(values: Array, matrix: Array) -> Array:
     return einsum("nc,cd->nd", rows, matrix).reshape(*values.shape[:-1], -1)
 
 
+def dense(weights: Weights, values: Array) -> Array:
+    matrix = weights["w"]
+    return jnp.add(project(values, matrix.reshape(-1, matrix.shape[-1])), weights["b"])
+
+
 def convolve(images: Array, kernel: Array, stride: int = 1) -> Array:
     """Correlate images [n, y, x, c] with a kernel [y, x, in, out], padding with zeros."""
     return lax.conv_general_dilated(

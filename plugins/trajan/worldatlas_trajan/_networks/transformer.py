@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from .layers import Weights, compiled, einsum, gelu, project, standardize
+from .layers import Weights, compiled, dense, einsum, gelu, project, standardize
 
 _HEADS = 8
 _HEAD_WIDTH = 64
@@ -70,13 +70,8 @@ def layer_for_first_token(weights: Weights, tokens: Array) -> Array:
     shares = _shares(_unit(attention, "query", normed[:, :1]), _unit(attention, "key", normed))
     # With a single query it is cheaper to project the weighted sum than every token.
     summed = einsum("phn,pnc->phc", shares[:, :, 0], normed)
-    values = einsum("phc,chd->phd", summed, attention["dense_value"]["kernel"])
+    values = einsum("phc,chd->phd", summed, attention["dense_value"]["w"])
     return _feed_forward(weights, tokens[:, 0] + _merge(attention, values))
-
-
-def dense(weights: Weights, values: Array) -> Array:
-    kernel = weights["kernel"]
-    return jnp.add(project(values, kernel.reshape(-1, kernel.shape[-1])), weights["bias"])
 
 
 @compiled
@@ -93,7 +88,7 @@ def _heads(weights: Weights, tokens: Array, others: Array) -> Heads:
 
 
 def _split(weights: Weights, tokens: Array) -> Array:
-    kernel = weights["kernel"]
+    kernel = weights["w"]
     heads = project(tokens, kernel.reshape(len(kernel), -1))
     return heads.reshape(*tokens.shape[:-1], _HEADS, _HEAD_WIDTH).swapaxes(-2, -3)
 

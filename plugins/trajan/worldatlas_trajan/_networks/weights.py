@@ -24,7 +24,12 @@ def tracker_weights(tensors: Tensors, precision: str) -> Weights:
 
 
 def autoencoder_weights(tensors: Tensors, precision: str) -> Weights:
-    return nest(_at_precision(tensors, precision), "/")
+    # Flax's `kernel` and `bias` take Haiku's names, so that one linear layer serves both networks.
+    arranged = {
+        name.replace("/kernel", "/w").replace("/bias", "/b"): tensor
+        for name, tensor in _at_precision(tensors, precision).items()
+    }
+    return nest(arranged, "/")
 
 
 def _at_precision(tensors: Tensors, precision: str) -> Tensors:

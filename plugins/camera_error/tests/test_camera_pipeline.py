@@ -19,8 +19,8 @@ from camera_paths import (
 from pose_writers import tum
 
 from worldatlas_camera_error import worldatlas_panels
-from worldatlas_core import Plot, Result, SampleError, Scored, Table, Timeline, UsageError
-from worldatlas_core.testing import check_metric
+from worldatlas_core import Plot, Result, SampleError, Scored, Table, Timeline, UsageError, score
+from worldatlas_core.testing import check_metric, render_clip
 
 PUSH = performed("push_in", 9)
 DIRECT = {"rotation_error": 7.5, "translation_error": 0.4}
@@ -31,6 +31,16 @@ def test_the_contract(policy):
     settings = {"camera_error.backend": "file", "camera_error.policy": policy}
     fields = {"camera_path": "move_right", "poses": performed("move_right", 16)}
     check_metric("camera_error", settings, fields)
+
+
+def test_the_embedded_profile_needs_only_a_request():
+    clips = [render_clip("clean"), render_clip("frozen")]
+    settings = {"camera_error.policy": "strict_intent"}
+    run = score(clips, metrics=["camera_control"], settings=settings, camera_path="move_right")
+    followed, frozen = (row.metrics["camera_error"] for row in run.rows)
+    assert followed.backend == "geometric"
+    assert followed.normalized > 0.9
+    assert (frozen.normalized, frozen.warnings) == (0, ("no_motion",))
 
 
 def test_importing_the_plugin_loads_no_heavy_library():
@@ -197,12 +207,10 @@ def test_the_panel_shows_where_the_camera_went_wrong(policy, tmp_path):
     assert len(figures["Distance from the requested path"].values) == 17
     if "intent" in policy or "intended" in policy:
         curves = figures["Camera path from above"].curves
-        ends = {
-            c.dashed: c.points[-1] for c in curves if c.label == "move_right" and len(c.points) == 9
-        }
+        ends = {c.dashed: c.points[-1] for c in curves if c.label == "move_right"}
         np.testing.assert_allclose([ends[False], ends[True]], [(-0.5, 1), (0.5, 1)], atol=0.02)
         rows = figures["Segments"].rows
-        assert [row[:2] for row in rows] == [("push_in", "0 to 8"), ("move_right", "8 to 16")]
+        assert [row[0] for row in rows] == ["push_in", "move_right"]
         assert [row[-1] for row in rows] == pytest.approx([1, 0], abs=0.01)
 
 
@@ -214,3 +222,10 @@ def test_the_panel_makes_do_with_what_is_left():
     assert (
         figures_of(Result(raw=DIRECT, backend="megasam", eligibility_status="official"), {}) == {}
     )
+
+
+def test_the_panel_names_the_frames_that_are_not_to_be_trusted():
+    details = {"unreliable_frames": [[3, 5]]}
+    result = Result(backend="geometric", details=details, eligibility_status="diagnostic")
+    caption = figures_of(result, {"poses": PUSH})["Camera path from above"].caption
+    assert "frames 3\N{EN DASH}5" in caption

@@ -113,6 +113,11 @@ def test_half_of_an_orbit_is_not_an_orbit():
     assert against(performed("move_right"), orbit(30)) < 0.01
 
 
+def test_a_requested_turn_cannot_be_left_out():
+    assert for_tokens(chain(performed("push_in"), motion()), "push_in", "pan_left") < 0.01
+    assert for_tokens(performed("move_right"), "orbit_right") < 0.01
+
+
 def test_a_vanishing_move_in_the_right_direction_is_standing_still():
     creep = motion((0, 0, 0.01))
     assert against(creep, performed("push_in")) == 0

@@ -1,12 +1,12 @@
 """The recovered camera path against the request, for a video's page in the report."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from worldatlas_core import Curve, Figure, Panel, Plot, Scored, Table, Timeline
+from worldatlas_core import Curve, Figure, Panel, Plot, Result, Scored, Table, Timeline
 
 from ._evidence import METRIC
 from ._geometry import (
@@ -23,9 +23,9 @@ from ._geometry import (
 )
 from ._thresholds import ANGLE, DISTANCE
 
-_MOST_COLOURS = 6
-"""A request with more kinds of move is drawn as one path."""
-_WEDGES = 6
+_MOST_SEGMENTS = 6
+"""A longer request is drawn as one path."""
+_WEDGES = 5
 _TURNS = {"pan right": Y, "tilt up": X, "roll clockwise": Z}
 _COLUMNS = {
     "Moved": ("translation_progress", "translation_pred_disp", "orbit_path_length"),
@@ -61,12 +61,13 @@ class CameraPanel(Panel):
         if (paths := scored.array("comparison")) is not None:
             recovered, requested = invert(paths[1, 0]) @ paths
             stretches = _stretches(recovered, requested, segments)
-            yield from _maps(stretches, in_true_unit=not segments)
+            yield from _maps(stretches, _caption(scored.result, in_true_unit=not segments))
             yield from _turns(recovered, stretches)
-            yield from _gaps(recovered, requested)
+            if scored.video is None or scored.video.frame_count == len(recovered):
+                yield from _gaps(recovered, requested)
         elif (poses := scored.array("poses")) is not None:
             whole = _Stretch("recovered", 0, invert(poses[0]) @ poses, None)
-            yield from _maps([whole], in_true_unit=False)
+            yield from _maps([whole], _caption(scored.result, in_true_unit=False))
         if segments:
             yield _table(segments)
 
@@ -74,8 +75,8 @@ class CameraPanel(Panel):
 def _stretches(
     recovered: Array, requested: Array, segments: Sequence[Mapping[str, Any]]
 ) -> list[_Stretch]:
-    if not segments or len({segment["label"] for segment in segments}) > _MOST_COLOURS:
-        return [_Stretch("camera", 0, recovered, requested)]
+    if not 1 < len(segments) <= _MOST_SEGMENTS:
+        return [_Stretch("recovered", 0, recovered, requested)]
     stretches = []
     for segment in segments:
         first, end = segment["start_frame"], segment["end_frame"]
@@ -85,15 +86,29 @@ def _stretches(
     return stretches
 
 
-def _maps(stretches: list[_Stretch], *, in_true_unit: bool) -> Iterator[Plot]:
+def _caption(result: Result, *, in_true_unit: bool) -> str:
+    caption = (
+        "Solid: recovered. Dashed: requested. The camera starts at the origin, and wedges open"
+        " the way it looks."
+    )
+    if in_true_unit:
+        caption += " Lengths are in the unit of the requested path."
+    elif "pose_scale_unset" not in result.warnings:
+        caption += " One unit is twice the depth of the nearest surfaces."
+    if spans := result.details.get("unreliable_frames"):
+        caption += f" Not to be trusted: frames {', '.join(_span(*span) for span in spans)}."
+    return caption
+
+
+def _span(first: int, last: int) -> str:
+    return f"{first}\N{EN DASH}{last}"
+
+
+def _maps(stretches: list[_Stretch], caption: str) -> Iterator[Plot]:
     paths = [path for s in stretches for path in (s.recovered, s.requested) if path is not None]
     extent = np.ptp(centres(np.concatenate(paths)), axis=0)
-    wedge = 0.07 * (extent.max() if in_true_unit and extent.any() else max(extent.max(), 0.3))
-    unit = "that of the true poses" if in_true_unit else "twice the depth of the nearest surfaces"
-    caption = (
-        "Solid: recovered. Dashed: requested. Wedges open in the direction of view. The camera"
-        f" starts at the origin. The unit of length is {unit}."
-    )
+    # A camera that only turns is drawn at a size that its jitter cannot fill.
+    wedge = 0.08 * extent.max() if extent.max() > DISTANCE.noise else DISTANCE.certain
     yield Plot(
         title="Camera path from above",
         curves=list(_curves(stretches, np.array([[1, 0, 0], [0, 0, 1]]), X, wedge)),
@@ -114,25 +129,24 @@ def _maps(stretches: list[_Stretch], *, in_true_unit: bool) -> Iterator[Plot]:
 
 def _curves(stretches: list[_Stretch], view: Array, across: int, size: float) -> Iterator[Curve]:
     """Project the paths with `view`, 2 x 3, and mark a few poses by a wedge."""
-    corners = np.array([[0.0, 0.0, size], [0.0, 0.0, 0.0], [0.0, 0.0, size], [0.0, 0.0, size]])
-    corners[:, across] = np.array([-0.5, 0.0, 0.5, -0.5]) * size
+    corners = np.array([[0.0, 0.0, 0.0], [0.0, 0.0, size], [0.0, 0.0, size], [0.0, 0.0, 0.0]])
+    corners[1:3, across] = -0.45 * size, 0.45 * size
+
+    def outline(poses: Array, marked: Iterable[int]) -> Array:
+        wedges = (corners @ rotations(poses[i]).T + centres(poses[i]) for i in marked)
+        lifted_pen = np.full((1, 3), np.nan)
+        strokes = [centres(poses), *(part for wedge in wedges for part in (lifted_pen, wedge))]
+        return np.concatenate(strokes) @ view.T
+
+    alone = len(stretches) == 1
     for stretch in stretches:
-        yield Curve(label=stretch.label, points=centres(stretch.recovered) @ view.T)
-        marked = np.linspace(
-            len(stretch.recovered) - 1,
-            0,
-            max(_WEDGES // len(stretches), 1),
-            endpoint=stretch.first == 0,
-        )
-        for pose in stretch.recovered[np.unique(marked.round().astype(int))]:
-            yield Curve(label=stretch.label, points=_placed(corners, pose) @ view.T)
+        last = len(stretch.recovered) - 1
+        marked = np.linspace(0, last, _WEDGES if alone else 2).round().astype(int)
+        points = outline(stretch.recovered, marked[1:] if stretch.first else marked)
+        yield Curve(label=stretch.label, points=points)
         if stretch.requested is not None:
-            for points in (centres(stretch.requested), _placed(corners, stretch.requested[-1])):
-                yield Curve(label=stretch.label, points=points @ view.T, dashed=True)
-
-
-def _placed(points: Array, pose: Array) -> Array:
-    return points @ rotations(pose).T + centres(pose)
+            label = "requested" if alone else stretch.label
+            yield Curve(label=label, points=outline(stretch.requested, [last]), dashed=True)
 
 
 def _turns(recovered: Array, stretches: list[_Stretch]) -> Iterator[Plot]:
@@ -177,12 +191,14 @@ def _gaps(recovered: Array, requested: Array) -> Iterator[Timeline]:
 
 def _table(segments: Sequence[Mapping[str, Any]]) -> Table:
     columns = {
-        title: [next((s[key] for key in keys if key in s), None) for s in segments]
+        title: [
+            next((round(s[k], 3) for k in keys if s.get(k) is not None), None) for s in segments
+        ]
         for title, keys in _COLUMNS.items()
     }
     columns = {
         "Request": [s["label"] for s in segments],
-        "Frames": [f"{s['start_frame']} to {s['end_frame'] - 1}" for s in segments],
+        "Frames": [_span(s["start_frame"], s["end_frame"] - 1) for s in segments],
         **{title: cells for title, cells in columns.items() if set(cells) != {None}},
     }
     return Table(

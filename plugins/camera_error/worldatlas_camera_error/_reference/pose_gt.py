@@ -43,9 +43,9 @@ class PoseGt(Policy[CameraPoses, TruePoses | tuple[str, ...]]):
     def score(
         self, evidence: CameraPoses, request: TruePoses | tuple[str, ...], video: VideoInfo
     ) -> Score:
-        windowed = evidence.within(video)
+        evidence = evidence.within(video)
         if not isinstance(request, TruePoses):
-            path = synthetic_path(request, spanned_frames(windowed, video)[0])
+            path = synthetic_path(request, spanned_frames(evidence, video)[0])
             source = {"camera_pose_source": "synthetic_camera_path", "camera_path": list(request)}
             request = TruePoses(path, details=dict(source))
         # Rounding to float32, as the benchmark's files do, can decide whether a path is a line.
@@ -58,7 +58,7 @@ class PoseGt(Policy[CameraPoses, TruePoses | tuple[str, ...]]):
         aligned = transform(poses, fit.scale, fit.rotation, fit.shift)
         distance, angle = mean_errors(truth, aligned)
         raw = {"rotation_error": round(angle, 4), "translation_error": round(distance, 4)}
-        details, warnings = pairing(request, windowed, len(poses))
+        details, warnings = pairing(request, evidence, len(poses))
         details |= {
             "camera_alignment_version": self.version,
             "camera_scale": self.gt_scale,
@@ -74,7 +74,7 @@ class PoseGt(Policy[CameraPoses, TruePoses | tuple[str, ...]]):
             "translation_alignment": f"sim3_{fit.method}",
             "translation_alignment_scale": fit.scale,
         }
-        warnings += doubts(windowed, video, needs_unit=False)
+        warnings += doubts(evidence, video, needs_unit=False)
         return Score(raw, details=details, warnings=warnings, arrays=comparison(aligned, truth))
 
     @classmethod

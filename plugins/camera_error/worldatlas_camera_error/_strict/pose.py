@@ -29,6 +29,8 @@ _TURN_RATES = np.array([20.0, 30.0, 15.0])
 """The benchmark's steps along and about x, y and z. Only their proportions are used."""
 _LEAST_SPREAD = ANGLE.noise / 2
 """True orientations that spread less about their mean, in degrees, are not turning."""
+_LEAST_TOLERANCE = 5.0
+"""The error in degrees that costs a moving camera its score, if the true one turns little."""
 _FEWEST_TO_TELL_JITTER = 8
 
 
@@ -54,11 +56,11 @@ class StrictPose(Policy[CameraPoses, TruePoses | CameraRequest]):
     def score(
         self, evidence: CameraPoses, request: TruePoses | CameraRequest, video: VideoInfo
     ) -> Score:
-        windowed = evidence.within(video)
-        require_motion_possible(windowed.poses)
+        evidence = evidence.within(video)
+        require_motion_possible(evidence.poses)
         from_moves = isinstance(request, CameraRequest)
         if isinstance(request, CameraRequest):
-            poses, truth = windowed.poses, _path_of(request, windowed.poses)
+            poses, truth = evidence.poses, _path_of(request, evidence.poses)
             request = TruePoses(truth, details={"camera_pose_source": "synthetic_camera_path"})
         else:
             poses, truth = request.paired_with(evidence, video)
@@ -67,13 +69,13 @@ class StrictPose(Policy[CameraPoses, TruePoses | CameraRequest]):
         turned = transform(poses, 1.0, rotation, np.zeros(3))
         verdicts = []
         if _beyond_rounding(centres(truth), 1e-12):
-            verdicts.append(_against_moving(turned, truth, evidence.unit_known or from_moves))
+            verdicts.append(_against_moving(turned, truth, evidence.unit_known, from_moves))
         if not verdicts or (not from_moves and _could_be_jitter(centres(request.poses))):
             verdicts.append(_against_resting(turned, truth))
         verdict = max(verdicts, key=lambda verdict: verdict.translation * verdict.rotation)
 
         aligned, truth = _overlaid(turned, truth, moving=verdict.true_motion == "moving")
-        details, warnings = pairing(request, windowed, len(poses))
+        details, warnings = pairing(request, evidence, len(poses))
         details |= {
             "scoring_version": self.version,
             "true_motion": verdict.true_motion,
@@ -85,7 +87,7 @@ class StrictPose(Policy[CameraPoses, TruePoses | CameraRequest]):
         return Score(
             verdict.translation * verdict.rotation,
             details=details,
-            warnings=warnings + doubts(windowed, video, needs_unit=needs_unit),
+            warnings=warnings + doubts(evidence, video, needs_unit=needs_unit),
             arrays=comparison(aligned, truth),
         )
 
@@ -97,12 +99,15 @@ class _Verdict:
     rotation: float
 
 
-def _against_moving(poses: Array, truth: Array, unit_known: bool) -> _Verdict:
-    amount = DISTANCE.confidence(reach(centres(poses))) if unit_known else 1.0
+def _against_moving(poses: Array, truth: Array, unit_known: bool, from_moves: bool) -> _Verdict:
+    amount = DISTANCE.confidence(reach(centres(poses))) if unit_known or from_moves else 1.0
+    spread = _spread(truth)
+    # A turn that was asked for by name is deliberate, however small.
+    deliberate = from_moves and spread >= _LEAST_SPREAD
     return _Verdict(
         "moving",
         amount * agreement(centres(poses), centres(truth)),
-        _rotation_score(poses, truth, max(_spread(truth), ANGLE.certain)),
+        _rotation_score(poses, truth, spread if deliberate else max(spread, _LEAST_TOLERANCE)),
     )
 
 

@@ -82,7 +82,7 @@ def make_cell(series: Series, notes: Iterable[str] = ()) -> Cell:
     warnings = Counter(code for one in series.measurements.values() for code in one.warnings)
     remarks = [*standing_notes(series.method, caveats), *series.notes, *notes]
     if interval and len(scores) < FEWEST_FOR_A_VERDICT:
-        remarks.append(f"With under {FEWEST_FOR_A_VERDICT} videos an interval is too narrow.")
+        remarks.append(f"With under {FEWEST_FOR_A_VERDICT} videos the interval is not reliable.")
     return Cell(
         model=series.model,
         suite=series.suite,
@@ -120,7 +120,7 @@ def make_raw_mean(series: Series) -> RawMean:
 def standing_notes(method: Method, caveats: Mapping[str, str]) -> list[str]:
     """What must be said wherever a score of this method is shown."""
     notes = [NOT_COMPARABLE] if method.status == "diagnostic" else []
-    return notes + [f"Provisional, not fit to publish: {reason}" for reason in caveats.values()]
+    return notes + [f"Provisional: {reason}" for reason in caveats.values()]
 
 
 def ranked(cells: Iterable[Cell]) -> list[Cell]:

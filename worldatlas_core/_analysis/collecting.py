@@ -1,5 +1,7 @@
 """Scores each stored result again from its raw measurement, in one pass over a run."""
 
+import contextlib
+import gc
 import math
 import sys
 from collections import Counter
@@ -42,6 +44,19 @@ class Collected:
     """Every row of each run, by suite."""
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records by the million, none in a cycle, would be searched for cycles again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def collect(sources: Iterable[Source], scales: Scales, *, ranges: bool = False) -> Collected:
     """Read every run. With `ranges`, keep the values that calibration needs too."""
     found = Collected()
@@ -54,12 +69,13 @@ def collect(sources: Iterable[Source], scales: Scales, *, ranges: bool = False) 
                 suites[row.suite] = _Suite(source, row.suite, scales, ranges)
             suites[row.suite].add(line, row)
         found.cases[source] = {name: suite.cases for name, suite in suites.items()}
+        before = len(found.series) + len(found.unscored)
         for suite in suites.values():
             found.series.extend(suite.series())
             found.unscored.extend(suite.unscored())
             missing |= suite.not_installed
-        if not suites and source.summary_file is None:
-            found.warnings.append(f"{source.model} has no rows.")
+        if len(found.series) + len(found.unscored) == before and source.summary_file is None:
+            found.warnings.append(f"{source.model} has no results that can be shown.")
     found.warnings.extend(not_installed(missing))
     return found
 
@@ -251,7 +267,7 @@ def _is_measurement(raw: object) -> bool:
 
 def _notes(part: _Part) -> Iterator[str]:
     if 0 < part.strays < len(part.measurements):
-        yield f"Counts {part.strays} marked diagnostic, as the benchmark does."
+        yield f"Results marked diagnostic ({part.strays}) are counted, as the benchmark does."
     if part.rescaled:
         yield (
             "The run stores its scores under another normalization or other ranges. To see "

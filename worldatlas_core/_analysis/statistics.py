@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 Values: TypeAlias = NDArray[np.float64]
 Interval: TypeAlias = tuple[float, float]
 
-RESAMPLES = 2000
 FEWEST_FOR_A_VERDICT = 5
 """Fewer videos than this all lie on one side of the truth more than a tenth of the time."""
 
@@ -33,10 +32,12 @@ def bootstrap(statistic: Callable[..., float], *columns: Values) -> Interval | N
     order = np.lexsort(columns)
     columns = tuple(column[order] for column in columns)
     generator = np.random.default_rng(_SEED)
+    # Few videos call for tails further out, which take more resamples to find.
+    resamples = 2000 if count < 1000 else 1000
     batch = max(1, _DRAWS_AT_ONCE // count)
     estimates: list[float] = []
-    for done in range(0, RESAMPLES, batch):
-        draws = generator.integers(count, size=(min(batch, RESAMPLES - done), count))
+    for done in range(0, resamples, batch):
+        draws = generator.integers(count, size=(min(batch, resamples - done), count))
         estimates.extend(map(statistic, *(column.take(draws) for column in columns)))
     tail = _expanded_tail(count)
     low, high = np.quantile(estimates, [tail, 1 - tail])

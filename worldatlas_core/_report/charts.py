@@ -60,6 +60,7 @@ class TimelineChart:
     x: Axis
     y: Axis
     line: str
+    baseline: float
     points: list[tuple[int, float, float, float]]
     """Each frame with its value, x and y."""
     worst: tuple[int, float, float, float]
@@ -85,15 +86,20 @@ def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
         return None
     last = (video.source_frame_count if video else len(window)) - 1
     x = Axis(0, max(last, 1), 44, 632)
-    bottom, top = min(values[known].min(), 0), max(values[known].max(), 0)
-    y = Axis(bottom, top + 0.08 * (top - bottom) if top > bottom else 1, 104, 6)
+    # Stems show what was lost: they rise from no error, or hang from the best value.
+    base = float(values[known].max()) if figure.higher_is_better else 0.0
+    y = Axis.around([*values[known], base], 104, 6, 0.08)
+    if values[known].min() >= 0:
+        y = attrs.evolve(y, low=max(y.low, 0))
     points = [
         (int(frame), float(f"{value:.4g}"), float(x(frame)), float(y(value)))
         for frame, value in zip(frames[known], values[known], strict=True)
     ]
     worst = np.argmin(values[known]) if figure.higher_is_better else np.argmax(values[known])
     line = _path(x(frames), y(values))
-    return TimelineChart(figure=figure, x=x, y=y, line=line, points=points, worst=points[worst])
+    return TimelineChart(
+        figure=figure, x=x, y=y, line=line, baseline=y(base), points=points, worst=points[worst]
+    )
 
 
 def plot(figure: Plot) -> PlotChart | None:

@@ -84,21 +84,21 @@ def _verified(candidate: Candidate, place: int, videos: Mapping[VideoKey, Video]
     given = next(filter(None, inputs), None)
     if given is None:
         return "its input image cannot be read"
-    sides = []
+    sides, contents = [], set()
     for series, video in pair:
-        frame = None if isinstance(video.file, str) else media.read_frame(video.file, 0)
-        if frame is None:
+        if isinstance(video.file, str) or (frame := media.read_frame(video.file, 0)) is None:
             return f"the video of {series.model} cannot be read"
         count = matching.inliers(given[1], media.fit(frame, media.PREVIEW_BOX))
         if count < matching.LEAST_INLIERS:
             return f"the first frame of {series.model} does not match the input ({count} inliers)"
         sides.append(Side(series=series, video=video, inliers=count))
+        contents.add(content_sha256(video.file))
     high, low = sides
-    if len({side.video.row.video_sha256 or side.video.file for side in sides}) == 1:
+    if len(contents) == 1:
         return "both runs scored the same video"
     if not (high.video.plays and low.video.plays):
         return "a video cannot be played to its end"
-    asset = high.video.media_folder / f"{high.video.stem}-input.jpg"
+    asset = high.video.media_folder / f"{high.video.stem}-example.jpg"
     media.write_jpeg(asset, given[1])
     return Example(
         candidate=candidate,

@@ -4,8 +4,10 @@ import datetime
 import importlib.metadata
 import json
 import logging
+import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -27,7 +29,8 @@ from .videos import Video, VideoKey, choose, fetch, series_of
 
 log = logging.getLogger("worldatlas")
 
-_PAGES_PER_NOTICE = 50
+_PAGES_PER_NOTICE = 20
+_MOST_THREADS = 8
 
 
 def write_site(
@@ -91,27 +94,38 @@ class _Site:
         alike: dict[tuple[str, str], list[Video]] = {}
         for key, video in self._videos.items():
             alike.setdefault(key[1:], []).append(video)
-        for done, (key, video) in enumerate(self._videos.items()):
-            if done % _PAGES_PER_NOTICE == 0:
-                log.info("Writing the page of video %d of %d.", done + 1, len(self._videos))
-            given = media.input_image(video.row, video.source.folder)
-            if given:
-                media.write_jpeg(video.media_folder / f"{video.stem}-input.jpg", given[1])
-            series = series_of(self._ranked, video.source)
-            self._write(
-                f"videos/{video.stem}.html",
-                "video.html",
-                video=video,
-                has_input=given is not None,
-                strata=STRATA,
-                findings=findings(video, series, self._ranked.config.registry),
-                alike=alike[key[1:]],
-            )
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        try:
+            # Previews are made ahead in threads. Panels, which are plugins' code, are not.
+            previews = pool.map(lambda video: video.preview, self._videos.values())
+            for done, ((key, video), _) in enumerate(
+                zip(self._videos.items(), previews, strict=True), start=1
+            ):
+                self._write_video(video, alike[key[1:]])
+                if done % _PAGES_PER_NOTICE == 0:
+                    log.info("Wrote the pages of %d of %d videos.", done, len(self._videos))
+        finally:
+            pool.shutdown(cancel_futures=True)
         if lost := [v for v in self._videos.values() if v.row.prediction_path and not v.plays]:
             log.warning(
                 "%d of the pages have numbers but no preview. For `%s` of %s, %s.",
                 *(len(lost), lost[0].row.sample_id, lost[0].source.model, lost[0].preview),
             )
+
+    def _write_video(self, video: Video, alike: Sequence[Video]) -> None:
+        given = media.input_image(video.row, video.source.folder)
+        if given:
+            media.write_jpeg(video.input_asset, given[1])
+        series = series_of(self._ranked, video.source)
+        self._write(
+            f"videos/{video.stem}.html",
+            "video.html",
+            video=video,
+            has_input=given is not None,
+            strata=STRATA,
+            findings=findings(video, series, self._ranked.config.registry),
+            alike=alike,
+        )
 
     def write_model(self, source: Source) -> None:
         board, series = self._ranked.board, series_of(self._ranked, source)

@@ -19,11 +19,11 @@ from .folder import file_stem
 VideoKey: TypeAlias = tuple[Source, str, str]
 """A run, a suite and a sample id."""
 
-SMALL_RUN = 24
+_SMALL_RUN = 24
 _EXTREMES = 3
 
 
-@attrs.frozen(eq=False, slots=False)
+@attrs.frozen(eq=False)
 class Video:
     """A row, with the files that the report makes of it."""
 
@@ -55,6 +55,10 @@ class Video:
             return describe(error)
 
     @property
+    def input_asset(self) -> Path:
+        return self.media_folder / f"{self.stem}-input.jpg"
+
+    @property
     def plays(self) -> bool:
         return isinstance(self.preview, media.Preview)
 
@@ -73,7 +77,7 @@ def choose(ranked: Standings, extremes: int | None, samples: Iterable[str]) -> s
     asked, known = set(samples), set()
     chosen: set[VideoKey] = set()
     for source, suites in ranked.cases.items():
-        everything = extremes is None and sum(map(len, suites.values())) <= SMALL_RUN
+        everything = extremes is None and sum(map(len, suites.values())) <= _SMALL_RUN
         for suite, cases in suites.items():
             known |= {case.id for case in cases}
             chosen |= {(source, suite, case.id) for case in cases if everything or case.id in asked}

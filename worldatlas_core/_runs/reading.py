@@ -85,12 +85,21 @@ def read_info(folder: Path) -> dict[str, Any]:
 
 def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
     """Yield each row with its line number. A malformed one is an error that gives both."""
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        if line.strip():
+    for number, line in enumerate(_lines(path), start=1):
+        if not line.isspace():
             try:
                 yield number, parse_row(_loads(line))
             except ValueError as error:
                 raise UsageError(f"{path}, line {number}: malformed row: {error}.") from None
+
+
+def _lines(path: Path) -> Iterator[str]:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            yield from file
+    except (UnicodeDecodeError, OSError):
+        read_text(path)  # Fails likewise, in words for the user.
+        raise
 
 
 def read_unfinished(path: Path) -> dict[str, Row]:
@@ -109,7 +118,11 @@ def _loads(line: str | bytes) -> Any:
     try:
         return orjson.loads(line)
     except orjson.JSONDecodeError:
-        return json.loads(line)  # Python writes NaN and lone surrogates, which strict JSON lacks.
+        pass  # Python writes NaN and lone surrogates, which strict JSON lacks.
+    try:
+        return json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not valid JSON at column {error.pos + 1}") from None
 
 
 def parse_row(data: Any) -> Row:
@@ -141,10 +154,10 @@ def _parse_video(data: Any) -> VideoInfo:
 
 
 def _parse_result(name: str, data: Any) -> Result:
-    if not isinstance(data, dict) or not isinstance(data.get("details") or {}, dict):
+    if not isinstance(data, dict) or not isinstance(details := data.get("details") or {}, dict):
         raise ValueError(f"the result of {name} and its `details` must be objects")
-    details, policy = data.get("details") or {}, data.get("policy")
-    if not isinstance(details.get("warnings") or [], list) or not isinstance(policy, str | None):
+    policy = data.get("policy")
+    if not isinstance(details.get("warnings") or [], list) or not isinstance(policy or "", str):
         raise ValueError(f"in the result of {name}, `warnings` must be a list and `policy` text")
     error = data.get("error") or None
     status: Status = data.get("eligibility_status") or "official"
@@ -160,7 +173,7 @@ def _parse_result(name: str, data: Any) -> Result:
         protocol_name=str(data.get("protocol_name") or ""),
         eligibility_status=status,
         error=error and str(error),
-        policy=policy,
+        policy=policy or None,
         normalization=data.get("normalization"),
         variant=str(data.get("variant") or ""),
     )

@@ -1,0 +1,215 @@
+"""The report's folder: which pages it has, and what it does without the videos."""
+
+import json
+import re
+import shutil
+
+import av
+import numpy as np
+import pytest
+from report_runs import FRAMES, PROMPT, clip_run, save_image, street, video_pages
+from stored_runs import CONFORMANCE, aepe, rows, trajan, trajan_run, write_run
+
+import worldatlas_core
+from worldatlas_core import UsageError, leaderboard, report
+from worldatlas_core.testing import write_video
+
+PANEL_PLUGIN = """
+import numpy as np
+from worldatlas_core import Curve, Panel, Plot, Table, Timeline, hookimpl
+
+worldatlas_hook_version = 1
+
+class Extra(Panel):
+    name = "extra"
+    metric = "trajan"
+    def figures(self, scored):
+        kept = scored.array("kept")
+        total = "nothing" if kept is None else float(kept.sum())
+        yield Table(title="<b>Kept", columns=["sum"], rows=[[total]])
+        yield Timeline(title="Empty", values=[None, float("nan")])
+        yield Timeline(title="Flat", values=np.zeros(3))
+        point = Curve(label="a", points=[[1, 1], [np.nan, 0]])
+        yield Plot(title="Still", curves=[point], equal_axes=True)
+        raise KeyError("oops")
+
+@hookimpl
+def worldatlas_panels():
+    return [Extra]
+"""
+
+
+def titles(index):
+    return {re.search("<h1><bdi>(.*)</bdi>", page.read_text())[1] for page in video_pages(index)}
+
+
+def manifest(index):
+    return json.loads((index.parent / "curated_same_case_manifest.json").read_text())
+
+
+def test_upstream_reports_keep_their_numbers_and_every_link_leads_to_a_file(worldatlas, tmp_path):
+    runs = [CONFORMANCE / name for name in ("steady", "patchy", "archived")]
+    result = worldatlas("report", *runs, "--out", "site", "--by", "style")
+    assert (result.exit_code, result.stdout.strip()) == (0, "site/index.html")
+    site = tmp_path / "site"
+    assert (site / ".worldatlas").read_bytes() == b""
+    stored = json.loads((site / "leaderboard.json").read_text())
+    assert stored == leaderboard(runs, by="style").to_dict()
+    pages = list(site.rglob("*.html"))
+    assert len(pages) == 1 + 3 + 22
+    for page in pages:
+        for target in re.findall('(?:href|src|poster)="(?!#|data:)([^"]*)"', page.read_text()):
+            assert (page.parent / target).resolve().is_relative_to(site)
+            assert (page.parent / target).is_file()
+
+
+def test_a_large_run_has_pages_for_its_extremes_and_those_asked_for(tmp_path):
+    run = trajan_run(tmp_path / "run", np.linspace(0, 1, 200))
+    index = report(run, tmp_path / "site", samples="v100")
+    assert titles(index) == {"v000", "v001", "v002", "v100", "v197", "v198", "v199"}
+    (model_page,) = (index.parent / "models").iterdir()
+    assert model_page.read_text().count("<tr><td>") == 200
+    assert titles(report(run, tmp_path / "site", extremes=1)) == {"v000", "v199"}
+    assert not titles(report(run, tmp_path / "site", extremes=0))
+
+
+def test_only_a_report_is_replaced_and_only_by_a_whole_one(tmp_path):
+    run = trajan_run(tmp_path / "run", [0.5])
+    for out in (run, run / "per_sample_scores.jsonl"):
+        with pytest.raises(UsageError, match="not a report"):
+            report(run, out)
+    with pytest.raises(UsageError, match="mean `v000`"):
+        report(run, tmp_path / "site", samples=["v00"])
+    assert not (tmp_path / "site").exists()
+
+    index = report(run, tmp_path / "site")
+    (index.parent / "notes.txt").write_text("mine")
+    before = sorted(index.parent.rglob("*"))
+    with pytest.raises(UsageError):
+        report(tmp_path / "absent", index.parent)
+    assert sorted(index.parent.rglob("*")) == before
+    assert sorted(report(run, index.parent).parent.rglob("*")) == before
+
+
+def test_ids_never_become_paths(tmp_path):
+    ids = ["../../escape", "/absolute", "a/b", "a_b", "A_B", "CON", "x" * 400, "\ud800\0"]
+    content = [{"sample_id": name, "prediction_path": name, "metrics": trajan(1)} for name in ids]
+    index = report(
+        write_run(tmp_path / "run", content, model="../model"), tmp_path / "out" / "site"
+    )
+    assert len({page.name.lower() for page in video_pages(index)}) == len(ids)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["site"]
+
+
+@pytest.mark.parametrize(
+    ("fate", "reason"),
+    [("deleted", "moved or deleted"), ("replaced", "changed since it was scored")],
+)
+def test_a_lost_video_leaves_its_numbers(fate, reason, tmp_path):
+    clip = write_video(tmp_path / "clip.mp4", street(0)[:3])
+    run = worldatlas_core.score(clip, metrics=["optical_flow_aepe"], out=tmp_path / "run")
+    write_video(clip, street(1)) if fate == "replaced" else clip.unlink()
+    text = video_pages(report(run, tmp_path / "site"))[0].read_text()
+    assert reason in text
+    assert "<video" not in text
+    assert f"{100 * run.rows[0].metrics['optical_flow_aepe'].normalized:.1f}" in text
+    assert "Round-trip error per frame pair" in text
+    assert "Worst pair" in text
+
+
+@pytest.mark.parametrize(
+    ("source", "size", "count"),
+    [
+        ("large", (540, 360), 2),
+        ("odd", (32, 20), 2),
+        ("frames", (256, 192), FRAMES),
+        ("long", (16, 16), 500),
+    ],
+)
+def test_previews_are_small_h264(source, size, count, tmp_path):
+    shapes = {"large": (2, 800, 1200, 3), "odd": (2, 21, 33, 3), "long": (1000, 16, 16, 3)}
+    if source == "frames":
+        for index, frame in enumerate(street(0)):
+            save_image(tmp_path / "frames" / f"{index}.png", frame)
+        name = "frames"
+    else:
+        name = f"{source}.mov"
+        write_video(tmp_path / name, np.zeros(shapes[source], np.uint8), lossless=True)
+    run = write_run(tmp_path / "run", rows([trajan(1)], prediction_path=f"../{name}"))
+    (preview,) = report(run, tmp_path / "site").parent.glob("media/*.mp4")
+    with av.open(preview) as container:
+        stream = container.streams.video[0]
+        assert (stream.codec_context.name, stream.pix_fmt) == ("h264", "yuv420p")
+        assert ((stream.width, stream.height), stream.frames) == (size, count)
+
+
+@pytest.mark.parametrize(
+    "name", ["kept.npy", "../secret.npy", "link.npy", "pickle.npy", "gone.npy"]
+)
+def test_a_plugins_panel_reads_only_arrays_of_the_run(name, install_plugin, tmp_path):
+    install_plugin("panel_plugin", PANEL_PLUGIN)
+    run = write_run(tmp_path / "run", rows([trajan(0.5, details={"kept_file": name})]))
+    np.save(run / "kept.npy", [4000.0, 321.0])
+    np.save(run / "pickle.npy", np.array([4321], object))
+    shutil.copy(run / "kept.npy", tmp_path / "secret.npy")
+    (run / "link.npy").symlink_to(tmp_path / "secret.npy")
+    text = video_pages(report(run, tmp_path / "site"))[0].read_text()
+    assert (">4321<" if name == "kept.npy" else ">nothing<") in text
+    assert re.findall("<h4>(.*)</h4>", text) == ["&lt;b&gt;Kept", "Flat", "Still"]
+    assert "nan" not in text
+    assert "The panel extra failed: KeyError" in text
+
+
+def test_a_metric_without_a_panel_gets_its_numbers(score, tmp_path):
+    run = score(np.full((3, 16, 16, 3), 51, np.uint8))
+    text = video_pages(report(run, tmp_path / "site"))[0].read_text()
+    assert f"<b>{100 * run.rows[0].metrics['brightness'].normalized:.1f}</b>" in text
+
+
+def test_a_retry_shows_the_measured_result(tmp_path):
+    content = [{"sample_id": "a", "error": "gone"}, {"sample_id": "a", "metrics": aepe(0.298)}]
+    for name, order in {"before": content, "after": content[::-1]}.items():
+        index = report(write_run(tmp_path / name, order), tmp_path / "site")
+        assert "<b>75.0</b>" in video_pages(index)[0].read_text()
+
+
+def test_a_same_input_example_and_its_audit_record(tmp_path):
+    clip = street(0)
+    runs = [
+        clip_run(tmp_path / "good", 0.1, clip, clip[0]),
+        clip_run(tmp_path / "poor", 0.696, clip[:, ::2, ::2].repeat(2, 1).repeat(2, 2), clip[0]),
+    ]
+    index = report(runs, tmp_path / "site", extremes=0)
+    (example,) = manifest(index)["examples"]
+    assert (example["high"]["model"], example["low"]["model"]) == ("good", "poor")
+    assert (example["gap"], example["prompt"]) == (pytest.approx(0.5), PROMPT)
+    assert example["rank_score"] == pytest.approx((0.5 - 0.35 * 0.2) / 0.4)
+    verified = example["input_verification"]
+    assert min(verified["high_inliers"], verified["low_inliers"]) >= 40
+    for asset in ("input_asset", "high_asset", "low_asset"):
+        assert example[asset] in index.read_text()
+        assert (index.parent / example[asset]).is_file()
+    assert len(video_pages(index)) == 2
+
+
+@pytest.mark.parametrize(
+    ("start", "fields", "reason"),
+    [
+        ("another street", {}, "first frame of poor does not match"),
+        ("a blank", {}, "(0 inliers)"),
+        ("the input", {"prompt_target": "A beach."}, "different prompts"),
+        ("the input", {"prediction_path": "gone.mp4"}, "video of poor cannot be read"),
+        ("the input", {"prediction_path": "../good.mp4"}, "same video"),
+    ],
+)
+def test_unverified_pairs_are_not_shown(start, fields, reason, tmp_path):
+    clip = street(0)
+    other = {"another street": street(1), "a blank": clip * 0, "the input": clip}[start]
+    runs = [
+        clip_run(tmp_path / "good", 0.1, clip, clip[0]),
+        clip_run(tmp_path / "poor", 0.7, other, other[0], **fields),
+    ]
+    index = report(runs, tmp_path / "site", extremes=0)
+    assert not manifest(index)["examples"]
+    assert reason in manifest(index)["rejected"][0]["reason"]
+    assert "<video" not in index.read_text()

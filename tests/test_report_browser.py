@@ -1,0 +1,144 @@
+"""The report in headless Chromium, opened from disk."""
+
+import shutil
+
+import attrs
+import cv2
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from report_runs import clip_run, street, video_pages
+from stored_runs import CONFORMANCE, aepe, failure, rows, video, write_run
+
+import worldatlas_core
+from worldatlas_core import report
+from worldatlas_core.testing import render_clip, write_video
+
+MARKUP = '"><img src=x onerror="document.title=1"></script><script>alert(1)</script>{{ 7*7 }}'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        arguments = ["--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=chromium, args=arguments)
+
+
+@pytest.fixture
+def page(browser):
+    """A page that may not err, open a dialog, or ask for anything but a file."""
+    page, problems = browser.new_page(offline=True), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or problems.append(r.url))
+    yield page
+    page.close()
+    assert not problems
+
+
+def open_video(page, path):
+    page.goto(path.as_uri())
+    page.wait_for_function("player.readyState >= 2")
+
+
+def test_sorting_and_tooltips(page, tmp_path):
+    runs = [CONFORMANCE / name for name in ("steady", "erratic", "patchy", "archived")]
+    page.goto(report(runs, tmp_path / "site", extremes=0, summary_scale="linear").as_uri())
+    table = page.locator(".overview").first
+    models = table.locator("tbody th")
+    expect(models).to_have_text(["archived", "steady", "patchy", "erratic"])
+    table.get_by_text("trajan").first.click()
+    expect(models).to_have_text(["patchy", "steady", "archived", "erratic"])
+    page.keyboard.press("Enter")
+    expect(models).to_have_text(["erratic", "archived", "steady", "patchy"])
+
+    tooltip = page.get_by_role("tooltip")
+    table.get_by_text("55.26").hover()
+    expect(tooltip).to_contain_text("(1.192 - raw)")
+    expect(tooltip).to_contain_text("per-video rows, 3 of 6 scored, 3 failed")
+    table.locator("td", has_text="81.25").focus()
+    expect(tooltip).to_contain_text("Historical")
+
+    table.get_by_role("link", name="patchy").click()
+    page.get_by_role("searchbox").first.fill("missing")
+    expect(page.locator(".videos").first.locator("tbody tr:visible")).to_have_count(1)
+
+
+def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, tmp_path):
+    """Frame 25 is the only white one, and the eighth of the frame window."""
+    clip = np.zeros((40, 48, 64, 3), np.uint8)
+    clip[25] = 255
+    row = {
+        "prediction_path": str(write_video(tmp_path / "clip.mov", clip, 29.97, lossless=True)),
+        "video": video(fps=29.97, frames=12, source_frame_count=40, first_frame=4, stride=3),
+    }
+    errors = [0.1] * 7 + [2.0] + [0.1] * 3
+    run = write_run(tmp_path / "run", rows([aepe(0.3, details={"pair_errors": errors})], **row))
+    report(run, tmp_path / "site")
+    shutil.make_archive(tmp_path / "sent", "zip", tmp_path / "site")
+    shutil.unpack_archive(tmp_path / "sent.zip", tmp_path / "elsewhere #1")
+    shutil.rmtree(tmp_path / "site")
+    open_video(page, video_pages(tmp_path / "elsewhere #1" / "index.html")[0])
+
+    def shown():
+        page.wait_for_function("!player.seeking")
+        shot = cv2.imdecode(np.frombuffer(page.locator("#player").screenshot(), np.uint8), 0)
+        return "white" if shot[20, shot.shape[1] // 2] > 128 else "black"
+
+    page.locator(".timeline .worst").click(force=True)
+    expect(page.locator("#frame")).to_have_text("25")
+    assert shown() == "white"
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#frame")).to_have_text("26")
+    assert shown() == "black"
+    page.get_by_role("button", name="Highest: 2 px at frame 25").click()
+    expect(page.locator("#frame")).to_have_text("25")
+
+
+def test_every_metric_shows_its_panel(page, tmp_path):
+    clip = write_video(tmp_path / "clip.mp4", render_clip("corrupted", 6, 128, 96))
+    poses = np.tile(np.eye(4), (6, 1, 1))
+    poses[:, 0, 3] = np.linspace(0, 1, 6)
+    np.save(tmp_path / "poses.npy", poses)
+    fields = {"poses": tmp_path / "poses.npy", "camera_path": ["move_right", "push_in"]}
+    run = worldatlas_core.score(
+        worldatlas_core.Sample("clip", clip, fields=fields),
+        metrics=["optical_flow_aepe", "trajan", "camera_error"],
+        settings={"camera_error.backend": "file"},
+        out=tmp_path / "run",
+    )
+    open_video(page, video_pages(report(run, tmp_path / "site"))[0])
+    flow, tracks, camera = page.locator(".finding").all()
+    for finding in (flow, tracks):
+        expect(finding.locator(".timeline")).to_have_count(1)
+        assert finding.locator("img").evaluate("image => image.naturalWidth") > 0
+    expect(camera.locator(".plot").first).to_be_visible()
+    expect(camera.locator("table").first).to_contain_text("push_in")
+    expect(flow).to_contain_text("not comparable with the published leaderboard")
+
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_users_text_stays_text_and_examples_play(page, tmp_path):
+    clip = street(0)
+    texts = dict.fromkeys(["sample_id", "suite", "style", "prompt_target"], MARKUP)
+    runs = []
+    for name, error in {"good": 0.1, "poor": 0.9}.items():
+        details = {"warnings": [MARKUP], MARKUP: MARKUP}
+        metrics = aepe(error, details=details, variant=MARKUP) | failure("trajan", MARKUP)
+        folder = clip_run(tmp_path / name, error, clip, clip[0], metrics=metrics, **texts)
+        runs.append(attrs.evolve(worldatlas_core.read_run(folder), model=f"{name}{MARKUP}"))
+    index = report(runs, tmp_path / "site", by="style")
+    for path in [*index.parent.glob("*/*.html"), index]:
+        page.goto(path.as_uri())
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        expect(page.locator("img[src=x], body script")).to_have_count(0)
+    page.locator(".overview .score").first.hover()
+    expect(page.get_by_role("tooltip")).to_contain_text(MARKUP)
+    page.get_by_role("button", name="Play both").click()
+    page.wait_for_function("[...document.querySelectorAll('video')].every(v => v.currentTime > 0)")

@@ -148,6 +148,14 @@ def test_what_is_missing_is_named(name, root):
         BACKENDS[name](**settings).check()
 
 
+@both
+def test_a_clone_cannot_run_without_its_extensions(name, root):
+    settings = install(name, root)
+    (root / ".gitmodules").touch()
+    with pytest.raises(Unavailable, match=r"lacks .*lietorch, droid_backends"):
+        BACKENDS[name](**settings).check()
+
+
 @pytest.mark.parametrize(
     ("script", "message"),
     [

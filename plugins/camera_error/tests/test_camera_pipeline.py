@@ -34,7 +34,7 @@ def test_the_contract(policy):
 
 
 def test_the_embedded_profile_needs_only_a_request():
-    clips = [render_clip("clean"), render_clip("frozen")]
+    clips = [render_clip("clean", frames=32), render_clip("frozen")]
     settings = {"camera_error.policy": "strict_intent"}
     run = score(clips, metrics=["camera_control"], settings=settings, camera_path="move_right")
     followed, frozen = (row.metrics["camera_error"] for row in run.rows)

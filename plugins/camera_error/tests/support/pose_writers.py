@@ -49,12 +49,12 @@ def realestate10k(poses):
 
 
 def colmap(poses):
-    """Images come last first, and every other one has no points."""
+    """Images come last first, with no points, few or many."""
     lines = ["# Image list with two lines of data per image:"]
     lines += ["#   IMAGE_ID, QW, QX, QY, QZ, TX, TY, TZ, CAMERA_ID, NAME"]
     for index, row in reversed(list(enumerate(vectors(np.linalg.inv(poses)).tolist()))):
         lines += _lines([[index + 1, row[6], *row[3:6], *row[:3], 1, f"my frame{index}.png"]])
-        lines += ["1.5 2.5 -1 3.5 4.5 7 5.5 6.5 -1" if index % 2 else ""]
+        lines += [" ".join(["1.5 2.5 -1"] * (0, 3, 200)[index % 3])]
     return "\n".join(lines)
 
 

@@ -21,6 +21,7 @@ _POSE_COLUMNS = [
     *(re.compile(rf"(q|quat|orientation|q_rs)[_.]?{axis}") for axis in "xyzw"),
 ]
 _TIME_COLUMN = re.compile(r"t|time|stamp|time_?stamp")
+_LONGEST_POSE = 1000
 _FEWEST_NUMBERS = 5
 """A line with fewer, and with words, is a title. One with as many is a pose, damaged or not."""
 
@@ -53,6 +54,8 @@ def read_table(path: Path) -> Trajectory:
     headings: list[str] = []
     lines: list[_Line] = []
     for number, text in enumerate(read_text(path).split("\n"), 1):
+        if len(text) > _LONGEST_POSE and lines and lines[0].is_colmap_image:
+            continue  # An image's points, which are nearly all of such a file.
         cells = _split(text)
         line = _Line(number, cells, [_number(cell) for cell in cells])
         if cells and not line.is_comment and (lines or line.is_data):

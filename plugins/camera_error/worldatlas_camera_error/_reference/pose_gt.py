@@ -7,7 +7,7 @@ import numpy as np
 
 from worldatlas_core import NotApplicable, Policy, Result, Sample, SampleError, Score, VideoInfo
 
-from .._evidence import METRIC, CameraPoses, comparison, doubts
+from .._evidence import METRIC, CameraPoses, comparison
 from .._geometry import Array, align_orientations, centres, nearest_rotation, transform
 from .._pose_files import Convention
 from .._requests.true_poses import TruePoses, pairing, spanned_frames
@@ -58,7 +58,7 @@ class PoseGt(Policy[CameraPoses, TruePoses | tuple[str, ...]]):
         aligned = transform(poses, fit.scale, fit.rotation, fit.shift)
         distance, angle = mean_errors(truth, aligned)
         raw = {"rotation_error": round(angle, 4), "translation_error": round(distance, 4)}
-        details, warnings = pairing(request, evidence, len(poses))
+        details, warnings = pairing(request, evidence, video, len(poses), needs_unit=False)
         details |= {
             "camera_alignment_version": self.version,
             "camera_scale": self.gt_scale,
@@ -74,7 +74,6 @@ class PoseGt(Policy[CameraPoses, TruePoses | tuple[str, ...]]):
             "translation_alignment": f"sim3_{fit.method}",
             "translation_alignment_scale": fit.scale,
         }
-        warnings += doubts(evidence, video, needs_unit=False)
         return Score(raw, details=details, warnings=warnings, arrays=comparison(aligned, truth))
 
     @classmethod

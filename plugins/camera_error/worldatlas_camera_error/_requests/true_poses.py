@@ -7,7 +7,7 @@ import numpy as np
 
 from worldatlas_core import NotApplicable, Sample, SampleError, VideoInfo
 
-from .._evidence import CameraPoses
+from .._evidence import CameraPoses, doubts
 from .._geometry import Array, interpolate
 from .._pose_files import Convention, Trajectory, read_field, read_poses
 from .actions import flag
@@ -79,12 +79,13 @@ def spanned_frames(evidence: CameraPoses, video: VideoInfo) -> tuple[int, list[i
 
 
 def pairing(
-    truth: TruePoses, evidence: CameraPoses, pairs: int
+    truth: TruePoses, evidence: CameraPoses, video: VideoInfo, pairs: int, *, needs_unit: bool
 ) -> tuple[dict[str, object], list[str]]:
     """The details and warnings that say how `paired_with` came to this many pairs."""
     method = "matched" if len(truth.poses) == pairs else "gt_resampled_to_prediction"
     if truth.times is not None and evidence.times is not None:
-        method = "paired_by_time"
+        # The video's frames play no part then, so their number is no cause for doubt.
+        method, video = "paired_by_time", attrs.evolve(video, frame_count=len(evidence.poses))
     details = {
         **truth.details,
         "camera_pred_frame_count": len(evidence.poses),
@@ -92,7 +93,8 @@ def pairing(
         "camera_aligned_frame_count": pairs,
         "camera_frame_alignment": method,
     }
-    return details, ["unpaired_poses"] if pairs < len(evidence.poses) else []
+    unpaired = ["unpaired_poses"] if pairs < len(evidence.poses) else []
+    return details, unpaired + doubts(evidence, video, needs_unit=needs_unit)
 
 
 def _annotated(sample: Sample, convention: Convention | None) -> Trajectory | None:

@@ -5,7 +5,7 @@ import numpy as np
 
 from worldatlas_core import NotApplicable, Policy, Sample, Score, VideoInfo
 
-from .._evidence import METRIC, CameraPoses, comparison, doubts
+from .._evidence import METRIC, CameraPoses, comparison
 from .._geometry import (
     Array,
     align_orientations,
@@ -75,7 +75,8 @@ class StrictPose(Policy[CameraPoses, TruePoses | CameraRequest]):
         verdict = max(verdicts, key=lambda verdict: verdict.translation * verdict.rotation)
 
         aligned, truth = _overlaid(turned, truth, moving=verdict.true_motion == "moving")
-        details, warnings = pairing(request, evidence, len(poses))
+        needs_unit = from_moves or verdict.true_motion != "moving"
+        details, warnings = pairing(request, evidence, video, len(poses), needs_unit=needs_unit)
         details |= {
             "scoring_version": self.version,
             "true_motion": verdict.true_motion,
@@ -83,11 +84,10 @@ class StrictPose(Policy[CameraPoses, TruePoses | CameraRequest]):
             "rotation_score": verdict.rotation,
             "rotation_error": _rms(_angles(turned, rotations(truth))),
         }
-        needs_unit = from_moves or verdict.true_motion != "moving"
         return Score(
             verdict.translation * verdict.rotation,
             details=details,
-            warnings=warnings + doubts(evidence, video, needs_unit=needs_unit),
+            warnings=warnings,
             arrays=comparison(aligned, truth),
         )
 

@@ -1,0 +1,134 @@
+"""Every stage of the `trajan` backend beside tapnet's stored outputs, on a GPU if there is one."""
+
+import math
+import re
+
+import attrs
+import numpy as np
+import pytest
+from trajan_clips import CASES, conformance_clip
+from trajan_stand_ins import DATA
+
+pytest.importorskip("jax")
+
+import jax
+
+from worldatlas_trajan._networks.tracker import estimates
+from worldatlas_trajan._official import TrajanBackend
+from worldatlas_trajan._preprocess import SquareEpisode
+from worldatlas_trajan._protocol import Tracks, hold_out
+
+TRACKER = np.load(DATA / "tracker.npz")
+
+
+def quiet(fraction):
+    pass
+
+
+@pytest.fixture(scope="module")
+def backend(stand_in_checkpoints):
+    return TrajanBackend(**stand_in_checkpoints)
+
+
+@pytest.fixture(scope="module")
+def networks(backend):
+    return backend.model()
+
+
+@pytest.fixture(scope="module")
+def video():
+    return np.stack(list(SquareEpisode().process(iter(conformance_clip()))))
+
+
+@pytest.fixture(scope="module")
+def grids(networks, video):
+    return networks.features(video, quiet)
+
+
+@pytest.fixture(params=["clip", "long"])
+def episode(request):
+    """The autoencoder's stored inputs and outputs, without their batch axis."""
+    return {k: v[0] for k, v in np.load(DATA / f"autoencoder_{request.param}.npz").items()}
+
+
+def assert_conforms(stage, key, found, expected):
+    """The first axis is that of the points, of which a share may be allowed to miss."""
+    tolerance = CASES["tolerances"][stage][key]
+    assert found.shape == expected.shape
+    gaps = np.abs(np.asarray(found) - expected).reshape(len(expected), -1).max(axis=1)
+    misses = np.count_nonzero(~(gaps <= tolerance["atol"]))
+    assert misses <= math.ceil(tolerance.get("outliers", 0) * len(gaps)), (key, gaps.max())
+
+
+def assert_tracks_conform(prefix, found):
+    parts = {"tracks": found[..., :2], "occlusion": found[..., 2], "expected_dist": found[..., 3]}
+    for key, values in parts.items():
+        assert_conforms("tracker", prefix + key, values, TRACKER[prefix + key])
+
+
+def test_features(grids):
+    expected = np.load(DATA / "features.npz")
+    for key, grid, cells in (
+        ("lowres", grids.coarse, [0, 1, 13, 22, 31]),
+        ("hires", grids.fine, [0, 3, 27, 45, 63]),
+    ):
+        found = np.asarray(grid)[np.ix_([0, 7], cells, cells)]
+        assert_conforms("features", key, found, expected[key])
+
+
+def test_each_pass_of_the_tracker(networks, grids):
+    *stages, last = estimates(networks._tracker, grids, TRACKER["query_points"])
+    assert_tracks_conform("stage_", np.stack(stages, axis=1))
+    assert_tracks_conform("", last)
+
+
+def test_points_at_the_border_in_batches_that_do_not_divide_them(networks, grids, monkeypatch):
+    monkeypatch.setattr(networks._point_batches, "capacity", 7 * 8)
+    assert_tracks_conform("edge_", networks.follow(grids, TRACKER["edge_query_points"], quiet))
+
+
+def test_encoder(networks, episode):
+    support = Tracks(episode["support_tracks"], episode["support_tracks_visible"][..., 0] > 0)
+    tokens = networks.track_tokens(support, quiet)
+    assert_conforms("encoder", "track_tokens", tokens, episode["track_tokens"])
+    assert_conforms("encoder", "latents", networks.latents(tokens), episode["latents"])
+
+
+def test_decoder_whatever_the_users_random_number_settings(networks, episode):
+    length = int(episode["boundary_frame"])
+    with jax.threefry_partitionable(False), jax.default_prng_impl("rbg"):
+        found = networks.decode(episode["latents"], episode["query_points"], length, quiet)
+    parts = np.split(found, [2, 3], axis=-1)
+    for key, values in zip(["tracks", "visible_logits", "certain_logits"], parts, strict=True):
+        assert_conforms("decoder", key, values, episode[key][:, :length])
+
+
+def test_a_new_clip_length_compiles_neither_the_features_nor_the_autoencoder(
+    networks, video, caplog
+):
+    def run(length):
+        tracks = networks.track(video[:length], np.float32([[0, 9, 9], [1, 99, 99]]), quiet)
+        networks.reconstruct(hold_out(np.random.default_rng(0), tracks, 1)[0], quiet)
+
+    run(2)
+    with jax.log_compiles():
+        run(3)
+    compiled = set(re.findall(r"Compiling jit\((\w+)\)", caplog.text))
+    assert compiled - {"concatenate"} == {
+        "first_estimate",
+        "_mixer_input",
+        "_mixer_block",
+        "_update",
+    }
+
+
+def test_bfloat16_stays_near_and_is_recorded(backend, video):
+    reduced = attrs.evolve(backend, precision="bfloat16")
+    assert reduced.provenance()["precision"] == "bfloat16"
+    points = TRACKER["edge_query_points"][:8] * np.float32([0, 1, 1])
+    exact, rough = (each.model().track(video[:2], points, quiet) for each in (backend, reduced))
+    assert 0 < np.median(np.abs(rough.positions - exact.positions)) < 0.1
+
+    episode, _ = hold_out(np.random.default_rng(0), exact, 4)
+    exact, rough = (each.model().reconstruct(episode, quiet) for each in (backend, reduced))
+    assert 0 < np.abs(rough.positions - exact.positions).max() * 256 < 0.25

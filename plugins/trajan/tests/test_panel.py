@@ -1,0 +1,55 @@
+"""The report's figures."""
+
+import attrs
+import numpy as np
+import pytest
+from trajan_clips import moving_disc
+
+import worldatlas_core
+from worldatlas_core import Picture, Scored, Table, Timeline
+from worldatlas_trajan._drawing import draw_tracks
+from worldatlas_trajan._panel import TrackPanel
+
+
+@pytest.fixture
+def scored(tmp_path):
+    frames = moving_disc(3, frame_count=12)
+    settings = {"frames.start": 4}
+    (row,) = worldatlas_core.score(frames, metrics="trajan", out=tmp_path, settings=settings).rows
+    result = row.metrics["trajan"]
+    return Scored(
+        result=result,
+        video=row.video,
+        array=lambda key: np.load(tmp_path / result.details[f"{key}_file"]),
+        frame=lambda index: frames[4 + index],
+    )
+
+
+def kinds(scored):
+    return [type(figure) for figure in TrackPanel().figures(scored)]
+
+
+def test_the_worst_frame_is_shown_under_its_number_in_the_source(scored):
+    timeline, picture, table = TrackPanel().figures(scored)
+    assert timeline.values == scored.result.details["jaccard_per_frame"]
+    assert picture.title.endswith(f"frame {4 + 1 + np.argmin(timeline.values[1:])}")
+    assert np.mean(table.rows[0]) == pytest.approx(scored.result.raw)
+    assert scored.array("tracks").nbytes == 1024 * len(timeline.values)
+
+
+def test_what_is_gone_is_left_out(scored):
+    assert kinds(scored) == [Timeline, Picture, Table]
+    assert kinds(attrs.evolve(scored, frame=lambda index: None)) == [Timeline, Table]
+    assert kinds(attrs.evolve(scored, array=lambda key: None)) == [Timeline, Table]
+    upstream = attrs.evolve(scored.result, details={"jaccard_by_threshold": {"1": 0.5}})
+    assert kinds(attrs.evolve(scored, result=upstream)) == [Table]
+
+
+def test_points_are_drawn_in_the_frames_own_proportions():
+    tracked = np.float32([[[np.nan, np.nan], [64, 128]], [[200, 200], [np.nan, np.nan]]])
+    reconstructed = np.float32([[[np.nan, np.nan], [np.nan, np.nan]], [[np.inf, 0], [192, 64]]])
+    image = draw_tracks(np.zeros((100, 200, 3), np.uint8), tracked, reconstructed).astype(int)
+    assert image.shape == (640, 1280, 3)
+    blue, orange = image[..., 2] > image[..., 0], image[..., 0] > image[..., 2]
+    np.testing.assert_allclose(np.argwhere(blue).mean(axis=0), (319.5, 319.5), atol=1)
+    np.testing.assert_allclose(np.argwhere(orange).mean(axis=0), (159.5, 959.5), atol=1)

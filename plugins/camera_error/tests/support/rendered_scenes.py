@@ -95,7 +95,7 @@ def render_frame(boxes, pose, size, intrinsics, seed=0):
             face = visible & (faces[axis] == hit)
             distance = depth[face] = hit[face]
             # Faces that are far away get a coarser texture, as a sky would.
-            density = 60 / max(np.abs(distance * rays[axis][face]).max(initial=0) // 100 * 12, 1)
+            density = 0.3 if np.abs(distance * rays[axis][face]).max(initial=0) > 500 else 60
             for target, other in ((u, (axis + 1) % 3), (v, (axis + 2) % 3)):
                 along = origin[other] - low[other] + distance * rays[other][face]
                 target[face] = (along * density + 173 * number + 311 * axis) % 1023

@@ -29,7 +29,7 @@ def skew(vectors: Floats) -> Floats:
     """The matrices of the cross products with N x 3 vectors."""
     matrices = np.zeros((len(vectors), 3, 3))
     matrices[:, (2, 0, 1), (1, 2, 0)] = vectors
-    return matrices - matrices.transpose(0, 2, 1)
+    return matrices - matrices.mT
 
 
 def turns(vectors: Floats) -> Floats:

@@ -28,9 +28,7 @@ def bootstrap(views: Sequence[View], lens: Lens, free_lens: bool) -> Scene:
     ids, before, after = views[0].shared(views[-1])
     if len(ids) < FEWEST_TRACKS // 2:
         return Scene(views, lens)
-    ends = [
-        view.only(np.isin(view.ids, ids[:: 1 + len(ids) // 200])) for view in (views[0], views[-1])
-    ]
+    ends = [view.only(ids[:: 1 + len(ids) // 200]) for view in (views[0], views[-1])]
     pairs = []
     for rotation, centre, start in _starts(before, after, lens, free_lens):
         pair = Scene(ends, start)
@@ -40,14 +38,22 @@ def bootstrap(views: Sequence[View], lens: Lens, free_lens: bool) -> Scene:
             scale = usual_disparity(pair.disparities)
             pair.disparities /= scale
             pair.centres *= scale
-        pairs.append((Bundle(pair, 1, 2).adjust(12, tolerance=1, enough=0.01), pair))
+        bundle = Bundle(pair, 1, 2)
+        bundle.settle(rounds=3, iterations=4)
+        pairs.append(bundle)
     finalists: list[Scene] = []
-    pairs.sort(key=lambda entry: entry[0])
-    for cost, pair in pairs:
-        if cost < 2 * pairs[0][0] + 10 and not any(_alike(pair, other) for other in finalists):
+    ranked = _ranked(pairs)
+    for cost, pair in ranked:
+        if cost < 1.5 * ranked[0][0] + 5 and not any(_alike(pair, other) for other in finalists):
             finalists.append(pair)
-    solved = [_complete(pair, views, free_lens) for pair in finalists[:_FINALISTS]]
-    return min(solved, key=lambda entry: entry[0])[1]
+    return _ranked([_complete(pair, views, free_lens) for pair in finalists[:_FINALISTS]])[0][1]
+
+
+def _ranked(bundles: Sequence[Bundle]) -> list[tuple[float, Scene]]:
+    """Rival solutions by cost. The most exact sets the tolerance, so that a compromise between
+    the scene and a moving subject loses to a solution that fits one of them."""
+    tolerance = 2 * min(bundle.scene.noise for bundle in bundles)
+    return sorted(((b.misfit(tolerance), b.scene) for b in bundles), key=lambda entry: entry[0])
 
 
 def _span(views: Sequence[View], lens: Lens) -> int:
@@ -74,7 +80,7 @@ def _starts(
     first, second = lens.rays(before)[:, :2].copy(), lens.rays(after)[:, :2].copy()
     pixel = 1 / float(lens.focal[0])
     essential, agreeing = cv2.findEssentialMat(
-        first, second, np.eye(3), cv2.RANSAC, 0.999, pixel, 200
+        first, second, np.eye(3), cv2.LMEDS, 0.95, pixel, 100
     )
     motions = []
     if essential is not None and essential.shape == (3, 3):
@@ -97,14 +103,14 @@ def _alike(one: Scene, other: Scene) -> bool:
     return bool(turned < 0.015 and np.abs(shifts[0] - shifts[1]).max() < 0.03)
 
 
-def _complete(pair: Scene, views: Sequence[View], free_lens: bool) -> tuple[float, Scene]:
+def _complete(pair: Scene, views: Sequence[View], free_lens: bool) -> Bundle:
     """Place the keyframes between a solved pair, and adjust them all."""
     scene = Scene(views, pair.lens)
     last = len(scene) - 1
     scene.rotations[last], scene.centres[last] = pair.rotations[1], pair.centres[1]
     scene.triangulate(last)
     for keyframe in range(1, last):
-        scene.rotations[keyframe], scene.centres[keyframe], _ = resect(
+        scene.rotations[keyframe], scene.centres[keyframe] = resect(
             pair,
             *pair.seen_in(views[keyframe], 1),
             scene.rotations[keyframe - 1],
@@ -112,4 +118,6 @@ def _complete(pair: Scene, views: Sequence[View], free_lens: bool) -> tuple[floa
         )
     for keyframe in range(1, last + 1):
         scene.triangulate(keyframe)
-    return Bundle(scene, 1, last + 1).adjust(10, tolerance=1, free_lens=free_lens), scene
+    bundle = Bundle(scene, 1, last + 1)
+    bundle.settle(rounds=2, iterations=4, free_lens=free_lens)
+    return bundle

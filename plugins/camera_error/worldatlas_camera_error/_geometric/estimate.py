@@ -1,74 +1,99 @@
 """From frames to a pose for each, with the frames that should not be trusted."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from worldatlas_core import Frame, SampleError
 
 from .._evidence import CameraPoses
 from .arrays import Floats
+from .distractors import overlay_and_subjects, subjects_in_turns
 from .images import working_size
 from .lens import Lens
 from .odometry import reconstruct
-from .resection import resect
+from .reliability import doubtful, runs
+from .resection import reprojection_errors, resect
 from .scene import Scene
 from .tracking import track
-from .tracks import View
+from .tracks import FEWEST_TRACKS, View
 from .unit import scale_to_unit
+
+_LEAST_FOLLOWED = 0.2  # The share of a video's steps below which it has no path to speak of.
+_TRACKING_SHARE = 0.7  # Of the work.
 
 
 def estimate(
-    frames: Iterator[Frame], intrinsics: Floats | None, progress: Callable[[float], None]
+    frames: Iterator[Frame], intrinsics: Sequence[float] | None, progress: Callable[[float], None]
 ) -> CameraPoses:
-    """Recover the camera's path."""
+    """Recover the camera's path. Where it is lost, the camera is held still and that is said."""
     first = next(frames)
     source_size = first.shape[1], first.shape[0]
-    shots, count = track(chain([first], frames))
-    return solve(shots, count, source_size, intrinsics, progress)
-
-
-def solve(shots, count, source_size, intrinsics, progress):
     size = working_size(*source_size)
-    if intrinsics is None:
-        lens = Lens.unknown(size, source_size)
-    else:
-        lens = Lens.known(size, source_size, np.array(intrinsics))
-    if not shots:
-        raise SampleError("No features could be followed from any frame to the next")
+    lens = (
+        Lens.known(size, source_size, intrinsics) if intrinsics else Lens.unknown(size, source_size)
+    )
+    shots, count = track(chain([first], frames))
+    followed = sum(len(views) - 1 for views in shots)
+    if followed < _LEAST_FOLLOWED * (count - 1):
+        raise SampleError(
+            f"The camera could be followed through only {followed} of {count - 1} steps between "
+            "frames: the picture has too little texture, or changes too much from frame to frame"
+        )
+
     poses = np.tile(np.eye(4), (count, 1, 1))
-    placed = np.zeros(count, bool)
-    with threadpool_limits(1, user_api="blas"):
-        for views in shots:
-            scene = reconstruct([view for view in views if view.key], lens, progress)
-            start = poses[views[0].frame].copy()
-            for view, pose in zip(views, _place(scene, views)):
-                poses[view.frame :] = start @ pose
-                placed[view.frame] = True
-            placed[views[0].frame] = views[0].frame == 0
-    return CameraPoses(
-        poses=poses,
-        details={
-            "intrinsics": scene.lens.intrinsics(source_size),
-            "noise": scene.noise,
-            "k": scene.lens.values[4],
-            "unreliable_frames": np.flatnonzero(~placed).tolist(),
-        },
-        warnings=() if placed.all() else ("unreliable",),
+    unreliable = np.arange(count) > 0
+    details: dict[str, object] = {}
+    # Enlarging a small video enlarges its errors.
+    enlargement = max(size[0] / source_size[0], 1)
+    for views in shots:
+        scene = _solve(views, lens, partial(_report, progress, count))
+        path, errors = _place(scene, views)
+        indices = [view.frame for view in views]
+        latest = np.searchsorted(indices, range(indices[0], count), side="right") - 1
+        poses[indices[0] :] = poses[indices[0]] @ path[latest]
+        unreliable[indices[1:]] = doubtful(views, [error / enlargement for error in errors[1:]])
+        if views is max(shots, key=len):
+            details["intrinsics"] = scene.lens.intrinsics(source_size)
+            details["intrinsics_source"] = "given" if lens.given else "estimated"
+            details["reprojection_error_px"] = scene.noise * source_size[0] / size[0]
+    details["unreliable_frames"] = runs(unreliable)
+    warnings = ("unreliable",) if unreliable.any() else ()
+    return CameraPoses(poses=poses, details=details, warnings=warnings)
+
+
+def _report(progress: Callable[[float], None], count: int, frame: int) -> None:
+    progress(_TRACKING_SHARE + (1 - _TRACKING_SHARE) * frame / count)
+
+
+def _solve(views: Sequence[View], lens: Lens, reached: Callable[[int], None]) -> Scene:
+    """Reconstruct a shot's keyframes from the tracks that belong to the scene."""
+    keyframes = [view for view in views if view.key]
+    ignored = overlay_and_subjects(keyframes)
+    scene = reconstruct([view.only(ignored, invert=True) for view in keyframes], lens, reached)
+    ignored = subjects_in_turns(scene)
+    if len(ignored) < FEWEST_TRACKS:
+        return scene
+    return reconstruct(
+        [view.only(ignored, invert=True) for view in scene.views], scene.lens, reached
     )
 
 
-def _place(scene: Scene, views: Sequence[View]) -> Iterator[Floats]:
-    scale = scale_to_unit(scene)
+def _place(scene: Scene, views: Sequence[View]) -> tuple[Floats, list[Floats]]:
+    """The pose of every view, in MegaSAM's unit, and the reprojection errors of its tracks."""
+    poses = np.tile(np.eye(4), (len(views), 1, 1))
+    errors = []
     keyframe = -1
-    for view in views:
+    for view, pose in zip(views, poses, strict=True):
+        keyframe += view.key
+        sightings = scene.seen_in(view, keyframe + (not view.key))
         if view.key:
-            keyframe += 1
             rotation, centre = scene.rotations[keyframe], scene.centres[keyframe]
         else:
-            rotation, centre, _ = resect(scene, *scene.seen_in(view, len(scene)), rotation, centre)
-        pose = np.eye(4)
-        pose[:3, :3], pose[:3, 3] = rotation, centre * scale
-        yield pose
+            rotation, centre = resect(scene, *sightings, rotation, centre)
+        pose[:3, :3], pose[:3, 3] = rotation, centre
+        errors.append(reprojection_errors(scene, *sightings, rotation, centre))
+    poses[:, :3, 3] *= scale_to_unit(scene)
+    return poses, errors

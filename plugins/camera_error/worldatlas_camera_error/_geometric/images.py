@@ -14,7 +14,9 @@ from .patches import RADIUS
 # Frames are brought into this range of areas, so that a threshold in pixels suits every video.
 _AREAS = (130_000, 250_000)
 _CONTRAST_FLOOR = 12.0
-_WEAKEST_CORNER = 4e-5
+_WEAKEST_CORNER = 1e-4
+_ROUNDNESS = 0.06  # The least ratio of a corner's two strengths. Tracks slide along an edge.
+_SPACING = 0.6
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
@@ -46,14 +48,21 @@ class Picture:
     def corners(self, taken: Floats, total: int) -> Floats:
         """Corners away from those `taken`, to make up at most `total`, spread over the frame."""
         width, height = self.size
-        spacing = round(0.65 * math.sqrt(width * height / total))
+        spacing = round(_SPACING * math.sqrt(width * height / total))
         free = np.zeros((height, width), np.uint8)
         free[RADIUS + 1 : -RADIUS - 1, RADIUS + 1 : -RADIUS - 1] = 1
         for centre in taken.round().astype(int).tolist():
             cv2.circle(free, centre, spacing, (0,), -1)
-        strength = cv2.cornerMinEigenVal(self.levelled, 5)
+        across, down = (cv2.Sobel(self.levelled, cv2.CV_32F, x, 1 - x, scale=1e-3) for x in (1, 0))
+        xx, xy, yy = (
+            cv2.blur(a * b, (5, 5)) for a, b in ((across, across), (across, down), (down, down))
+        )
+        # Shi and Tomasi's measure: the smaller eigenvalue of the structure tensor.
+        mean = (xx + yy) / 2
+        strength = mean - np.sqrt(np.square(xx - mean) + np.square(xy))
         peaks = strength == cv2.dilate(strength, np.ones((5, 5), np.uint8))
-        found = np.flatnonzero(peaks & (strength > _WEAKEST_CORNER) & free.view(bool))
+        strong = strength > np.maximum(2 * _ROUNDNESS * mean, _WEAKEST_CORNER)
+        found = np.flatnonzero(peaks & strong & free.view(bool))
         chosen: list[tuple[int, int]] = []
         for index in found[np.argsort(-strength.ravel()[found], kind="stable")].tolist():
             if len(taken) + len(chosen) >= total:
@@ -66,9 +75,11 @@ class Picture:
 
     @cached_property
     def _features(self) -> tuple[Floats, Image]:
-        detector = cv2.ORB.create(1200, nlevels=5, edgeThreshold=16, fastThreshold=8)
-        keypoints, descriptors = detector.detectAndCompute(self.levelled, None)
-        return np.array([keypoint.pt for keypoint in keypoints], np.float32), descriptors
+        # SIFT begins by doubling the image, so halving it first loses little.
+        keypoints, descriptors = cv2.SIFT.create(800, contrastThreshold=0.02).detectAndCompute(
+            cv2.pyrDown(self.levelled), None
+        )
+        return 2 * np.array([keypoint.pt for keypoint in keypoints], np.float32), descriptors
 
     def matches(self, other: "Picture") -> tuple[Floats, Floats]:
         """Points here and in `other` whose descriptors match, leaving out those that stay put."""
@@ -77,8 +88,8 @@ class Picture:
             return np.empty((0, 2), np.float32), np.empty((0, 2), np.float32)
         pairs = [
             (best.queryIdx, best.trainIdx)
-            for best, second in cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(ours, theirs, k=2)
-            if best.distance < 0.85 * second.distance
+            for best, second in cv2.BFMatcher().knnMatch(ours, theirs, k=2)
+            if best.distance < 0.8 * second.distance
         ]
         first, second = np.array(pairs, int).reshape(-1, 2).T
         moved = lengths(here[first] - there[second]) > 2
@@ -87,13 +98,14 @@ class Picture:
 
 def fit_homography(before: Floats, after: Floats, tolerance: float) -> Floats | None:
     """The homography that most pairs agree with, unless it is one that no camera step gives."""
-    if len(before) < 8:
+    if len(before) < 6:
         return None
     # OpenCV's RANSAC seeds a generator of its own on each call, so this is repeatable.
     homography: Image | None
-    homography, _ = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=500)
+    homography, agreeing = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=500)
     if homography is None:
         return None
+    before = before[agreeing.ravel() > 0]
     with np.errstate(all="ignore"):
         areas = np.linalg.det(homography) / (before @ homography[2, :2] + homography[2, 2]) ** 3
     return homography if np.all((areas > 0.1) & (areas < 10)) else None

@@ -1,15 +1,19 @@
 """The camera's intrinsics, and what is believed about them before any frame is seen."""
 
 import math
+from collections.abc import Sequence
 from typing import Self
 
 import attrs
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, lengths
 
 PARAMETERS = 5
 _USUAL_FOCAL = 0.8  # Times the longer side: a field of view of 64 degrees.
+_SPREADS = (0.4, 0.05, 0.04, 0.04, 0.005)
+# The errors along a track are far from independent, so the data seem surer than they are.
+_CAUTION = 10
 
 
 @attrs.frozen(eq=False)
@@ -20,8 +24,6 @@ class Lens:
     values: Floats
     """log fx, log (fy / fx), cx, cy, and the distortion at the frame's corner."""
     usual: Floats
-    stiffness: Floats
-    """The cost, in squared pixels, of a unit squared of difference from `usual`."""
     given: bool = False
 
     @classmethod
@@ -29,15 +31,16 @@ class Lens:
         """An ordinary lens, which the footage may correct."""
         aspect = math.log(size[1] / source_size[1] * source_size[0] / size[0])
         usual = np.array([math.log(_USUAL_FOCAL * max(size)), aspect, *np.subtract(size, 1) / 2, 0])
-        spread = np.array([0.4, 0.02, 0.015 * max(size), 0.015 * max(size), 0.005])
-        return cls(size, usual, usual, 25 / spread**2)
+        return cls(size, usual, usual)
 
     @classmethod
-    def known(cls, size: tuple[int, int], source_size: tuple[int, int], given: Floats) -> Self:
+    def known(
+        cls, size: tuple[int, int], source_size: tuple[int, int], given: Sequence[float]
+    ) -> Self:
         """A lens held at fx, fy, cx, cy, given in source pixels."""
-        fx, fy, cx, cy = given * np.tile(np.divide(size, source_size), 2)
+        fx, fy, cx, cy = np.tile(np.divide(size, source_size), 2) * given
         values = np.array([math.log(fx), math.log(fy / fx), cx - 0.5, cy - 0.5, 0])
-        return cls(size, values, values, np.full(PARAMETERS, 1e18), given=True)
+        return cls(size, values, values, given=True)
 
     @property
     def focal(self) -> Floats:
@@ -68,10 +71,19 @@ class Lens:
         rays[:, :2] = (points + self.values[4] * self.bulge(points) - self.centre) / self.focal
         return rays
 
+    def errors(self, directions: Floats, points: Floats) -> Floats:
+        """The distances in pixels from points to the images of directions in the camera's axes."""
+        images = directions[..., :2] / np.maximum(directions[..., 2:], 0.05)
+        return lengths((images - self.rays(points)[:, :2]) * self.focal)
+
     def moved(self, step: Floats) -> "Lens":
         """The lens after a step of the solver."""
         return attrs.evolve(self, values=self.values + step)
 
-    def cost(self) -> float:
-        """The penalty for being unusual."""
-        return float(self.stiffness @ (self.values - self.usual) ** 2)
+    def stiffness(self, noise: float) -> Floats:
+        """The cost, in squared pixels, of a squared unit of difference from the usual values."""
+        if self.given:
+            return np.full(PARAMETERS, 1e18)
+        spreads = np.multiply(_SPREADS, [1, 1, max(self.size), max(self.size), 1])
+        stiffness: Floats = (_CAUTION * noise / spreads) ** 2
+        return stiffness

@@ -12,31 +12,33 @@ from .scene import Scene, usual_disparity
 from .tracks import View
 
 _WINDOW = 5
-_LENS_KEYFRAMES = 64
+_ROUNDS = 3
 
 
-def reconstruct(keyframes: Sequence[View], lens: Lens, progress: Callable[[float], None]) -> Scene:
-    """Find the poses, depths and lens of at least two keyframes."""
+def reconstruct(keyframes: Sequence[View], lens: Lens, reached: Callable[[int], None]) -> Scene:
+    """Find the poses, depths and lens of at least two keyframes, telling each frame `reached`."""
     scene = Scene(keyframes, lens)
-    done, calibrated = 1, 1
+    done, calibrated = 1, np.radians(2)
     while done < len(scene):
         tracks = scene.sightings[done][0]
-        if scene.measured(tracks).sum() > max(0.25 * len(tracks), 10):
+        if scene.measured(tracks).sum() > max(0.1 * len(tracks), 12):
             _extend(scene, done)
             done += 1
         else:
             done = _restart(scene, done - 1)
-        if 2 * calibrated < done <= min(_LENS_KEYFRAMES, 0.8 * len(scene)):
-            _refine(scene, done, rounds=1, iterations=4)
-            calibrated = done
-        progress(0.7 * done / len(scene))
-    _refine(scene, done, rounds=3, iterations=6)
+        # The lens shows itself in turns, so look again whenever the widest one has doubled.
+        turn = np.linalg.norm(scene.rotations[:done] - np.eye(3), axis=(1, 2)).max() / np.sqrt(2)
+        if turn > 2 * calibrated and done < len(scene):
+            _refine(scene, done, rounds=1)
+            calibrated = turn
+        reached(keyframes[done - 1].frame)
+    _refine(scene, done, rounds=_ROUNDS)
     return scene
 
 
 def _extend(scene: Scene, keyframe: int) -> None:
     """Add one keyframe that sees enough measured depths."""
-    scene.rotations[keyframe], scene.centres[keyframe], _ = resect(
+    scene.rotations[keyframe], scene.centres[keyframe] = resect(
         scene,
         *scene.sightings[keyframe],
         scene.rotations[keyframe - 1],
@@ -54,9 +56,7 @@ def _restart(scene: Scene, start: int) -> int:
     part = bootstrap(scene.views[start:], scene.lens, free_lens=start == 0)
     stop = start + len(part)
     scene.lens = part.lens
-    tracks = np.searchsorted(scene.ids, part.ids[part.anchors == 0])
-    disparities = part.disparities[part.anchors == 0]
-    scale = usual_disparity(disparities) / scene.usual[start] if len(tracks) else 1
+    scale = _relative_scale(scene, part, start)
     scene.rotations[start:stop] = scene.rotations[start] @ part.rotations
     scene.centres[start:stop] = (
         scene.centres[start] + scale * part.centres @ scene.rotations[start].T
@@ -65,15 +65,25 @@ def _restart(scene: Scene, start: int) -> int:
     for keyframe in range(start + 1, stop):
         scene.triangulate(keyframe)
     window = Bundle(scene, start + 1, stop, held=2)
-    window.adjust(3, tolerance=1)
-    window.reweigh()
+    window.settle(rounds=1, iterations=3)
     scene.update_usual(stop - 1)
     return stop
 
 
-def _refine(scene: Scene, stop: int, rounds: int, iterations: int) -> None:
+def _relative_scale(scene: Scene, part: Scene, start: int) -> float:
+    """The scene's length for one of the part's: by depths that both know, or by the usual ones."""
+    theirs = np.flatnonzero(part.anchors == 0)
+    ours = np.searchsorted(scene.ids, part.ids[theirs])
+    here, there = scene.seen_disparities(ours, start), part.disparities[theirs]
+    known = scene.measured(ours) & part.measured(theirs) & (here > 0.2 * scene.usual[start])
+    if known.sum() >= 6 and (ratio := np.median(there[known] / here[known])) > 0:
+        return float(ratio)
+    return usual_disparity(there) / float(scene.usual[start]) if len(there) else 1.0
+
+
+def _refine(scene: Scene, stop: int, rounds: int) -> None:
     """Adjust all keyframes before `stop`, and the lens."""
     bundle = Bundle(scene, 1, stop)
     for _ in range(rounds):
         bundle.reweigh()
-        bundle.adjust(iterations, free_lens=True)
+        bundle.adjust(8, free_lens=True)

@@ -76,7 +76,7 @@ class Patches:
         # Brightness and contrast are free, so what they can explain must not move the patch.
         jacobians -= jacobians.mean(axis=2, keepdims=True)
         jacobians -= (jacobians @ values[:, :, None]) * values[:, None]
-        hessians = jacobians @ jacobians.transpose(0, 2, 1) + _SHAPE_DAMPING
+        hessians = jacobians @ jacobians.mT + _SHAPE_DAMPING
         return cls(values, np.linalg.inv(hessians) @ jacobians)
 
     def __getitem__(self, chosen: Mask | Indices) -> "Patches":

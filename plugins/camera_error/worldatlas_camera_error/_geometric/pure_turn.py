@@ -23,10 +23,7 @@ def fit_turn(before: Floats, after: Floats, lens: Lens) -> tuple[Floats, Floats,
         u, _, vt = np.linalg.svd(covariances)
         u[:, :, 2] *= np.sign(np.linalg.det(u @ vt))[:, None]
         rotations = u @ vt
-        moved = ours @ rotations / scales
-        errors = lengths(
-            (moved[..., :2] / np.maximum(moved[..., 2:], 0.05) - second[:, :2]) * lens.focal
-        )
+        errors = lens.errors(ours @ rotations / scales, after)
         unusual = zooms + lens.values[0] - lens.usual[0]
         best = np.argmin(errors @ weights * (1 + 0.3 * unusual**2))
         zoom, reach = zooms[best], reach * 0.4

@@ -9,24 +9,24 @@ import attrs
 import numpy as np
 
 from .arrays import Floats, Indices, skew
-from .lens import PARAMETERS
+from .lens import PARAMETERS, Lens
 from .scene import Scene
 
 _ROW = 16
 
 
 @attrs.frozen(eq=False)
-class Normals:
-    """Normal equations with the disparities eliminated, and what it takes to recover those."""
+class Elimination:
+    """What it takes to recover the disparities, once the other unknowns are solved for."""
 
-    matrix: Floats
-    gradient: Floats
     certainties: Floats
     """For each track, as `Scene.certainties`."""
-    own_steps: Floats
-    """The step of each disparity if nothing else moves,"""
+    give: Floats
+    gradient: Floats
     couplings: Floats
-    """and what to subtract from it for a unit step of each other unknown."""
+    """Rows x unknowns x row length: how each sighting ties its disparity to other unknowns,"""
+    columns: Indices
+    """and which of the batch's unknowns those are."""
 
 
 class Batch:
@@ -55,26 +55,22 @@ class Batch:
         self.points = points[chosen]
         self.first = max(int(self.anchors[0]), first_free)
         self.stop = max(int(self.targets.max()) + 1, self.first)
+        self._lens: Lens | None = None
 
     def _project(self, scene: Scene) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         """Relative rotations and shifts, anchor rays, points in the target's axes, and misses."""
         lens = scene.lens
-        inverse = scene.rotations[self.targets].transpose(0, 2, 1)
+        inverse = scene.rotations[self.targets].mT
         rotations = inverse @ scene.rotations[self.anchors]
         shifts = inverse @ (scene.centres[self.anchors] - scene.centres[self.targets])[:, :, None]
-        rays = lens.rays(scene.origins[self.tracks]).take(self.local, axis=0).transpose(0, 2, 1)
+        rays = lens.rays(scene.origins[self.tracks]).take(self.local, axis=0).mT
         located = rotations @ rays + shifts * scene.disparities[self.tracks][self.local][:, None]
         np.maximum(located[:, 2], 0.02, out=located[:, 2])
-        seen = self._seen(scene)
-        misses = (located[:, :2] / located[:, 2:] - seen) * lens.focal[:, None]
+        if lens is not self._lens:
+            seen = lens.rays(self.points.reshape(-1, 2))[:, :2].reshape(-1, _ROW, 2)
+            self._lens, self._seen = lens, np.ascontiguousarray(seen.mT)
+        misses = (located[:, :2] / located[:, 2:] - self._seen) * lens.focal[:, None]
         return rotations, shifts, rays, located, misses
-
-    def _seen(self, scene: Scene) -> Floats:
-        if getattr(self, "_lens", None) is not scene.lens:
-            self._lens = scene.lens
-            rays = scene.lens.rays(self.points.reshape(-1, 2))[:, :2]
-            self._rays = np.ascontiguousarray(rays.reshape(-1, _ROW, 2).transpose(0, 2, 1))
-        return self._rays
 
     def errors(self, scene: Scene) -> Floats:
         """Squared reprojection errors, in rows."""
@@ -97,8 +93,11 @@ class Batch:
         expected: Floats,
         stiffness: Floats,
         free_lens: bool,
-    ) -> Normals:
-        """Linearize the Cauchy loss, with a spring from each disparity to the `expected` one."""
+    ) -> tuple[Floats, Elimination]:
+        """Linearize the Cauchy loss, with a spring from each disparity to the `expected` one.
+
+        Return the normal matrix with the disparities eliminated, and the gradient as a last column.
+        """
         jacobian, by_disparity, mapping = self._derivatives(scene, tolerance, free_lens)
         width = 6 * (self.stop - self.first) + PARAMETERS * free_lens
         # Two more columns: the gradient, and a sink for the keyframes that are held.
@@ -109,7 +108,7 @@ class Batch:
         side = width + 2
 
         flat = jacobian.reshape(len(jacobian), -1, 2 * _ROW)
-        blocks = mapping @ (flat @ flat.transpose(0, 2, 1)) @ mapping.transpose(0, 2, 1)
+        blocks = mapping @ (flat @ flat.mT) @ mapping.mT
         cells = columns[:, :, None] * side + columns[:, None]
         matrix = np.bincount(cells.ravel(), blocks.ravel(), side * side).reshape(side, side)
         mixed = mapping @ np.einsum("rpas,ras->rps", jacobian, by_disparity)
@@ -123,15 +122,16 @@ class Batch:
         give = np.where(
             (disparities <= 0) & (cross[:, width] > 0), 0, 1 / (certainties + stiffness)
         )
-        couplings = cross * give[:, None]
-        matrix = matrix - cross.T @ couplings
-        return Normals(
-            matrix[:width, :width],
-            matrix[:width, width],
-            certainties,
-            -couplings[:, width],
-            couplings[:, :width].astype(np.float32),
-        )
+        gradient, couplings = cross[:, width].copy(), mixed.astype(np.float32)
+        cross *= np.sqrt(give)[:, None]
+        reduced = (matrix - cross.T @ cross)[:width, :-1]
+        return reduced, Elimination(certainties, give, gradient, couplings, columns)
+
+    def disparity_steps(self, elimination: Elimination, step: Floats) -> Floats:
+        """The steps of the disparities that go with a step of the batch's unknowns."""
+        moves = np.append(step, (0, 0)).astype(np.float32)[elimination.columns]
+        pull = self.per_track(moves[:, None] @ elimination.couplings)
+        return -elimination.give * (elimination.gradient + pull)
 
     def _derivatives(
         self, scene: Scene, tolerance: float, free_lens: bool
@@ -171,10 +171,10 @@ class Batch:
             jacobian[:, 9, 1] += roots
             bulge = (lens.bulge(scene.origins[self.tracks]) / lens.focal).take(self.local, axis=0)
             jacobian[:, 10] = by_x * bulge[:, None, :, 0] + by_y * bulge[:, None, :, 1]
-            jacobian[:, 10] -= roots[:, None] * lens.bulge(self.points).transpose(0, 2, 1)
+            jacobian[:, 10] -= roots[:, None] * lens.bulge(self.points).mT
 
         mapping = np.zeros((len(x), 12 + extra, 6 + extra))
-        mapping[:, :3, :3] = mapping[:, 3:6, 3:6] = rotations.transpose(0, 2, 1)
-        mapping[:, :3, 3:6] = (skew(shifts[:, :, 0]) @ rotations).transpose(0, 2, 1)
+        mapping[:, :3, :3] = mapping[:, 3:6, 3:6] = rotations.mT
+        mapping[:, :3, 3:6] = (skew(shifts[:, :, 0]) @ rotations).mT
         mapping[:, 6:] = np.diag([-1] * 6 + [1] * extra)
         return jacobian, near * (shifts[:, :2] - plane * shifts[:, 2:]), mapping

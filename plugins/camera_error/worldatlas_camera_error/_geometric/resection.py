@@ -8,13 +8,13 @@ from .scene import Scene
 
 def resect(
     scene: Scene, tracks: Indices, points: Floats, rotation: Floats, centre: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Refine a pose by Gauss-Newton. Return it, with the reprojection error of each track.
+) -> tuple[Floats, Floats]:
+    """Refine a pose by Gauss-Newton.
 
     The robust loss narrows with the median error, so the start may be tens of degrees off.
     """
     if len(tracks) < 4:
-        return rotation, centre, np.full(len(tracks), np.inf)
+        return rotation, centre
     focal = scene.lens.focal
     seen = scene.lens.rays(points)[:, :2]
     directions, disparities = scene.directions(tracks, centre), scene.disparities[tracks]
@@ -47,4 +47,11 @@ def resect(
         rotation = rotation @ turns(step[None, :3])[0]
         if np.abs(step @ jacobian[:, 0]).mean() * focal[0] < 0.1 * scene.noise:
             break
-    return rotation, centre + shift, errors
+    return rotation, centre + shift
+
+
+def reprojection_errors(
+    scene: Scene, tracks: Indices, points: Floats, rotation: Floats, centre: Floats
+) -> Floats:
+    """How many pixels each track is from where a camera with this pose would see it."""
+    return scene.lens.errors(scene.directions(tracks, centre) @ rotation, points)

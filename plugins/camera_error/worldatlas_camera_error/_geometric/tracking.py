@@ -13,14 +13,16 @@ from .images import Picture, fit_homography, transfer
 from .patches import RADIUS, Patches, upright
 from .tracks import FEWEST_TRACKS, View
 
-_TRACKS = 600
+_TRACKS = 500
 _MATCH = 0.8  # The correlation with its patch below which a track ends,
 _FRESH = 0.92  # and below which it takes a new patch.
+_RETRY = 0.88
+_STRAY = 4.0  # Pixels by which a step may differ from those of its neighbours.
 _KEYFRAME_SHIFT = 12.0
 _LONGEST_GAP = 6
 _LONGEST_DROPOUT = 8
-# Tracks end after 24 to 48 keyframes, not all at once, which keeps the solver's matrix banded.
-_LIFE = 24
+# Tracks end after 16 to 32 keyframes, not all at once, which keeps the solver's matrix banded.
+_LIFE = 16
 
 
 @attrs.frozen(eq=False)
@@ -137,8 +139,8 @@ class _Shot:
 def _advance(state: _State, picture: Picture) -> _State:
     """Find the tracks in the next frame: expecting the last step again, or else by descriptors."""
     best = _follow(state, picture, state.motion)
-    if best.survival < 0.6:
-        matched = fit_homography(*state.picture.matches(picture), tolerance=6)
+    if best.survival < max(0.7 * state.survival, 0.3):
+        matched = fit_homography(*state.picture.matches(picture), tolerance=10)
         other = _follow(state, picture, np.eye(3) if matched is None else matched)
         best = max(best, other, key=lambda found: len(found.ids))
     return best
@@ -153,24 +155,26 @@ def _follow(state: _State, picture: Picture, guess: Floats) -> _State:
     )
     flowed = _flow(source, picture.levelled, expected, expected, levels=3)
     warps, likeness = _settle(state.patches, picture, _carry(guess, state.warps), flowed)
-    found = likeness > _MATCH
+    # A corner resembles many others, so the way back must lead to the start.
+    returned = _flow(picture.levelled, source, flowed, flowed, levels=3)
+    found = (likeness > _MATCH) & (lengths(returned - expected) < 1.5)
     motion = guess
-    if found.sum() >= FEWEST_TRACKS // 2:
-        # Try again, from where their neighbours went, those that were lost or went elsewhere.
-        surprise = (warps[:, :, 2] - expected)[found]
-        local = np.median(surprise[nearest(before, before[found], 7)], axis=1)
-        hinted = expected + local
-        again = np.flatnonzero(~found | (lengths(warps[:, :, 2] - hinted) > 4))
+    if found.sum() >= FEWEST_TRACKS:
         motion = _dominant_motion(before[found], warps[found, :, 2], guess)
+        surprises = (warps[:, :, 2] - expected)[found][nearest(before, before[found], 7)]
+        local = np.sort(surprises, axis=1)[:, 3]
+        agreed = (lengths(surprises - local[:, None]) < _STRAY).sum(axis=1) > 3
+        hinted = expected + local
+        # Try again, from where their neighbours went, those that were lost or went elsewhere.
+        found &= (lengths(warps[:, :, 2] - hinted) < _STRAY) | (likeness > _FRESH)
+        again = np.flatnonzero(~found & agreed & _inside(hinted, picture))
         if len(again):
             flowed = _flow(source, picture.levelled, expected[again], hinted[again], levels=0)
-            second, score = _settle(
+            warps[again], likeness[again] = _settle(
                 state.patches[again], picture, _carry(motion, state.warps[again]), flowed
             )
-            better = score > likeness[again] - 0.03
-            warps[again[better]], likeness[again[better]] = second[better], score[better]
-        found = likeness > _MATCH
-        expected = hinted
+            found[again] = (likeness[again] > _RETRY) & (lengths(flowed - hinted[again]) < _STRAY)
+        expected = np.where(agreed[:, None], hinted, expected)
     return _State(
         picture,
         state.ids[found],

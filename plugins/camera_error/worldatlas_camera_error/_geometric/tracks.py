@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from .arrays import Floats, Indices, Mask
+from .arrays import Floats, Indices
 
 FEWEST_TRACKS = 12
 """Fewer than this do not tie two frames together."""
@@ -22,8 +22,9 @@ class View:
     survival: float
     """The share that was found here, of the tracks that should have come from the frame before."""
 
-    def only(self, chosen: Mask) -> "View":
-        """The same view with some of its tracks."""
+    def only(self, ids: Indices, *, invert: bool = False) -> "View":
+        """The same view with these tracks alone, or with all others."""
+        chosen = np.isin(self.ids, ids, invert=invert)
         return attrs.evolve(self, ids=self.ids[chosen], points=self.points[chosen])
 
     def shared(self, other: "View") -> tuple[Indices, Floats, Floats]:

@@ -71,6 +71,13 @@ def test_a_run_scored_under_the_file_records_it(tmp_path):
     assert cell.notes[-1] == "The ranges were calibrated on the backend sea_raft, not on dis."
 
 
+def test_the_file_names_a_normalization_that_was_chosen(tmp_path):
+    run = trajan_run(tmp_path / "run", np.linspace(0, 1, 101))
+    calibrate(run, settings={"trajan.normalization": "linear"}).write(tmp_path / "ranges.toml")
+    (cell,) = leaderboard(run, config=tmp_path / "ranges.toml").cells
+    assert (cell.normalization, cell.variant) == ("linear", "error_range=[0.05, 0.95]")
+
+
 def test_too_few_videos_is_a_refusal_that_says_how_many(worldatlas, tmp_path):
     run = aepe_run(tmp_path / "run", range(71))
     result = worldatlas("calibrate", run, run, "--out", "ranges.toml")

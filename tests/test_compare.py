@@ -60,6 +60,13 @@ def test_verdict_and_exit_status(scores, verdict, status, baseline, worldatlas, 
     assert json.loads(gated.stdout)["differences"][0]["verdict"] == verdict
 
 
+def test_a_margin_lets_a_small_drop_pass(baseline, worldatlas, tmp_path):
+    run = trajan_run(tmp_path / "run", SCORES - 0.01)
+    for margin, status in {"0.9": 1, "1.1": 0, "-1": 2, "nan": 2}.items():
+        result = worldatlas("compare", baseline, run, "--fail-on-drop", "--margin", margin)
+        assert result.exit_code == status
+
+
 def test_noise_is_seldom_called_a_difference(tmp_path):
     random = np.random.default_rng(0)
     baseline = trajan_run(tmp_path / "baseline", [0.5] * 8)
@@ -94,6 +101,12 @@ def test_what_cannot_be_compared_does_not_pass_the_gate(other, reason, worldatla
     result = worldatlas("compare", baseline, run, "--fail-on-drop")
     assert result.exit_code == 2
     assert reason in result.stdout
+
+
+def test_a_metric_that_the_baseline_lacks_is_named(baseline, tmp_path):
+    run = write_run(tmp_path / "run", rows(trajan(score) | aepe(0.1) for score in SCORES))
+    (warning,) = compare(baseline, run).warnings
+    assert "optical_flow_aepe: the baseline has no score" in warning
 
 
 def test_nothing_to_compare_is_an_error(baseline, tmp_path):

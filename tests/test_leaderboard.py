@@ -212,6 +212,7 @@ def test_unfinished_runs_and_shards_warn(tmp_path):
                 {"metrics": trajan(math.nan, normalized=0.5)},
                 {"metrics": trajan(math.inf, normalized=0.5)},
                 {"metrics": trajan("0.5", normalized=0.5)},
+                {"metrics": trajan(0.5, normalized="0.5")},
                 {"metrics": trajan(True, normalized=0.5)},
                 {"metrics": trajan({"a": 1}, normalized=0.5)},
                 {"metrics": trajan(0.5, details={"warnings": "static"})},

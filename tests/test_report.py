@@ -166,6 +166,13 @@ def test_a_metric_without_a_panel_gets_its_numbers(score, tmp_path):
     assert f"<b>{100 * run.rows[0].metrics['brightness'].normalized:.1f}</b>" in text
 
 
+def test_a_metric_that_is_not_installed_shows_whatever_it_stored(tmp_path):
+    run = write_run(tmp_path / "run", rows([{"beauty": {"raw": {"mood": "calm", "votes": [1]}}}]))
+    index = report(run, tmp_path / "site")
+    assert "no installed plugin provides them: beauty" in index.read_text()
+    assert "raw mood calm, votes [1]" in video_pages(index)[0].read_text()
+
+
 def test_a_retry_shows_the_measured_result(tmp_path):
     content = [{"sample_id": "a", "error": "gone"}, {"sample_id": "a", "metrics": aepe(0.298)}]
     for name, order in {"before": content, "after": content[::-1]}.items():
@@ -213,3 +220,25 @@ def test_unverified_pairs_are_not_shown(start, fields, reason, tmp_path):
     assert not manifest(index)["examples"]
     assert reason in manifest(index)["rejected"][0]["reason"]
     assert "<video" not in index.read_text()
+
+
+def test_a_gap_that_rounds_to_nothing_is_no_example(tmp_path):
+    clip = street(0)
+    runs = [
+        clip_run(tmp_path / "good", 0.1, clip, clip[0]),
+        clip_run(tmp_path / "alike", 0.1001, clip[:3], clip[0]),
+    ]
+    assert not manifest(report(runs, tmp_path / "site", extremes=0))["examples"]
+
+
+@pytest.mark.parametrize(
+    ("other", "count"), [("worldscore_room_unsteady.mp4", 1), ("cameractrl_kitchen.gif", 0)]
+)
+def test_generated_videos_of_one_image_match_it(other, count, footage, tmp_path):
+    """The two videos of the room differ in size and framing."""
+    first = str(footage / "generated" / "worldscore_room_steady.mp4")
+    runs = [
+        write_run(tmp_path / name, rows([aepe(error)], prediction_path=path, reference_path=first))
+        for name, error, path in [("a", 0.1, first), ("b", 0.5, str(footage / "generated" / other))]
+    ]
+    assert len(manifest(report(runs, tmp_path / "site", extremes=0))["examples"]) == count

@@ -128,10 +128,10 @@ def test_users_text_stays_text_and_examples_play(page, tmp_path):
     clip = street(0)
     texts = dict.fromkeys(["sample_id", "suite", "style", "prompt_target"], MARKUP)
     runs = []
-    for name, error in {"good": 0.1, "poor": 0.9}.items():
+    for name, error, frames in [("good", 0.1, clip), ("poor", 0.9, clip[:-1])]:
         details = {"warnings": [MARKUP], MARKUP: MARKUP}
         metrics = aepe(error, details=details, variant=MARKUP) | failure("trajan", MARKUP)
-        folder = clip_run(tmp_path / name, error, clip, clip[0], metrics=metrics, **texts)
+        folder = clip_run(tmp_path / name, error, frames, clip[0], metrics=metrics, **texts)
         runs.append(attrs.evolve(worldatlas_core.read_run(folder), model=f"{name}{MARKUP}"))
     index = report(runs, tmp_path / "site", by="style")
     for path in [*index.parent.glob("*/*.html"), index]:

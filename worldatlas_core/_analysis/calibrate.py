@@ -2,7 +2,6 @@
 
 import datetime
 import importlib.metadata
-import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,18 +12,17 @@ import tomli_w
 
 from .._components import settings_of
 from .._config import FORMAT_VERSION, Config
-from .._data import digest, plain
+from .._data import digest
 from .._errors import UsageError
 from .._files import read_text, write_atomically
 from .agreement import Agreement, agreements
 from .cells import standing_notes
 from .collecting import collect
 from .methods import Method, Scales
+from .outcome import Outcome, announce
 from .series import Series
 from .sources import RunLike, open_sources
 from .statistics import Interval, count_for_quantile, quantile_interval
-
-log = logging.getLogger("worldatlas")
 
 _HEADER = "# Written by `worldatlas calibrate`. Give it to any command as --config.\n"
 
@@ -38,6 +36,7 @@ class Range:
     backend: str
     policy: str
     normalization: str
+    default_normalization: bool
     status: str
     variant: str
     models: tuple[str, ...]
@@ -59,18 +58,12 @@ class Range:
 
 
 @attrs.frozen(kw_only=True)
-class Calibration:
+class Calibration(Outcome):
     """Ranges proposed from some runs, and the agreement between their backends."""
 
     quantiles: Interval
     ranges: tuple[Range, ...]
     agreements: tuple[Agreement, ...]
-    warnings: tuple[str, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The data that `worldatlas calibrate --json` prints."""
-        data: dict[str, Any] = plain(self)
-        return data
 
     def write(self, path: Path | str) -> None:
         """Write the proposed ranges as a configuration file that records where they came from."""
@@ -102,6 +95,8 @@ class Calibration:
                 )
             recorded[one.setting] = {key: getattr(one, key) for key in of_range}
             tables.setdefault(one.metric, {})[one.setting] = one.proposed
+            if not one.default_normalization:
+                tables[one.metric]["normalization"] = one.normalization
         return tables | {"calibration": origin}
 
 
@@ -123,13 +118,8 @@ def calibrate(
     wanted = {metric.name for metric in configured.registry.select(metrics)}
     sources = open_sources(runs)
     found = collect(sources, Scales(configured), ranges=True)
-    warnings = found.warnings + [
-        f"{source.model} has only a summary, and calibration needs rows."
-        for source in sources
-        if source.summary_file
-    ]
-    for warning in warnings:
-        log.warning("Warning: %s", warning)
+    rowless = [f"{one.model} has only a summary, not rows." for one in sources if one.summary_file]
+    warnings = announce(found.warnings + rowless)
     series = [one for one in found.series if one.metric in wanted and one.scale.metric.ranked]
     pools: dict[tuple[str, Method], list[Series]] = {}
     for one in sorted(series, key=lambda one: one.metric):
@@ -138,9 +128,7 @@ def calibrate(
     agreed = tuple(agreements(series, only_two_runs=len(sources) == 2))
     if all(one.refusal for one in ranges) and all(one.refusal for one in agreed):
         raise _nothing_proposed(ranges, agreed)
-    return Calibration(
-        quantiles=quantiles, ranges=ranges, agreements=agreed, warnings=tuple(warnings)
-    )
+    return Calibration(quantiles=quantiles, ranges=ranges, agreements=agreed, warnings=warnings)
 
 
 def _ranges(pool: Sequence[Series], quantiles: Interval) -> Iterator[Range]:
@@ -152,6 +140,7 @@ def _ranges(pool: Sequence[Series], quantiles: Interval) -> Iterator[Range]:
         observed = Range(
             metric=scale.metric.name,
             setting=setting,
+            default_normalization=method.normalization == scale.policy.normalization,
             **{key: value for key, value in attrs.asdict(method).items() if key != "aggregation"},
             models=tuple(dict.fromkeys(one.model for one in pool)),
             suites=tuple(dict.fromkeys(one.suite for one in pool)),

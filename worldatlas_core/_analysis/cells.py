@@ -138,4 +138,4 @@ def _raw_mean(series: Series) -> Raw:
     if numbers:
         return fmean(numbers)
     parts = {key: [raw[key] for raw in raws if raw.get(key) is not None] for key in raws[0]}
-    return {key: fmean(values) for key, values in parts.items() if values}
+    return {key: fmean(values) for key, values in sorted(parts.items()) if values}

@@ -1,6 +1,5 @@
 """Paired comparison of runs with a baseline, on the videos that both scored."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -9,17 +8,15 @@ import attrs
 import numpy as np
 
 from .._config import Config
-from .._data import plain
 from .._errors import UsageError
 from .cells import standing_notes
 from .collecting import Collected, collect
 from .fairness import different_conditions
 from .methods import Scales
+from .outcome import Outcome, announce
 from .series import Series, common_ids
 from .sources import RunLike, Source, listed, open_sources
 from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
-
-log = logging.getLogger("worldatlas")
 
 Verdict: TypeAlias = Literal["better", "worse", "no clear difference", "too few videos"]
 
@@ -75,23 +72,17 @@ class Skipped:
 
 
 @attrs.frozen(kw_only=True)
-class Comparison:
+class Comparison(Outcome):
     """How some models differ from a baseline."""
 
     baseline: str
     differences: tuple[Difference, ...]
     skipped: tuple[Skipped, ...]
-    warnings: tuple[str, ...]
 
     @property
     def dropped(self) -> bool:
         """Whether any model is significantly worse than the baseline on any suite and metric."""
         return any(one.verdict == "worse" for one in self.differences)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The data that `worldatlas compare --json` prints."""
-        data: dict[str, Any] = plain(self)
-        return data
 
 
 def compare(
@@ -100,9 +91,15 @@ def compare(
     *,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
+    margin: float = 0.0,
     top: int = 3,
 ) -> Comparison:
-    """Compare each run with the baseline, video by video, naming the `top` that changed most."""
+    """Compare each run with the baseline, video by video, naming the `top` that changed most.
+
+    A model is better or worse when its whole interval lies more than `margin` points from zero.
+    """
+    if not margin >= 0:
+        raise UsageError(f"The margin must be 0 or more, not {margin}.")
     first, *others = sources = open_sources([baseline, *listed(runs)])
     for source in sources:
         if source.summary_file is not None:
@@ -120,7 +117,7 @@ def compare(
                     )
                 )
             else:
-                differences.append(difference(before, after, top))
+                differences.append(difference(before, after, margin, top))
                 warnings += different_conditions([before, after])
     if not differences:
         reasons = [f"{one.model}, {one.suite}, {one.metric}: {one.reason}." for one in skipped]
@@ -132,18 +129,21 @@ def compare(
         for one in differences
         if one.lost_count
     ]
-    comparison = Comparison(
+    places = {one.key[:2] for one in ours}
+    warnings += [
+        f"{one.suite}, {one.metric}: the baseline has no score, so {one.model} is not compared."
+        for one in found.series
+        if one.scale.metric.ranked and one.key[:2] not in places
+    ]
+    return Comparison(
         baseline=first.model,
         differences=tuple(differences),
         skipped=tuple(skipped),
-        warnings=tuple(dict.fromkeys(warnings)),
+        warnings=announce(warnings),
     )
-    for warning in comparison.warnings:
-        log.warning("Warning: %s", warning)
-    return comparison
 
 
-def difference(before: Series, after: Series, top: int = 0) -> Difference:
+def difference(before: Series, after: Series, margin: float = 0.0, top: int = 0) -> Difference:
     """Compare two series of one method that have videos in common."""
     ids = sorted(common_ids([before, after]))
     old, new = before.scores(ids), after.scores(ids)
@@ -158,7 +158,7 @@ def difference(before: Series, after: Series, top: int = 0) -> Difference:
         score=100 * aggregate(new),
         difference=100 * (aggregate(new) - aggregate(old)),
         interval=interval,
-        verdict=_verdict(interval, len(ids)),
+        verdict=_verdict(interval, len(ids), margin + _NOISE),
         common_count=len(ids),
         better_count=int((changes > _NOISE).sum()),
         worse_count=int((changes < -_NOISE).sum()),
@@ -178,12 +178,12 @@ def difference(before: Series, after: Series, top: int = 0) -> Difference:
     )
 
 
-def _verdict(interval: Interval | None, count: int) -> Verdict:
+def _verdict(interval: Interval | None, count: int, margin: float) -> Verdict:
     if interval is None or count < FEWEST_FOR_A_VERDICT:
         return "too few videos"
-    if interval[0] > _NOISE:
+    if interval[0] > margin:
         return "better"
-    return "worse" if interval[1] < -_NOISE else "no clear difference"
+    return "worse" if interval[1] < -margin else "no clear difference"
 
 
 def _counterpart(before: Series, source: Source, found: Collected) -> Series | str:

@@ -1,6 +1,5 @@
 """Ranks models, each suite, metric and method apart."""
 
-import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -9,25 +8,23 @@ from typing import Any
 import attrs
 
 from .._config import Config
-from .._data import plain
 from .._registry import unknown
 from .cells import Cell, RawMean, key_of, make_cell, make_raw_mean, ranked
 from .collecting import Unscored, collect, not_installed
 from .fairness import different_conditions, different_videos
 from .historical import UNKNOWN, declared_scales, historical_cell, read_summary
 from .methods import Scales
+from .outcome import Outcome, announce
 from .series import STRATA, Case, GroupKey, Series, common_ids, group
 from .sources import RunLike, Source, open_sources
 
 __all__ = ["Cell", "Leaderboard", "Standings", "leaderboard", "standings"]
 
-log = logging.getLogger("worldatlas")
-
 NO_LABEL = "(none)"
 
 
 @attrs.frozen(kw_only=True)
-class Leaderboard:
+class Leaderboard(Outcome):
     """Scores of some models. Cells that may be ranked together follow one another, best first."""
 
     cells: tuple[Cell, ...]
@@ -36,12 +33,6 @@ class Leaderboard:
     raw_means: tuple[RawMean, ...] = ()
     """Metrics that are informative and not ranked."""
     unscored: tuple[Unscored, ...] = ()
-    warnings: tuple[str, ...] = ()
-
-    def to_dict(self) -> dict[str, Any]:
-        """The data that `worldatlas leaderboard --json` prints."""
-        data: dict[str, Any] = plain(self)
-        return data
 
 
 @attrs.frozen(kw_only=True)
@@ -103,10 +94,8 @@ def standings(
         breakdown=tuple(cell for field in fields for cell in _breakdown(groups, field)),
         raw_means=tuple(make_raw_mean(one) for one in found.series if not one.scale.metric.ranked),
         unscored=tuple(unscored),
-        warnings=tuple(dict.fromkeys([*warnings, *_split_rankings(placed)])),
+        warnings=announce([*warnings, *_split_rankings(placed)]),
     )
-    for warning in board.warnings:
-        log.warning("Warning: %s", warning)
     return Standings(board=board, cases=found.cases, groups=groups, config=config)
 
 

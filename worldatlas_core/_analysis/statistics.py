@@ -12,7 +12,7 @@ Values: TypeAlias = NDArray[np.float64]
 Interval: TypeAlias = tuple[float, float]
 
 FEWEST_FOR_A_VERDICT = 5
-"""Fewer videos than this all lie on one side of the truth more than a tenth of the time."""
+"""Fewer videos than this all lie on one side of the truth over a tenth of the time."""
 
 _TAIL = 0.025
 _NORMAL = NormalDist()

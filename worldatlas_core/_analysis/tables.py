@@ -1,12 +1,12 @@
 """Results as tables of plain text, for the terminal, Markdown and the report to lay out."""
 
 import itertools
+import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
-from .._results import Raw
-from .calibrate import Calibration
+from .calibrate import Calibration, Range
 from .cells import Cell, key_of
 from .compare import Comparison, Difference
 from .leaderboard import Leaderboard
@@ -32,10 +32,13 @@ def span(interval: Interval | None, style: str = ".2f") -> str:
     return f"{interval[0]:{style}} to {interval[1]:{style}}" if interval else BLANK
 
 
-def raw_text(raw: Raw | None) -> str:
+def raw_text(raw: object) -> str:
+    """A measurement. That of a metric which is not installed may be any data."""
     if isinstance(raw, Mapping):
         return ", ".join(f"{key} {raw_text(value)}" for key, value in raw.items())
-    return BLANK if raw is None else f"{raw:.4g}"
+    if raw is None:
+        return BLANK
+    return f"{raw:.4g}" if isinstance(raw, numbers.Real) else str(raw)
 
 
 def counts_text(counts: Mapping[str, int]) -> str:
@@ -172,21 +175,13 @@ def calibration_tables(calibration: Calibration) -> Iterator[TextTable]:
         calibration.ranges, lambda one: (one.metric, one.backend, one.policy)
     ):
         ranges = list(members)
-        numeric = ("Videos", "Median", "Current", "Clipped low", "Clipped high", "Proposed")
-        intervals = ("Low end, 95%", "High end, 95%")
+        numeric = ("Videos", "Current", "Clipped", "Proposed", "95% interval")
         yield TextTable(
             title=f"Ranges of {metric}",
             subtitle=f"backend {backend}, policy {policy}; from the quantiles {low:g} and {high:g}",
-            columns=("Setting", *numeric, *intervals),
-            numeric=(*numeric, *intervals),
-            rows=[
-                (
-                    *(one.setting, str(one.count), raw_text(one.median), span(one.current, "g")),
-                    *(f"{one.clipped_low:.1%}", f"{one.clipped_high:.1%}", span(one.proposed, "g")),
-                    *(span(one.low_interval, ".4g"), span(one.high_interval, ".4g")),
-                )
-                for one in ranges
-            ],
+            columns=("Setting", "End", *numeric),
+            numeric=numeric,
+            rows=[row for one in ranges for row in _ends(one)],
             notes=[
                 *(
                     f"No proposal for {one.setting}: {one.refusal}."
@@ -215,4 +210,23 @@ def calibration_tables(calibration: Calibration) -> Iterator[TextTable]:
             notes=[
                 f"{one.suite}, {one.metric}: {one.refusal}." for one in agreements if one.refusal
             ],
+        )
+
+
+def _ends(one: Range) -> Iterator[Sequence[str]]:
+    ends = [
+        ("low", one.clipped_low, one.low_interval),
+        ("high", one.clipped_high, one.high_interval),
+    ]
+    for index, (end, clipped, interval) in enumerate(ends):
+        proposed = raw_text(one.proposed[index] if one.proposed else None)
+        current = raw_text(one.current[index])
+        yield (
+            one.setting,
+            end,
+            str(one.count),
+            current,
+            f"{clipped:.1%}",
+            proposed,
+            span(interval, ".4g"),
         )

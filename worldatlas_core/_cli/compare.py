@@ -22,6 +22,13 @@ from . import options, results
     show_default=True,
     help="How many of the videos that changed most to name.",
 )
+@click.option(
+    "--margin",
+    metavar="POINTS",
+    type=float,
+    default=0.0,
+    help="Differences up to this size are neither better nor worse.",
+)
 @click.option("--fail-on-drop", is_flag=True, help="Exit with status 1 on a significant drop.")
 @options.as_json
 def command(

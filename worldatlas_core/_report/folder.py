@@ -12,6 +12,7 @@ from .._files import slug
 from .._media import entries
 
 INDEX = "index.html"
+BOARD = "leaderboard.json"
 MARKER = ".worldatlas"
 """Keeps `score` from taking the previews for inputs."""
 
@@ -33,7 +34,7 @@ def replacing(out: Path) -> Iterator[Path]:
     Anything else that the user put at the top of an earlier report stays.
     """
     existed = out.exists()
-    is_report = (out / MARKER).is_file() and (out / INDEX).is_file()
+    is_report = (out / MARKER).is_file() and (out / BOARD).is_file()
     if existed and not is_report and (not out.is_dir() or entries(out)):
         raise UsageError(f"{out} exists and is not a report. Choose a new or empty folder.")
     try:

@@ -80,7 +80,7 @@ def kept_array(name: object, run_folder: Path | None) -> NDArray[Any] | None:
         return None
     with contextlib.suppress(OSError, ValueError, EOFError):
         path = (run_folder / name).resolve()
-        if path.is_relative_to(run_folder.resolve()):
+        if path.is_relative_to(run_folder.resolve()) and path.is_file():
             with path.open("rb") as file:
                 return np.lib.format.read_array(file, allow_pickle=False)
     return None

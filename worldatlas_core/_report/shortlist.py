@@ -8,10 +8,12 @@ import numpy as np
 from .._analysis.series import Series
 from .videos import VideoKey
 
-LENGTH = 12
+_LENGTH = 12
+_LEAST_GAP = 0.01
+"""Not in the benchmark's rule, which would show a gap of 0.0 when all scores are alike."""
 RULE = (
     "Per sample, the best and the worst model. With spread = q90 - q10 of all scores: "
-    "high >= q65, low <= q35 and gap >= 0.45 spread. Ranked by "
+    "high >= q65, low <= q35 and gap >= max(0.45 spread, 0.01). Ranked by "
     "(gap - 0.35 (|high - q80| + |low - q20|)) / spread, less 0.35 for each saturated score."
 )
 
@@ -36,7 +38,7 @@ def shortlist(members: Sequence[Series]) -> list[Candidate]:
     if len(members) < 2:
         return []
     found = _candidates(members)
-    return sorted(found, key=lambda one: (-one.rank_score, -one.gap, one.sample_id))[:LENGTH]
+    return sorted(found, key=lambda one: (-one.rank_score, -one.gap, one.sample_id))[:_LENGTH]
 
 
 def _candidates(members: Sequence[Series]) -> Iterator[Candidate]:
@@ -51,7 +53,7 @@ def _candidates(members: Sequence[Series]) -> Iterator[Candidate]:
         )
         worst, best = order[0].measurements[name], order[-1].measurements[name]
         high, low, gap = best.score, worst.score, best.score - worst.score
-        clear = high >= q["q65"] and low <= q["q35"] and gap >= 0.45 * spread
+        clear = high >= q["q65"] and low <= q["q35"] and gap >= max(0.45 * spread, _LEAST_GAP)
         if clear and (best.case.input_path or worst.case.input_path):
             atypical = abs(high - q["q80"]) + abs(low - q["q20"])
             saturated = (high >= 0.9999) + (low <= 0.0001)

@@ -22,7 +22,7 @@ from .._analysis.sources import Source
 from .._data import plain
 from . import examples, matching, media
 from .findings import findings
-from .folder import INDEX, file_stem, write_text
+from .folder import BOARD, INDEX, file_stem, write_text
 from .rankings import rankings_by_suite, tooltip
 from .shortlist import shortlist
 from .videos import Video, VideoKey, choose, fetch, series_of
@@ -50,7 +50,7 @@ def write_site(
         site.write_model(source)
     site.write_index(verified)
     _write_json(folder / examples.MANIFEST, examples.manifest(verified, ranked))
-    _write_json(folder / "leaderboard.json", ranked.board)
+    _write_json(folder / BOARD, ranked.board.to_dict())
     write_text(folder / "leaderboard.csv", to_csv(ranked.board))
 
 
@@ -129,13 +129,14 @@ class _Site:
 
     def write_model(self, source: Source) -> None:
         board, series = self._ranked.board, series_of(self._ranked, source)
+        cells = [cell for cell in board.cells if cell.model == source.model]
         self._write(
             f"models/{file_stem(source.model)}.html",
             "model.html",
             model=source.model,
-            cells=[cell for cell in board.cells if cell.model == source.model],
+            cells=cells,
             unscored=[gap for gap in board.unscored if gap.model == source.model],
-            warnings=list(source.warnings()),
+            notices=[*tables.shared_notes((c.metric, c.notes) for c in cells), *source.warnings()],
             videos={key[1:]: video for key, video in self._videos.items() if key[0] is source},
             suites={
                 suite: (

@@ -165,6 +165,8 @@ def _parse_result(name: str, data: Any) -> Result:
     if status != "not_applicable" and (error or status not in ("official", "diagnostic")):
         status = "failed"
     normalized = data.get("normalized")
+    if isinstance(normalized, str) and not error:
+        raise ValueError(f"`normalized` of {name} must be a number or null, not text")
     return Result(
         raw=data.get("raw"),
         normalized=normalized if is_finite(normalized) else None,

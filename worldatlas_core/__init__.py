@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ._analysis.calibrate import Calibration, calibrate
     from ._analysis.compare import Comparison, compare
     from ._analysis.leaderboard import Cell, Leaderboard, leaderboard
+    from ._audit import Audit, audit
     from ._cache import trim_cache
     from ._diagnosis import Agreement, BackendStatus, doctor, fetch_weights, verify_backends
     from ._plugins import Plugin, installed_plugins
@@ -46,6 +47,7 @@ _LAZY = {
     "_analysis.calibrate": ("Calibration", "calibrate"),
     "_analysis.compare": ("Comparison", "compare"),
     "_analysis.leaderboard": ("Cell", "Leaderboard", "leaderboard"),
+    "_audit": ("Audit", "audit"),
     "_cache": ("trim_cache",),
     "_diagnosis": ("Agreement", "BackendStatus", "doctor", "fetch_weights", "verify_backends"),
     "_plugins": ("Plugin", "installed_plugins"),
@@ -68,6 +70,7 @@ __all__ = [
     "HOOK_VERSION",
     "Aggregation",
     "Agreement",
+    "Audit",
     "Backend",
     "BackendStatus",
     "Calibration",
@@ -109,6 +112,7 @@ __all__ = [
     "VideoInfo",
     "Worker",
     "WorldAtlasError",
+    "audit",
     "cache_dir",
     "calibrate",
     "compare",

@@ -21,6 +21,7 @@ _COMMANDS = (
     "leaderboard",
     "compare",
     "report",
+    "audit",
     "calibrate",
     "plugins",
     "doctor",

@@ -84,7 +84,7 @@ def score(
     )
     with contextlib.ExitStack() as stack:
         folder = None if out is None else stack.enter_context(RunFolder(Path(out), info, overwrite))
-        plans = _prepare(pipelines, configuration, samples, remote=executor.remote)
+        plans = prepare(pipelines, configuration, samples, remote=executor.remote)
         info |= _record(plans)
         finished = folder.begin(info) if folder else {}
         logs = folder.path.absolute() / "logs" if folder else None
@@ -116,7 +116,7 @@ def default_model(source: Path | str | Sample) -> str:
     return (path.stem if path.is_file() else path.name) or "model"
 
 
-def _prepare(
+def prepare(
     pipelines: Sequence[Pipeline], config: Config, samples: Sequence[Sample], *, remote: bool
 ) -> dict[str, Plan]:
     """Set each backend up, once, and say now what will not work or will be slow."""

@@ -4,13 +4,14 @@ import contextlib
 import functools
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 import numpy as np
 import threadpoolctl
 
 from .._cache import EvidenceCache, pack, unpack
+from .._config import FrameWindow
 from .._errors import NotApplicable, SampleError, describe
 from .._files import slug
 from .._folders import cache_dir
@@ -19,6 +20,9 @@ from .._stages import Context, Evidence
 from .fanout import Frames, fan_out
 from .machine import core_count
 from .plans import Plan, set_up
+
+if TYPE_CHECKING:
+    from .._video import WindowedVideo
 
 Measurement: TypeAlias = tuple[Evidence, VideoInfo] | BaseException
 
@@ -79,6 +83,16 @@ class Measurer:
                 self._store(cache, key, content)
         return found
 
+    def open(
+        self, sample: Sample, window: FrameWindow, progress: Callable[[float], None]
+    ) -> "WindowedVideo":
+        """The frames that the backends are given."""
+        from .._video import WindowedVideo, decode
+
+        source = sample.path if sample.frames is None else np.asarray(sample.frames)
+        assert source is not None
+        return WindowedVideo(decode(source), window, progress)
+
     def _store(self, cache: EvidenceCache, key: str, content: bytes) -> None:
         try:
             if self.cache_enabled:
@@ -98,8 +112,6 @@ class Measurer:
     def _run_backends(
         self, sample: Sample, orders: Mapping[str, Order], progress: Callable[[float], None]
     ) -> tuple[list[Evidence | BaseException], VideoInfo]:
-        from .._video import WindowedVideo, decode
-
         shares: dict[str, float] = {}
 
         def advance(part: str, fraction: float) -> None:
@@ -133,9 +145,7 @@ class Measurer:
         # The last digits of NumPy's and SciPy's products depend on their thread count.
         blas = threadpoolctl.ThreadpoolController().select(prefix="libscipy_openblas")
         try:
-            source = sample.path if sample.frames is None else np.asarray(sample.frames)
-            assert source is not None
-            video = WindowedVideo(decode(source), window, functools.partial(advance, "decoding"))
+            video = self.open(sample, window, functools.partial(advance, "decoding"))
             with blas.limit(limits=1), contextlib.closing(iter(video)) as frames:
                 return fan_out(frames, consumers, self.threads), video.info
         except NotApplicable:

@@ -10,8 +10,6 @@ from worldatlas_core import Unavailable
 from worldatlas_trajan._weights import files
 from worldatlas_trajan._weights.reading import BadCheckpoint
 
-pytest.importorskip("requests")
-
 CONTENT = b"weights" * 1000
 
 

@@ -7,6 +7,7 @@ from trajan_clips import moving_disc
 
 import worldatlas_core
 from worldatlas_core import Picture, Scored, Table, Timeline
+from worldatlas_core.testing import render_clip
 from worldatlas_trajan._drawing import draw_tracks
 from worldatlas_trajan._panel import TrackPanel
 
@@ -35,6 +36,13 @@ def test_the_worst_frame_is_shown_under_its_number_in_the_source(scored):
     assert picture.title.endswith(f"frame {4 + 1 + np.argmin(timeline.values[1:])}")
     assert np.mean(table.rows[0]) == pytest.approx(scored.result.raw)
     assert scored.array("tracks").nbytes == 1024 * len(timeline.values)
+
+
+def test_the_kept_tracks_are_a_fair_sample(tmp_path):
+    run = worldatlas_core.score(render_clip("corrupted"), metrics="trajan", out=tmp_path)
+    details = run.rows[0].metrics["trajan"].details
+    true, reconstructed = np.isnan(np.load(tmp_path / details["tracks_file"])[:, :, 1:, 0])
+    assert (true == reconstructed).mean() == pytest.approx(details["occlusion_accuracy"], abs=0.05)
 
 
 def test_what_is_gone_is_left_out(scored):

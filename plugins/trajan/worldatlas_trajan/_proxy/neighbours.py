@@ -22,8 +22,8 @@ _SMOOTHING = 1.0
 """Frames: the standard deviation of the blur that separates motion from jitter."""
 _BRISK_SPEED = 1.5
 """Pixels a frame. At this speed of the whole frame, half its shake is taken for the camera's."""
-_JITTER_LIMITS = 0.3, 6.0
-"""Pixels a frame. Targets are spread over this range, so that a score falls gradually."""
+_JITTER_LIMITS = np.geomspace(0.3, 6.0, 32)
+"""Pixels a frame. Targets take these in turn, so that a score falls gradually."""
 
 
 def reconstruct(episode: Episode) -> Tracks:
@@ -42,7 +42,7 @@ def reconstruct(episode: Episode) -> Tracks:
     steady, known = _steady_velocity(Tracks(paths, visible))
     velocity = steady + np.einsum("qti,tic->qtc", _camera_terms(paths, steady), _shake(support))
     jitter = np.linalg.norm(np.diff(paths, axis=1) - velocity, axis=2, keepdims=True)
-    limits = np.geomspace(*_JITTER_LIMITS, len(paths))[:, None, None]
+    limits = np.resize(_JITTER_LIMITS, len(paths))[:, None, None]
     visible[:, 1:] &= (_local_mean(jitter, known) <= limits)[..., 0]
     travelled = np.pad(velocity.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
     positions = travelled + (anchors - travelled[np.arange(len(frames)), frames])[:, None]

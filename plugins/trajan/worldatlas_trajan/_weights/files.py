@@ -1,5 +1,6 @@
 """Finding a checkpoint: the user's own file, or the published one in the cache."""
 
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,8 @@ import attrs
 from worldatlas_core import Checkpoint, Unavailable, cache_dir
 
 from .reading import BadCheckpoint, Tensors, read_autoencoder, read_tracker
+
+log = logging.getLogger("worldatlas")
 
 _TIMEOUT_SECONDS = 30.0
 
@@ -57,7 +60,6 @@ class PublishedFile:
     def _download(self, path: Path) -> None:
         """Fetch the file once for all jobs. It takes its name only when it has proved readable."""
         import filelock
-        import requests
 
         partial = path.with_name(f"{path.name}.partial")
         try:
@@ -66,10 +68,7 @@ class PublishedFile:
                 if path.is_file():
                     return
                 try:
-                    with requests.get(self.url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-                        response.raise_for_status()
-                        with partial.open("wb") as file:
-                            file.writelines(response.iter_content(1 << 20))
+                    _fetch(self.url, partial)
                     self.parse(partial)
                     partial.replace(path)
                 finally:
@@ -79,6 +78,16 @@ class PublishedFile:
         except OSError as error:  # The errors of requests are among them.
             cause = f"{path.name} could not be downloaded to {path.parent}: {error}"
             raise Unavailable(cause, self._remedy) from error
+
+
+def _fetch(url: str, path: Path) -> None:
+    import requests
+
+    log.info("Downloading %s", url)
+    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        with path.open("wb") as file:
+            file.writelines(response.iter_content(1 << 20))
 
 
 def _offline() -> bool:

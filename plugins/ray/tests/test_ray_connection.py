@@ -60,6 +60,7 @@ def test_a_server_that_is_not_ray_is_refused(port, clips, tmp_path):
     )
     assert done.returncode == 2, done.stderr
     assert f"Cannot join the Ray cluster at {address_of(port)}" in done.stderr
+    assert "Traceback" not in done.stderr
     assert not done.stdout
 
 

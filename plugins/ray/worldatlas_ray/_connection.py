@@ -122,7 +122,9 @@ def _init(failure: str, **options: Any) -> None:
         ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
     except Exception as error:
         ray.shutdown()
-        raise UsageError(f"{failure}: {error.__cause__ or error}") from None
+        cause = str(error.__cause__ or error).strip()
+        cause = cause.splitlines()[-1] if "Traceback" in cause else cause
+        raise UsageError(f"{failure}: {cause}") from None
 
 
 def _core_count() -> int | None:

@@ -51,12 +51,7 @@ def score(
 
     Raises `UsageError` if the job cannot start. A sample that fails is a row with its cause.
     """
-    overrides = {**(settings or {}), **({} if workers is None else {"run.workers": workers})}
-    configuration = Config(profile, config, overrides)
-    names = metrics.split(",") if isinstance(metrics, str) else metrics
-    pipelines = [configuration.pipeline(m) for m in configuration.registry.select(names)]
-    for pipeline in pipelines:
-        configuration.report_unused(pipeline)
+    configuration, pipelines = configure(metrics, profile, config, settings, workers)
     executor = configuration.executor()
 
     items = as_list(inputs)
@@ -91,8 +86,11 @@ def score(
         scorer = Scorer(plans, Measurer(configuration.run.cache, logs))
         bar = stack.enter_context(Progress(len(samples), shown=progress))
         rows: dict[str, Row] = {}
-        outcomes = _outcomes(executor, configuration, scorer, samples, finished, bar)
-        for sample, outcome in stack.enter_context(contextlib.closing(outcomes)):
+        fingerprints = {sample_id: row.input_fingerprint for sample_id, row in finished.items()}
+        tasks = [Task(sample, fingerprints.get(sample.id)) for sample in samples]
+        outcomes = run_tasks(executor, configuration, scorer, tasks, bar)
+        for index, outcome in stack.enter_context(contextlib.closing(outcomes)):
+            sample = samples[index]
             if outcome.row is None:
                 rows[sample.id] = finished[sample.id]
             else:
@@ -106,6 +104,23 @@ def score(
         if folder:
             folder.finish(run)
     return run
+
+
+def configure(
+    metrics: Sequence[str] | str | None,
+    profile: str | None,
+    file: Path | str | None,
+    settings: Mapping[str, Any] | None,
+    workers: int | None,
+) -> tuple[Config, list[Pipeline]]:
+    """A job's settings, and the pipeline of each of its metrics."""
+    overrides = {**(settings or {}), **({} if workers is None else {"run.workers": workers})}
+    config = Config(profile, file, overrides)
+    names = metrics.split(",") if isinstance(metrics, str) else metrics
+    pipelines = [config.pipeline(metric) for metric in config.registry.select(names)]
+    for pipeline in pipelines:
+        config.report_unused(pipeline)
+    return config, pipelines
 
 
 def default_model(source: Path | str | Sample) -> str:
@@ -157,18 +172,13 @@ def _record(plans: Mapping[str, Plan]) -> dict[str, Any]:
     }
 
 
-def _outcomes(
-    executor: Executor,
-    config: Config,
-    scorer: Scorer,
-    samples: Sequence[Sample],
-    finished: Mapping[str, Row],
-    bar: Progress,
-) -> Generator[tuple[Sample, Outcome], None, None]:
-    fingerprints = {sample_id: row.input_fingerprint for sample_id, row in finished.items()}
+def run_tasks(
+    executor: Executor, config: Config, scorer: Scorer, tasks: Sequence[Task], bar: Progress
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Yield each task's index and outcome as it comes. Closing this stops the workers."""
     job = Job(
         worker=scorer,
-        tasks=[Task(sample, fingerprints.get(sample.id)) for sample in samples],
+        tasks=tasks,
         workers=config.run.workers,
         timeout=config.run.timeout,
         progress=bar.advance,
@@ -178,12 +188,12 @@ def _outcomes(
     try:
         for index, outcome in answers:
             if isinstance(outcome, Lost):
-                outcome = Outcome(scorer.lost(samples[index], outcome.cause))
+                outcome = Outcome(scorer.lost(tasks[index].sample, outcome.cause))
             assert isinstance(outcome, Outcome)
             for notice in set(outcome.notices) - told:
                 told.add(notice)
                 log.warning("%s", notice)
-            yield samples[index], outcome
+            yield index, outcome
             bar.finish(index, reused=outcome.row is None)
     finally:
         if isinstance(answers, Generator):

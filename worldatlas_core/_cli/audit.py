@@ -1,0 +1,115 @@
+"""`worldatlas audit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import options, results, terminal
+
+if TYPE_CHECKING:
+    from .._audit.findings import Audit, Findings, Response
+
+_BAR = 10
+_MOST_CAUSES = 10
+_STYLES = {
+    **dict.fromkeys(["caught", "stable"], "green"),
+    **dict.fromkeys(["missed", "sensitive"], "yellow"),
+    **dict.fromkeys(["rewarded", "failed"], "red"),
+}
+
+
+@click.command("audit", short_help="Find the faults that a metric misses or rewards.")
+@options.inputs
+@click.option("--out", metavar="DIR", type=options.path, help="Write a chart and the JSON there.")
+@options.metrics
+@options.profile
+@options.config
+@options.settings
+@options.camera_path
+@options.predictions
+@options.limit
+@options.workers
+@click.option("--seed", metavar="N", type=int, default=0, help="Draws other faults.  [default: 0]")
+@options.as_json
+def command(inputs: tuple[Path, ...], out: Path | None, as_json: bool, **rest: Any) -> None:
+    """Damage the clips of each INPUT by degrees, and show how each metric responds.
+
+    A handful of short, sound clips is enough. The exit status is 1 if any result failed, on a
+    damaged clip too, and 2 if the job could not start. Verdicts do not affect it.
+    """
+    from .._audit.job import CHART_FILE, audit
+
+    found = audit(list(inputs), out=out, progress=True, **rest)
+    if as_json:
+        results.print_json(found.to_dict())
+    else:
+        _print_audit(found)
+        if out:
+            terminal.say(f"Chart: {out / CHART_FILE}")
+    raise SystemExit(1 if found.failures else 0)
+
+
+def _print_audit(found: "Audit") -> None:
+    from .._audit import wording
+    from .._audit.findings import RULE
+
+    for name, findings in found.metrics.items():
+        terminal.say(name, "bold")
+        terminal.say(wording.method(findings), "dim")
+        if findings.responses:
+            _print_responses(findings)
+        for note in findings.notes:
+            terminal.say(note, "yellow")
+        terminal.say("")
+    conclusions = {name: wording.conclusion(one) for name, one in found.metrics.items()}
+    if any(conclusions.values()):
+        terminal.say(f"Numbers are mean changes from the clips as given. {RULE}\n", "dim")
+    for name in filter(conclusions.get, conclusions):
+        terminal.say(f"{name} {conclusions[name]}.", "bold")
+    _print_failures(found)
+
+
+def _print_responses(findings: "Findings") -> None:
+    """A line for each change, with a bar for the step that moved the score furthest."""
+    from .._audit import wording
+    from .._audit.changes import GRADES
+
+    peaks = {name: _peak(response) for name, response in findings.responses.items()}
+    reach = max(*map(abs, peaks.values()), _BAR if findings.normalization else 0) or 1
+    scale = f"-{wording.number(reach, findings):<{_BAR - 1}}0"
+    scale += f"{wording.number(reach, findings, '+'):>{_BAR}}"
+    verdicts = ["verdict"] if findings.normalization else []
+    table = terminal.table("change", *GRADES, scale, *verdicts, right=GRADES)
+    for name, response in findings.responses.items():
+        cells = [wording.step_text(step, findings) for step in response.steps]
+        cells += [""] * (len(GRADES) - len(cells))
+        marked = [_bar(peaks[name] / reach), *filter(None, [response.verdict])]
+        style = _STYLES.get(response.verdict or "", "")
+        table.add_row(
+            *map(terminal.text, [name, *cells]), *(terminal.text(cell, style) for cell in marked)
+        )
+    terminal.show(table)
+
+
+def _peak(response: "Response") -> float:
+    return max((step.change or 0.0 for step in response.steps), key=abs)
+
+
+def _bar(share: float) -> str:
+    block, axis = "#|" if terminal.out.options.ascii_only else "█│"
+    length = round(share * _BAR)
+    return f"{block * -length:>{_BAR}}{axis}{block * length}"
+
+
+def _print_failures(found: "Audit") -> None:
+    causes: dict[tuple[str, str], dict[str, None]] = {}
+    for one in found.failures:
+        version = f"{one.sample_id} with {one.change}" if one.change else one.sample_id
+        causes.setdefault((one.metric, one.error), {})[version] = None
+    for (metric, error), versions in list(causes.items())[:_MOST_CAUSES]:
+        named = ", ".join(list(versions)[:3])
+        more = f" and {len(versions) - 3} more" if len(versions) > 3 else ""
+        terminal.say(f"Failed: {metric} on {named}{more}: {error}", "red")
+    if len(causes) > _MOST_CAUSES:
+        terminal.say(f"--json lists {len(causes) - _MOST_CAUSES} more causes of failure.", "red")

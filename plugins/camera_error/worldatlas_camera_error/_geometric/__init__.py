@@ -6,12 +6,10 @@ from typing import Any, ClassVar
 
 import attrs
 
-from worldatlas_core import Backend, Context, Frame, Preprocessor, Sample
+from worldatlas_core import Backend, Context, Frame, Sample
 
 from .._evidence import METRIC, CameraPoses
 from .._intrinsics import read_intrinsics
-
-PREPROCESSORS: tuple[type[Preprocessor], ...] = ()
 
 
 @attrs.frozen

@@ -17,12 +17,21 @@ def lengths(vectors: Floats) -> Floats:
     return result
 
 
+def squared_distances(queries: Floats, points: Floats) -> Floats:
+    """Between every query, in rows, and every point, in columns."""
+    across = queries[:, None, 0] - points[:, 0].copy()
+    down = queries[:, None, 1] - points[:, 1].copy()
+    return across * across + down * down
+
+
 def nearest(queries: Floats, points: Floats, count: int) -> Indices:
-    """For each query, the indices of the `count` points closest to it, in no order."""
-    count = min(count, len(points))
-    across = queries[:, None, 0] - points[:, 0]
-    down = queries[:, None, 1] - points[:, 1]
-    return np.argpartition(across * across + down * down, count - 1, axis=1)[:, :count]
+    """For each query, the indices of the `count` points closest to it."""
+    distances = squared_distances(queries, points)
+    found = np.empty((len(queries), count), np.intp)
+    for column in found.T:  # For so few, this is several times as fast as partitioning.
+        column[:] = distances.argmin(axis=1)
+        distances[np.arange(len(queries)), column] = np.inf
+    return found
 
 
 def skew(vectors: Floats) -> Floats:

@@ -2,69 +2,131 @@
 
 from collections.abc import Iterator, Sequence
 
+import attrs
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .arrays import Floats, turns
+from .arrays import Floats, Indices, turns
 from .bundle import Bundle
+from .images import fit_homography
 from .lens import Lens
 from .pure_turn import fit_turn
 from .resection import resect
 from .scene import Scene, usual_disparity
 from .tracks import FEWEST_TRACKS, View
 
-_PARALLAX = 12.0
-_LONGEST = 16
+Pose = tuple[Floats, Floats]
+"""A camera's rotation and centre in the axes of the first."""
+
+_PARALLAXES = (16, 40, 80)  # Pixels.
+_LONGEST = 16  # Keyframes.
 _FINALISTS = 3
+# Ratios of two solutions' costs.
+_TIE = 1.15
+_GROUND_BONUS = 0.07
 
 
 def bootstrap(views: Sequence[View], lens: Lens, free_lens: bool) -> Scene:
     """Solve the first of these keyframes, at least two, up to one that shows enough parallax.
 
-    With little parallax, a flat scene or a narrow lens, the cost has several minima. So the outer
-    two keyframes are solved from several starts, and all of them from the best few of those.
+    With little parallax, a flat scene or a narrow lens, the cost has several minima. While two of
+    them tie, more keyframes are taken in.
     """
-    views = views[: _span(views, lens)]
+    span = 0
+    for parallax in _PARALLAXES:
+        if span == (span := _span(views, lens, parallax)):
+            break
+        (cost, best), *others = _solutions(views[:span], lens, free_lens)
+        if all(_TIE * cost < other_cost or _alike(best, other) for other_cost, other in others):
+            break
+    return best
+
+
+def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple[float, Scene]]:
+    """Solve the outer two views from several starts, and then all from the best few of those."""
     ids, before, after = views[0].shared(views[-1])
     if len(ids) < FEWEST_TRACKS // 2:
-        return Scene(views, lens)
-    ends = [view.only(ids[:: 1 + len(ids) // 200]) for view in (views[0], views[-1])]
-    pairs = []
-    for rotation, centre, start in _starts(before, after, lens, free_lens):
-        pair = Scene(ends, start)
-        pair.rotations[1], pair.centres[1] = rotation, centre
-        if centre.any():
-            pair.triangulate(1)
-            scale = usual_disparity(pair.disparities)
-            pair.disparities /= scale
-            pair.centres *= scale
-        bundle = Bundle(pair, 1, 2)
-        bundle.settle(rounds=3, iterations=4)
-        pairs.append(bundle)
+        return [(0, Scene(views, lens))]
+    ranked = _ranked(
+        [_pair(views, ids, *start) for start in _starts(before, after, lens, free_lens)]
+    )
     finalists: list[Scene] = []
-    ranked = _ranked(pairs)
     for cost, pair in ranked:
         if cost < 1.5 * ranked[0][0] + 5 and not any(_alike(pair, other) for other in finalists):
             finalists.append(pair)
-    return _ranked([_complete(pair, views, free_lens) for pair in finalists[:_FINALISTS]])[0][1]
+    return _ranked([_complete(pair, views, free_lens) for pair in finalists[:_FINALISTS]])
+
+
+def contradicted(scene: Scene, first: int, last: int) -> bool:
+    """Whether two solved keyframes, taken alone, clearly prefer another relative pose.
+
+    A solution with near and far swapped fits almost as well, and once begun it would last.
+    """
+    views, lens = scene.views[first : last + 1], scene.lens
+    ids, before, after = views[0].shared(views[-1])
+    if len(ids) < 2 * FEWEST_TRACKS:
+        return False
+    turn, errors, _ = fit_turn(before, after, attrs.evolve(lens, given=True))
+    if np.quantile(errors, 0.75) < 4 * scene.noise:
+        return False
+    rotation = scene.rotations[first].T @ scene.rotations[last]
+    centre = (scene.centres[last] - scene.centres[first]) @ scene.rotations[first]
+    centre *= scene.usual[first]
+    starts = [(rotation, centre), _sidestep(turn, centre * [-1, -1, 1])]
+    pairs = [
+        _pair(views, ids, *start, lens) for start in (*starts, *_essential(before, after, lens))
+    ]
+    ranked = _ranked(pairs)
+    ours = next(cost for cost, pair in ranked if pair is pairs[0].scene)
+    return _TIE * ranked[0][0] < ours and not _alike(ranked[0][1], pairs[0].scene)
+
+
+def _pair(
+    views: Sequence[View], ids: Indices, rotation: Floats, centre: Floats, lens: Lens
+) -> Bundle:
+    """Solve the first and last view from a guess at the last one's pose."""
+    pair = Scene([view.only(ids[:: 1 + len(ids) // 200]) for view in (views[0], views[-1])], lens)
+    pair.rotations[1], pair.centres[1] = rotation, centre
+    if centre.any():
+        pair.triangulate(1)
+        scale = usual_disparity(pair.disparities)
+        pair.disparities /= scale
+        pair.centres *= scale
+    bundle = Bundle(pair, 1, 2)
+    bundle.settle(rounds=3, iterations=4)
+    return bundle
 
 
 def _ranked(bundles: Sequence[Bundle]) -> list[tuple[float, Scene]]:
     """Rival solutions by cost. The most exact sets the tolerance, so that a compromise between
     the scene and a moving subject loses to a solution that fits one of them."""
     tolerance = 2 * min(bundle.scene.noise for bundle in bundles)
-    return sorted(((b.misfit(tolerance), b.scene) for b in bundles), key=lambda entry: entry[0])
+    return sorted(
+        ((b.misfit(tolerance) * _oddness(b.scene), b.scene) for b in bundles),
+        key=lambda entry: entry[0],
+    )
 
 
-def _span(views: Sequence[View], lens: Lens) -> int:
-    """How many keyframes it takes to see parallax, while half of the tracks last."""
+def _oddness(scene: Scene) -> float:
+    """A factor on the cost that settles near ties: the bottom of a picture is usually nearest."""
+    tracks = np.flatnonzero(scene.measured(np.arange(len(scene.ids))))
+    if len(tracks) < FEWEST_TRACKS:
+        return 1.0
+    low, near = scene.origins[tracks, 1], scene.disparities[tracks]
+    agreement = np.mean(np.sign(low - np.median(low)) * np.sign(near - np.median(near)))
+    return 1 - _GROUND_BONUS * float(agreement)
+
+
+def _span(views: Sequence[View], lens: Lens, parallax: float) -> int:
+    """How many keyframes it takes to see parallax, while enough tracks last."""
     for index in range(2, min(len(views), _LONGEST)):
         ids, before, after = views[0].shared(views[index])
-        if len(ids) < max(0.4 * len(views[0].shared(views[1])[0]), FEWEST_TRACKS):
+        if len(ids) < max(0.35 * len(views[0].shared(views[1])[0]), 5 * FEWEST_TRACKS):
             return index
-        if np.quantile(fit_turn(before, after, lens)[1], 0.75) > _PARALLAX:
+        if np.quantile(fit_turn(before, after, lens)[1], 0.75) > parallax:
             return index + 1
-    return _LONGEST
+    return min(len(views), _LONGEST)
 
 
 def _starts(
@@ -77,29 +139,49 @@ def _starts(
     if np.quantile(errors, 0.9) < 1:
         return
     yield np.eye(3), np.zeros(3), lens
-    first, second = lens.rays(before)[:, :2].copy(), lens.rays(after)[:, :2].copy()
-    pixel = 1 / float(lens.focal[0])
-    essential, agreeing = cv2.findEssentialMat(
-        first, second, np.eye(3), cv2.LMEDS, 0.95, pixel, 100
-    )
-    motions = []
-    if essential is not None and essential.shape == (3, 3):
-        motions.append(cv2.recoverPose(essential, first, second, np.eye(3), mask=agreeing)[1:3])
-    homography, _ = cv2.findHomography(first, second, cv2.RANSAC, 3 * pixel, maxIters=200)
-    if homography is not None:
-        _, *solutions = cv2.decomposeHomographyMat(homography, np.eye(3))
-        motions += [(r, t) for r, t, normal in zip(*solutions, strict=True) if normal[2, 0] > 0]
-    for turn, shift in motions:
-        if np.isfinite(turn).all() and np.isfinite(shift).all():
-            yield turn.T, -turn.T @ shift.ravel() * 0.5, lens
-    # A step sideways, with the turn that keeps the scene in view, looks like its mirror image.
-    for step in 0.1 * np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]]):
-        yield turns(np.cross(step, [0, 0, 1])[None])[0] @ rotation, step, lens
+    sidesteps = 0.1 * np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
+    for pose in (
+        *_essential(before, after, lens),
+        *_planar(before, after, lens),
+        *(_sidestep(rotation, step) for step in sidesteps),
+    ):
+        yield *pose, lens
+
+
+def _sidestep(turn: Floats, step: Floats) -> Pose:
+    """A step, with the rotation that makes it look like `turn` at the usual depth."""
+    return turns(np.cross(step, [0, 0, 1])[None])[0] @ turn, step
+
+
+def _essential(before: Floats, after: Floats, lens: Lens) -> Iterator[Pose]:
+    """The pose that the five-point method finds."""
+    first, second = (lens.rays(points)[:, :2].copy() for points in (before, after))
+    matrix, agreeing = cv2.findEssentialMat(first, second, np.eye(3), cv2.LMEDS, 0.95, 1, 100)
+    if matrix is not None and matrix.shape == (3, 3) and np.isfinite(matrix).all():
+        _, rotation, shift, _ = cv2.recoverPose(matrix, first, second, np.eye(3), mask=agreeing)
+        yield _inverse(rotation, shift)
+
+
+def _planar(before: Floats, after: Floats, lens: Lens) -> Iterator[Pose]:
+    """The poses, two at most, that the dominant plane allows."""
+    first, second = (lens.rays(points)[:, :2].copy() for points in (before, after))
+    matrix = fit_homography(first, second, 3 / float(lens.focal[0]))
+    if matrix is not None:
+        _, rotations, shifts, normals = cv2.decomposeHomographyMat(matrix, np.eye(3))
+        for rotation, shift, normal in zip(rotations, shifts, normals, strict=True):
+            if normal[2, 0] > 0 and np.isfinite(rotation).all():
+                yield _inverse(rotation, shift)
+
+
+def _inverse(rotation: ArrayLike, shift: ArrayLike) -> Pose:
+    """The pose for one of OpenCV's motions, which take the world to the camera."""
+    inverse = np.asarray(rotation, float).T
+    return inverse, -0.5 * inverse @ np.ravel(shift)
 
 
 def _alike(one: Scene, other: Scene) -> bool:
-    shifts = [pair.centres[1] * usual_disparity(pair.disparities) for pair in (one, other)]
-    turned = np.abs(one.rotations[1] - other.rotations[1]).max()
+    shifts = [scene.centres[-1] * usual_disparity(scene.disparities) for scene in (one, other)]
+    turned = np.abs(one.rotations[-1] - other.rotations[-1]).max()
     return bool(turned < 0.015 and np.abs(shifts[0] - shifts[1]).max() < 0.03)
 
 

@@ -1,5 +1,7 @@
 """Robust bundle adjustment by Levenberg-Marquardt, in time linear in the number of keyframes."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .arrays import Floats, turns
@@ -9,7 +11,7 @@ from .reprojection import Batch, Elimination
 from .scene import Scene
 
 _BATCH = 6000  # Sightings, about.
-_QUIETEST = 0.1
+_QUIETEST = 0.1  # Pixels of noise.
 _DEPTH_SPRING = 0.25  # Squared pixels for being off by the usual disparity.
 
 
@@ -24,7 +26,7 @@ class Bundle:
         keyframes = range(max(first_free - held, 1), stop)
         sightings = [scene.sightings[keyframe] for keyframe in keyframes]
         tracks, points = (np.concatenate(part) for part in zip(*sightings, strict=True))
-        targets = np.repeat(np.int32(keyframes), [len(seen) for seen, _ in sightings])
+        targets = np.repeat(keyframes, [len(seen) for seen, _ in sightings])
         order = np.argsort(tracks, kind="stable")
         cuts = np.searchsorted(tracks[order], tracks[order[_BATCH : -_BATCH // 2 : _BATCH]])
         self.batches = [
@@ -40,9 +42,11 @@ class Bundle:
         *,
         free_lens: bool = False,
         enough: float = 2e-3,
+        beat: Callable[[], None] = lambda: None,
     ) -> None:
-        """Improve the scene until a step gains less than the share `enough`."""
+        """Improve the scene until a step gains less than the share `enough`; `beat` at each."""
         scene = self.scene
+        free_lens = free_lens and not scene.lens.given
         tolerance = 2 * scene.noise
         self._springs = []
         for batch in self.batches:
@@ -55,6 +59,7 @@ class Bundle:
         cost, damping = self._cost(tolerance), 1e-5
         for _ in range(iterations if self.batches else 0):
             system, eliminations = self._linearize(tolerance, free_lens)
+            beat()
             before = cost
             while damping < 10:
                 cost = self._try(system, eliminations, damping, tolerance, before)

@@ -6,64 +6,123 @@ the scene is what surrounds the rest.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from .arrays import Floats, Indices, Mask, lengths
+from .arrays import Floats, Indices, Mask, lengths, squared_distances
+from .images import fit_homography, transfer
 from .scene import Scene
 from .tracks import FEWEST_TRACKS, View
 
 _STILL = 0.7  # Pixels.
+_CONTRAST = 10  # How many times as far as the scene around it a subject must move.
+_CELL = 12  # Pixels.
 _BASELINE = 6  # Keyframes.
 
 
-def overlay_and_subjects(keyframes: Sequence[View]) -> Indices:
-    """Ids of tracks that stay put while the scene moves, or move while the scene stays put."""
-    subjects, stuck, moving = ([np.empty(0, np.int32)] for _ in range(3))
-    for _, _, ids, before, after in _pairs(keyframes):
-        motion = lengths(after - before)
-        moved = motion > 3 * _STILL
-        if moved.mean() > 0.25 and _coverage(before, moved) > 0.6:
-            stuck.append(ids[motion < _STILL])
-            moving.append(ids[moved])
-        else:
-            subjects.append(ids[_foreground(before, motion)])
-    overlay = np.setdiff1d(np.concatenate(stuck), np.concatenate(moving))
-    return np.union1d(overlay, np.concatenate(subjects))
+def without_distractors(keyframes: Sequence[View]) -> list[View]:
+    """Drop tracks that stay put while the scene moves, or move while the scene stays put."""
+    overlay = _overlay(keyframes)
+    keyframes = [view.only(overlay, invert=True) for view in keyframes]
+    subjects: list[Indices] = [np.empty(0, np.int32)]
+    for first, _, ids, before, after in _pairs(keyframes):
+        foreground = _foreground(keyframes[first], before, lengths(after - before))
+        if foreground.any() and not _scene_moves(before, after):
+            subjects.append(ids[foreground])
+    ignored = np.unique(np.concatenate(subjects))
+    return [view.only(ignored, invert=True) for view in keyframes]
+
+
+def _scene_moves(before: Floats, after: Floats) -> bool:
+    """Whether the points that move are the scene, rather than a subject or a crowd."""
+    motion = lengths(after - before)
+    still, moved = motion < _STILL, motion > 3 * _STILL
+    if moved.mean() < 0.25:
+        return False
+    low, high = before.min(axis=0), before.max(axis=0)
+    central = (np.abs(before - (low + high) / 2) < (high - low) / 4).all(axis=1)
+    spread = _coverage(before, moved)
+    if not (
+        (spread > 0.6 and (still & central).sum() < 0.25 * central.sum())
+        or (moved.mean() > 0.6 and spread > _coverage(before, still))
+    ):
+        return False
+    tolerance = 0.25 * float(np.median(motion[moved])) + _STILL
+    homography = fit_homography(before[moved], after[moved], tolerance)
+    if homography is None:
+        return False
+    return bool(np.mean(lengths(transfer(homography, before) - after)[moved] < tolerance) > 0.5)
+
+
+def _overlay(keyframes: Sequence[View]) -> Indices:
+    """Ids of tracks that travel next to nothing in their lives, beside the scene's travel."""
+    moving = np.zeros(len(keyframes) - 1, bool)
+    for first, second, _, before, after in _pairs(keyframes):
+        moving[first:second] |= _scene_moves(before, after)
+    count = max(int(view.ids.max(initial=0)) for view in keyframes) + 1
+    places, shifts = np.zeros((2, count, 2))
+    reach, scenes = np.zeros((2, count))
+    for (view, later), moves in zip(pairwise(keyframes), moving, strict=True):
+        ids, before, after = view.shared(later)
+        places[ids] = after
+        shifts[ids] += after - before
+        reach[ids] = np.maximum(reach[ids], lengths(shifts[ids]))
+        if moves and len(ids):
+            scenes[ids] += np.quantile(lengths(after - before), 0.7)
+    # The scene shows through and around an overlay, and drags its tracks a little.
+    still = reach < np.clip(0.05 * scenes, _STILL, 4)
+    # Where an overlay shows itself once, it is also while the scene is hard to follow.
+    cells = (places // _CELL) @ [1, 1 << 16]
+    return np.flatnonzero(still & np.isin(cells, cells[still & (scenes > 6 * _STILL)]))
 
 
 def subjects_in_turns(scene: Scene) -> Indices:
     """Ids of tracks that move while the solved rotation alone explains the scene around them."""
-    subjects = [np.empty(0, np.int32)]
+    subjects: list[Indices] = [np.empty(0, np.int32)]
     for first, second, ids, before, after in _pairs(scene.views):
         turned = scene.lens.rays(before) @ (scene.rotations[first].T @ scene.rotations[second])
-        subjects.append(ids[_foreground(before, scene.lens.errors(turned, after))])
+        subjects.append(
+            ids[_foreground(scene.views[first], before, scene.lens.errors(turned, after))]
+        )
     return np.unique(np.concatenate(subjects))
 
 
 def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Floats, Floats]]:
-    """Each keyframe and a later one that still has many of its tracks, with those tracks."""
+    """Each keyframe and the first to show clear motion since, with the tracks that they share."""
     for first, view in enumerate(keyframes[:-1]):
-        for second in range(min(first + _BASELINE, len(keyframes) - 1), first, -1):
+        pair = None
+        for second in range(first + 1, min(first + 1 + _BASELINE, len(keyframes))):
             ids, before, after = view.shared(keyframes[second])
-            if len(ids) >= max(0.4 * len(view.ids), 2 * FEWEST_TRACKS):
-                yield first, second, ids, before, after
+            if len(ids) < max(0.4 * len(view.ids) * (pair is not None), 2 * FEWEST_TRACKS):
                 break
+            pair = first, second, ids, before, after
+            if np.percentile(lengths(after - before), 85) > 40 * _STILL:
+                break
+        if pair:
+            yield pair
 
 
-def _foreground(points: Floats, motion: Floats) -> Mask:
+def _foreground(view: View, points: Floats, motion: Floats) -> Mask:
     """The points that move, if those that do not are all around them; otherwise none."""
-    still, moved = motion < _STILL, motion > 3 * _STILL
-    apart = moved.any() and still.mean() > 0.25 and _coverage(points, still) > 0.85
-    # In a slow move, far points are nearly still too, but others lie in between.
-    return ~still & (apart and np.median(motion[moved]) > 20 * np.median(motion[still]))
+    # In a slow move, far points are nearly still too, but not so much stiller than the rest.
+    limit = max(_STILL, float(np.quantile(motion, 0.95)) / _CONTRAST)
+    still, moved = motion < limit, motion > 3 * limit
+    apart = (
+        moved.any()
+        and still.sum() > 0.3 * len(view.ids)
+        and np.median(motion[moved]) > _CONTRAST * np.median(motion[still])
+        # A sky is still too, but does not reach down beside the ground.
+        and np.mean(points[still, 1] > np.median(points[moved, 1])) > 0.1
+        and _coverage(points, still) > 0.7
+    )
+    return np.logical_and(~still, apart)
 
 
 def _coverage(points: Floats, chosen: Mask) -> float:
     """The share of the points' convex hull that the chosen ones span, strays apart."""
-    near = lengths(points[chosen, None] - points[chosen]) < 60
-    grouped = points[chosen][near.sum(axis=1) > 3]
+    grouped = points[chosen][(squared_distances(points[chosen], points[chosen]) < 60**2).sum(1) > 3]
     if len(grouped) < 3:
         return 0.0
     part, whole = (cv2.contourArea(cv2.convexHull(some)) for some in (grouped, points))

@@ -10,7 +10,7 @@ from worldatlas_core import Frame, SampleError
 
 from .._evidence import CameraPoses
 from .arrays import Floats
-from .distractors import overlay_and_subjects, subjects_in_turns
+from .distractors import subjects_in_turns, without_distractors
 from .images import working_size
 from .lens import Lens
 from .odometry import reconstruct
@@ -70,9 +70,7 @@ def _report(progress: Callable[[float], None], count: int, frame: int) -> None:
 
 def _solve(views: Sequence[View], lens: Lens, reached: Callable[[int], None]) -> Scene:
     """Reconstruct a shot's keyframes from the tracks that belong to the scene."""
-    keyframes = [view for view in views if view.key]
-    ignored = overlay_and_subjects(keyframes)
-    scene = reconstruct([view.only(ignored, invert=True) for view in keyframes], lens, reached)
+    scene = reconstruct(without_distractors([view for view in views if view.key]), lens, reached)
     ignored = subjects_in_turns(scene)
     if len(ignored) < FEWEST_TRACKS:
         return scene

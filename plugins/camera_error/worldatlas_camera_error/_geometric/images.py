@@ -13,10 +13,10 @@ from .patches import RADIUS
 
 # Frames are brought into this range of areas, so that a threshold in pixels suits every video.
 _AREAS = (130_000, 250_000)
-_CONTRAST_FLOOR = 12.0
-_WEAKEST_CORNER = 1e-4
+_CONTRAST_FLOOR = 12.0  # Grey levels. It keeps noise in flat areas from being raised to texture.
+_WEAKEST_CORNER = 2.0  # A mean squared slope, in levels a pixel.
 _ROUNDNESS = 0.06  # The least ratio of a corner's two strengths. Tracks slide along an edge.
-_SPACING = 0.6
+_SPACING = 0.6  # Of that of a regular grid.
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
@@ -53,25 +53,22 @@ class Picture:
         free[RADIUS + 1 : -RADIUS - 1, RADIUS + 1 : -RADIUS - 1] = 1
         for centre in taken.round().astype(int).tolist():
             cv2.circle(free, centre, spacing, (0,), -1)
-        across, down = (cv2.Sobel(self.levelled, cv2.CV_32F, x, 1 - x, scale=1e-3) for x in (1, 0))
-        xx, xy, yy = (
-            cv2.blur(a * b, (5, 5)) for a, b in ((across, across), (across, down), (down, down))
-        )
-        # Shi and Tomasi's measure: the smaller eigenvalue of the structure tensor.
-        mean = (xx + yy) / 2
-        strength = mean - np.sqrt(np.square(xx - mean) + np.square(xy))
-        peaks = strength == cv2.dilate(strength, np.ones((5, 5), np.uint8))
-        strong = strength > np.maximum(2 * _ROUNDNESS * mean, _WEAKEST_CORNER)
-        found = np.flatnonzero(peaks & strong & free.view(bool))
-        chosen: list[tuple[int, int]] = []
-        for index in found[np.argsort(-strength.ravel()[found], kind="stable")].tolist():
-            if len(taken) + len(chosen) >= total:
-                break
-            y, x = divmod(index, width)
-            if free[y, x]:
-                chosen.append((x, y))
-                cv2.circle(free, (x, y), spacing, (0,), -1)
-        return np.array(chosen, np.float32).reshape(-1, 2)
+        found = cv2.goodFeaturesToTrack(self.levelled, 2 * total, 1e-4, spacing, None, free, 5)
+        points = np.array([] if found is None else found, np.float32).reshape(-1, 2)
+        weaker, stronger = np.linalg.eigvalsh(self._structure(points).astype(float)).T
+        sound = weaker > np.maximum(_ROUNDNESS * stronger, _WEAKEST_CORNER)
+        return points[np.flatnonzero(sound)[: max(total - len(taken), 0)]]
+
+    def _structure(self, points: Floats) -> Floats:
+        """The structure tensor around each point, at whole pixels."""
+        steps = np.arange(-3, 4)
+        x, y = points.astype(int).T[:, :, None, None]
+        around = self.levelled[y + steps[:, None], x + steps].astype(np.float32)
+        across = around[:, 1:-1, 2:] - around[:, 1:-1, :-2]
+        down = around[:, 2:, 1:-1] - around[:, :-2, 1:-1]
+        slopes = np.stack([across, down], axis=1).reshape(-1, 2, 25) / 2
+        tensors: Floats = slopes @ slopes.mT / 25
+        return tensors
 
     @cached_property
     def _features(self) -> tuple[Floats, Image]:
@@ -101,14 +98,13 @@ def fit_homography(before: Floats, after: Floats, tolerance: float) -> Floats | 
     if len(before) < 6:
         return None
     # OpenCV's RANSAC seeds a generator of its own on each call, so this is repeatable.
-    homography: Image | None
     homography, agreeing = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=500)
     if homography is None:
         return None
     before = before[agreeing.ravel() > 0]
     with np.errstate(all="ignore"):
         areas = np.linalg.det(homography) / (before @ homography[2, :2] + homography[2, 2]) ** 3
-    return homography if np.all((areas > 0.1) & (areas < 10)) else None
+    return homography.astype(float) if np.all((areas > 0.1) & (areas < 10)) else None
 
 
 def transfer(homography: Floats, points: Floats) -> Floats:

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self
 
 import attrs
 import numpy as np
 
+from worldatlas_core import SampleError
+
 from .arrays import Floats, lengths
 
 PARAMETERS = 5
 _USUAL_FOCAL = 0.8  # Times the longer side: a field of view of 64 degrees.
-_SPREADS = (0.4, 0.05, 0.04, 0.04, 0.005)
+_SPREADS = (0.3, 0.05, 0.04, 0.04, 0.005)  # Of `values`; the centre's are times the longer side.
 # The errors along a track are far from independent, so the data seem surer than they are.
-_CAUTION = 10
+_CAUTION = 8
+_QUIETEST = 0.25  # Pixels of noise.
 
 
 @attrs.frozen(eq=False)
@@ -38,11 +42,16 @@ class Lens:
         cls, size: tuple[int, int], source_size: tuple[int, int], given: Sequence[float]
     ) -> Self:
         """A lens held at fx, fy, cx, cy, given in source pixels."""
+        if not all(0.05 < focal / max(source_size) < 50 for focal in given[:2]):
+            raise SampleError(
+                f"`intrinsics` {list(given)} do not suit this video: "
+                "give fx, fy, cx, cy in pixels, not as shares of the frame"
+            )
         fx, fy, cx, cy = np.tile(np.divide(size, source_size), 2) * given
         values = np.array([math.log(fx), math.log(fy / fx), cx - 0.5, cy - 0.5, 0])
         return cls(size, values, values, given=True)
 
-    @property
+    @cached_property
     def focal(self) -> Floats:
         """fx and fy."""
         focal: Floats = np.exp(np.cumsum(self.values[:2]))
@@ -60,15 +69,20 @@ class Lens:
 
     def bulge(self, points: Floats) -> Floats:
         """How far a unit of distortion moves each point."""
-        offsets = points - np.subtract(self.size, 1) / 2
-        reach = np.einsum("...i,...i->...", offsets, offsets) * 4 / np.square(self.size).sum()
-        bulge: Floats = offsets * reach[..., None]
-        return bulge
+        width, height = self.size
+        x, y = (
+            points[..., 0] - np.float64(width - 1) / 2,
+            points[..., 1] - np.float64(height - 1) / 2,
+        )
+        reach = (x * x + y * y) * (4 / (width**2 + height**2))
+        return np.stack([x * reach, y * reach], axis=-1)
 
     def rays(self, points: Floats) -> Floats:
         """The directions (x, y, 1) in which N x 2 points are seen."""
+        straight = points + self.values[4] * self.bulge(points) if self.values[4] else points
         rays = np.ones((len(points), 3))
-        rays[:, :2] = (points + self.values[4] * self.bulge(points) - self.centre) / self.focal
+        for axis, focal in enumerate(self.focal):
+            rays[:, axis] = (straight[:, axis] - self.centre[axis]) / focal
         return rays
 
     def errors(self, directions: Floats, points: Floats) -> Floats:
@@ -82,8 +96,6 @@ class Lens:
 
     def stiffness(self, noise: float) -> Floats:
         """The cost, in squared pixels, of a squared unit of difference from the usual values."""
-        if self.given:
-            return np.full(PARAMETERS, 1e18)
         spreads = np.multiply(_SPREADS, [1, 1, max(self.size), max(self.size), 1])
-        stiffness: Floats = (_CAUTION * noise / spreads) ** 2
+        stiffness: Floats = (_CAUTION * max(noise, _QUIETEST) / spreads) ** 2
         return stiffness

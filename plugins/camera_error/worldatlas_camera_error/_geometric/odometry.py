@@ -4,36 +4,68 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .bootstrap import bootstrap
+from .arrays import lengths
+from .bootstrap import bootstrap, contradicted
 from .bundle import Bundle
 from .lens import Lens
 from .resection import resect
 from .scene import Scene, usual_disparity
-from .tracks import View
+from .tracks import FEWEST_TRACKS, View
 
+# In keyframes.
 _WINDOW = 5
-_ROUNDS = 3
+_CHECK_EVERY = 4
+
+_SHORT_TRAVEL = 0.15  # In usual depths.
 
 
 def reconstruct(keyframes: Sequence[View], lens: Lens, reached: Callable[[int], None]) -> Scene:
     """Find the poses, depths and lens of at least two keyframes, telling each frame `reached`."""
     scene = Scene(keyframes, lens)
-    done, calibrated = 1, np.radians(2)
+    done, checked, calibrated = 1, 1, np.radians(2)
+
+    def beat() -> None:
+        reached(keyframes[done - 1].frame)
+
     while done < len(scene):
         tracks = scene.sightings[done][0]
-        if scene.measured(tracks).sum() > max(0.1 * len(tracks), 12):
+        if scene.measured(tracks).sum() < max(0.1 * len(tracks), FEWEST_TRACKS):
+            checked = done = _restart(scene, done - 1)
+        else:
             _extend(scene, done)
             done += 1
-        else:
-            done = _restart(scene, done - 1)
+            if done - checked >= _CHECK_EVERY:
+                if contradicted(scene, checked - 1, done - 1):
+                    scene.forget(checked, done)
+                    done = _restart(scene, checked - 1)
+                checked = done
         # The lens shows itself in turns, so look again whenever the widest one has doubled.
         turn = np.linalg.norm(scene.rotations[:done] - np.eye(3), axis=(1, 2)).max() / np.sqrt(2)
         if turn > 2 * calibrated and done < len(scene):
-            _refine(scene, done, rounds=1)
+            _refine(scene, done, beat, rounds=1)
             calibrated = turn
-        reached(keyframes[done - 1].frame)
-    _refine(scene, done, rounds=_ROUNDS)
-    return scene
+        beat()
+    return _without_travel(_refine(scene, done, beat, rounds=3), beat)
+
+
+def _without_travel(solved: Bundle, beat: Callable[[], None]) -> Scene:
+    """The solution for a camera that only turns, if that fits about as well as this one.
+
+    A small step and a small turn look much alike, so noise would otherwise pass for travel.
+    """
+    scene = solved.scene
+    if lengths(scene.centres).max() * scene.usual.max() > _SHORT_TRAVEL:
+        return scene
+    turning = Scene(scene.views, scene.lens)
+    turning.rotations[:], turning.noise = scene.rotations, scene.noise
+    turning.usual[:] = turning.disparities[:] = 1e-9  # Everything is at infinity.
+    rival = _refine(turning, len(scene), beat, rounds=2)
+    turning.centres[:] = 0
+    # The median alone would be content with a sky, and miss the parallax of the ground.
+    far_off = 6 * turning.noise
+    excess = rival.misfit(far_off) - solved.misfit(far_off)
+    sightings = sum(len(tracks) for tracks, _ in scene.sightings)
+    return turning if turning.noise < 1.6 * scene.noise and excess < 0.04 * sightings else scene
 
 
 def _extend(scene: Scene, keyframe: int) -> None:
@@ -81,9 +113,11 @@ def _relative_scale(scene: Scene, part: Scene, start: int) -> float:
     return usual_disparity(there) / float(scene.usual[start]) if len(there) else 1.0
 
 
-def _refine(scene: Scene, stop: int, rounds: int) -> None:
+def _refine(scene: Scene, stop: int, beat: Callable[[], None], rounds: int) -> Bundle:
     """Adjust all keyframes before `stop`, and the lens."""
     bundle = Bundle(scene, 1, stop)
     for _ in range(rounds):
         bundle.reweigh()
-        bundle.adjust(8, free_lens=True)
+        bundle.adjust(8, free_lens=True, beat=beat)
+    bundle.reweigh()
+    return bundle

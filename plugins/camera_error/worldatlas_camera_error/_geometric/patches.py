@@ -14,7 +14,7 @@ from .arrays import Floats, Image, Indices, Mask
 RADIUS = 6
 _SIDE = 2 * RADIUS + 1
 _ITERATIONS = 3
-_SHAPE_DAMPING = np.diag(np.float32([0.25, 0.25, 1e-4, 0.25, 0.25, 1e-4]))
+_SHAPE_DAMPING = np.diag([0.25, 0.25, 1e-4] * 2).astype(np.float32)
 
 
 def _grid(radius: int) -> Floats:

@@ -1,6 +1,7 @@
 """Which frames' poses should not be trusted."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,21 +18,30 @@ def doubtful(views: Sequence[View], errors: Sequence[Floats]) -> Mask:
     fitting = np.array([(error < _FITS).sum() for error in errors])
     support = survival * fitting / [max(len(error), 1) for error in errors]
     misfit = _smooth(np.array([np.median(error) if len(error) else np.inf for error in errors]))
-    # Fast motion loses tracks too, but those that it leaves fit a rigid scene.
-    dissolving = (_smooth(survival) < 0.75 * np.quantile(survival, 0.8)) & (misfit > _FITS / 2)
-    # What outlasts a cut is an overlay, and does not move.
-    cut = [
-        view.survival < 0.4 and (lengths(np.subtract(*before.shared(view)[1:])) < 1).mean() > 0.5
-        for before, view in zip(views, views[1:], strict=False)
+    # Fast motion loses tracks too, but then those that are left are fast and fit a rigid scene.
+    usual = np.quantile(survival, 0.8)
+    speeds = np.array([_speed(*pair) for pair in pairwise(views)])
+    dissolving = (survival < 0.55 * usual) & (speeds < 1.2 * np.median(speeds) + 1)
+    for first, last in runs(_smooth(survival) < 0.75 * usual):
+        dissolving[first : last + 1] |= misfit[first : last + 1].max() > 0.6 * _FITS
+    # When a large part of the picture moves another way, either part might be the scene.
+    rivals = [
+        np.mean(error > max(_FITS, 5 * np.median(error))) if len(error) else 1 for error in errors
     ]
-    verdicts: Mask = (fitting < FEWEST_TRACKS) | (support < 0.15) | (misfit > 1.5 * _FITS)
-    return verdicts | dissolving | cut
+    lost = (fitting < FEWEST_TRACKS) | (support < 0.15) | (misfit > 1.5 * _FITS)
+    verdicts: Mask = lost | dissolving | (_smooth(np.array(rivals)) > 0.35)
+    return verdicts
 
 
 def runs(chosen: Mask) -> list[list[int]]:
     """The first and last index of each run of chosen frames."""
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
     return [[int(first), int(stop) - 1] for first, stop in edges]
+
+
+def _speed(view: View, later: View) -> float:
+    _, before, after = view.shared(later)
+    return float(np.quantile(lengths(after - before), 0.75))
 
 
 def _smooth(values: Floats) -> Floats:

@@ -15,6 +15,10 @@ from .scene import Scene
 _ROW = 16
 
 
+def _sums(cells: Indices, values: Floats, count: int) -> Floats:
+    return np.asarray(np.bincount(cells.ravel(), values.ravel(), count), float)
+
+
 @attrs.frozen(eq=False)
 class Elimination:
     """What it takes to recover the disparities, once the other unknowns are solved for."""
@@ -63,12 +67,16 @@ class Batch:
         inverse = scene.rotations[self.targets].mT
         rotations = inverse @ scene.rotations[self.anchors]
         shifts = inverse @ (scene.centres[self.anchors] - scene.centres[self.targets])[:, :, None]
-        rays = lens.rays(scene.origins[self.tracks]).take(self.local, axis=0).mT
-        located = rotations @ rays + shifts * scene.disparities[self.tracks][self.local][:, None]
-        np.maximum(located[:, 2], 0.02, out=located[:, 2])
         if lens is not self._lens:
+            self._lens = lens
+            self._rays = lens.rays(scene.origins[self.tracks]).T.copy()
             seen = lens.rays(self.points.reshape(-1, 2))[:, :2].reshape(-1, _ROW, 2)
-            self._lens, self._seen = lens, np.ascontiguousarray(seen.mT)
+            self._seen = np.ascontiguousarray(seen.mT)
+        rays = self._rays.take(self.local, axis=1).transpose(1, 0, 2)
+        located = (
+            rotations @ rays + shifts * scene.disparities[self.tracks].take(self.local)[:, None]
+        )
+        np.maximum(located[:, 2], 0.02, out=located[:, 2])
         misses = (located[:, :2] / located[:, 2:] - self._seen) * lens.focal[:, None]
         return rotations, shifts, rays, located, misses
 
@@ -80,11 +88,12 @@ class Batch:
 
     def weights(self, scene: Scene) -> Floats:
         """The trust in each sighting; 0 where a row is only padded."""
-        return scene.trust[self.tracks][self.local] * self.real
+        weights: Floats = scene.trust[self.tracks].take(self.local) * self.real
+        return weights
 
     def per_track(self, values: Floats) -> Floats:
         """Sum values in rows over each track."""
-        return np.bincount(self.local.ravel(), values.ravel(), len(self.tracks))
+        return _sums(self.local, values, len(self.tracks))
 
     def normals(
         self,
@@ -110,10 +119,10 @@ class Batch:
         flat = jacobian.reshape(len(jacobian), -1, 2 * _ROW)
         blocks = mapping @ (flat @ flat.mT) @ mapping.mT
         cells = columns[:, :, None] * side + columns[:, None]
-        matrix = np.bincount(cells.ravel(), blocks.ravel(), side * side).reshape(side, side)
+        matrix = _sums(cells, blocks, side * side).reshape(side, side)
         mixed = mapping @ np.einsum("rpas,ras->rps", jacobian, by_disparity)
         cells = self.local[:, None] * side + columns[:, :, None]
-        cross = np.bincount(cells.ravel(), mixed.ravel(), len(self.tracks) * side).reshape(-1, side)
+        cross = _sums(cells, mixed, len(self.tracks) * side).reshape(-1, side)
 
         disparities = scene.disparities[self.tracks]
         certainties = self.per_track(by_disparity[:, 0] ** 2 + by_disparity[:, 1] ** 2)
@@ -149,7 +158,7 @@ class Batch:
         plane = located[:, :2] / located[:, 2:]
         x, y = plane[:, 0], plane[:, 1]
         near = scale / located[:, 2:]
-        shifted = near * scene.disparities[self.tracks][self.local][:, None]
+        shifted = near * scene.disparities[self.tracks].take(self.local)[:, None]
 
         extra = PARAMETERS * free_lens + 1
         jacobian = np.zeros((len(x), 6 + extra, 2, _ROW))

@@ -78,6 +78,11 @@ class Scene:
             usual = usual_disparity(self.seen_disparities(known, keyframe))
             self.usual[keyframe] *= np.clip(usual / self.usual[keyframe], 0.5, 2)
 
+    def forget(self, first: int, stop: int) -> None:
+        """Unlearn the depths of the tracks seen in some keyframes, and the verdicts on them."""
+        for tracks, _ in self.sightings[first:stop]:
+            self.certainties[tracks], self.trust[tracks] = 0, 1
+
     def triangulate(self, keyframe: int) -> None:
         """Set the depths that are not yet measured from their sighting in one keyframe."""
         tracks, points = self.sightings[keyframe]

@@ -118,7 +118,7 @@ def test_a_clip_too_short_to_change_is_no_failure(audit):
 
 def test_a_score_that_cannot_fall_is_pointed_out(audit):
     notes = audit(grey(0, 200, 0, 200)).metrics["calm"].notes
-    assert "1 clip scored under 2 as given, so no fault can show there." in notes
+    assert "1 clip scored under 2 as given, so the score cannot fall there." in notes
 
 
 def test_unranked_metrics_get_raw_values_or_a_word(calm, backend_log):

@@ -141,7 +141,7 @@ def _notes(originals: Mapping[str, Reading], values: list[float], ranked: bool) 
     if ranked and 0 < len(values) < FEWEST_FOR_A_VERDICT:
         yield f"Under {FEWEST_FOR_A_VERDICT} clips: the verdicts may not hold for others."
     if ranked and (floored := sum(value < MARGIN for value in values)):
-        yield f"{_clips(floored)} scored under {MARGIN:g} as given, so no fault can show there."
+        yield f"{_clips(floored)} scored under {MARGIN:g} as given, so the score cannot fall there."
 
 
 def _left_out(originals: Mapping[str, Reading], responses: Mapping[str, Response]) -> Iterator[str]:

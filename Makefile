@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
-# The release that the tests run on. For `make gpu`, see docs/performance.md.
 TORCH ?= torch==2.13.0
+JAX_GPU ?= jax[cuda13]
 
 BIN := $(VENV)/bin
 PROJECTS := pyproject.toml $(wildcard plugins/*/pyproject.toml)
@@ -21,6 +21,18 @@ lint: $(VENV)/.full
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
+# On a machine with an NVIDIA card: the conformance cases on it, then both networks' benchmarks.
+gpu: $(VENV)/.full
+	@test -d "$(WORLDSCORE)" -a -d "$(TAPNET)" || \
+		{ echo "usage: make gpu WORLDSCORE=CHECKOUT TAPNET=CHECKOUT" >&2; exit 2; }
+	$(BIN)/pip install --quiet "$(JAX_GPU)"
+	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch sees no GPU'"
+	$(BIN)/python -c "import jax; jax.devices('gpu')"
+	PYTHONPATH="$(TAPNET)" $(BIN)/pytest plugins/trajan
+	$(BIN)/pytest plugins/flow_aepe
+	$(BIN)/python benchmarks/sea_raft_vs_worldscore.py "$(WORLDSCORE)" --frames 81
+	$(BIN)/python benchmarks/trajan_vs_tapnet.py "$(TAPNET)" --tracks 1024
+
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
@@ -30,5 +42,5 @@ $(VENV)/.embedded: $(PROJECTS) | $(BIN)/pip
 
 $(VENV)/.full: $(PROJECTS) | $(BIN)/pip
 	$(BIN)/pip install --quiet "$(TORCH)" -e ".[dev]" -e "plugins/flow_aepe[official]" \
-		-e "plugins/trajan[official,tapnet]" -e plugins/camera_error -e plugins/ray
+		-e "plugins/trajan[tapnet]" -e plugins/camera_error -e plugins/ray
 	touch $@ $(VENV)/.embedded

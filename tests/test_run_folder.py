@@ -12,6 +12,7 @@ import pytest
 from grey_clips import grey, raws, write_grey, write_manifest
 
 from worldatlas_core import UsageError, WorldAtlasError, merge, read_run
+from worldatlas_core._running.executors import InProcess
 
 UNCACHED = {"run.cache": False}
 
@@ -111,6 +112,27 @@ def test_another_job_s_folder_is_kept_unless_told(score, tmp_path, monkeypatch, 
         score(**job | change)
     assert contents(tmp_path / "run") == before
     assert contents(score(**job | change, overwrite=True).folder) != before
+
+
+def test_finished_results_outlive_a_backend_that_cannot_run(score, tmp_path):
+    (tmp_path / "lamp.bin").touch()
+    job = {"out": tmp_path / "run", "profile": "official"}
+    run = score(grey(1, 2), settings={"brightness.checkpoint": tmp_path / "lamp.bin"}, **job)
+    before = contents(run.folder)
+    with pytest.raises(UsageError, match="replaced by failures"):
+        score(grey(1, 2), **job)
+    assert contents(run.folder) == before
+
+
+def test_an_executor_that_cannot_start_changes_nothing(score, tmp_path, monkeypatch):
+    def refuse(self, job):
+        raise UsageError("no cluster")
+
+    before = contents(score(grey(1, 2), out=tmp_path).folder)
+    monkeypatch.setattr(InProcess, "run", refuse)
+    with pytest.raises(UsageError, match="no cluster"):
+        score(grey(1, 2), out=tmp_path, overwrite=True)
+    assert contents(tmp_path) == before
 
 
 def test_folders_of_other_tools_and_running_jobs_are_refused(score, tmp_path):

@@ -81,7 +81,7 @@ def score(
         folder = None if out is None else stack.enter_context(RunFolder(Path(out), info, overwrite))
         plans = prepare(pipelines, configuration, samples, remote=executor.remote)
         info |= _record(plans)
-        finished = folder.begin(info) if folder else {}
+        finished = folder.resume(info) if folder else {}
         logs = folder.path.absolute() / "logs" if folder else None
         scorer = Scorer(plans, Measurer(configuration.run.cache, logs))
         bar = stack.enter_context(Progress(len(samples), shown=progress))
@@ -99,7 +99,7 @@ def score(
             model=model,
             rows=tuple(rows[sample.id] for sample in samples),
             folder=folder.path if folder else None,
-            info=info | {"complete": True},
+            info=info,
         )
         if folder:
             folder.finish(run)

@@ -51,7 +51,6 @@ def merge(shards: Sequence[Path | str], out: Path | str, *, overwrite: bool = Fa
         },
     )
     with RunFolder(Path(out), merged.info, overwrite) as folder:
-        folder.begin({**merged.info, "complete": False})
         for run, row in chosen.values():
             assert run.folder is not None
             for name in kept_files(row):

@@ -6,6 +6,7 @@ file in input order.
 """
 
 import io
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -30,12 +31,14 @@ from .reading import (
     read_unfinished,
 )
 
+log = logging.getLogger("worldatlas")
+
 EVIDENCE_FOLDER = "evidence"
 
 
 def new_info(**content: Any) -> dict[str, Any]:
-    """The content of `run.json` for a job that is about to start."""
-    return {"format_version": FORMAT_VERSION, "complete": False, **plain(content)}
+    """The content of `run.json` as it will be when the job has finished."""
+    return {"format_version": FORMAT_VERSION, "complete": True, **plain(content)}
 
 
 def kept_files(row: Row) -> Iterator[str]:
@@ -57,6 +60,8 @@ class RunFolder:
         self.path = path
         self._info = info
         self._overwrite = overwrite
+        self._earlier: dict[str, Row] = {}
+        self._begun = False
         self._lock = filelock.FileLock(path / ".lock", blocking=False)
 
     def __enter__(self) -> Self:
@@ -105,23 +110,42 @@ class RunFolder:
             return f"it has results for {lost[0]}"
         return None
 
-    def begin(self, info: Mapping[str, Any]) -> dict[str, Row]:
-        """Mark the run as unfinished. Return the rows that may be reused, by sample id."""
-        rows_file = self.path / ROWS_FILE
-        if self._overwrite:
-            rows_file.unlink(missing_ok=True)
-        rows = read_unfinished(rows_file) if rows_file.exists() else {}
-        self._write_json(INFO_FILE, info)
-        (self.path / SUMMARY_FILE).unlink(missing_ok=True)
-        write_atomically(rows_file, _lines(rows.values()))
+    def resume(self, info: Mapping[str, Any]) -> dict[str, Row]:
+        """Take the job's full `info`. Return the rows that may be reused, by sample id."""
+        self._info = info
+        if self._overwrite or not (self.path / ROWS_FILE).exists():
+            return {}
+        old = read_info(self.path)
+        for metric, method in old.get("methods", {}).items():
+            same_backend = old["settings"][metric]["backend"] == info["settings"][metric]["backend"]
+            if same_backend and metric in info["unavailable"]:
+                raise UsageError(
+                    f"{self.path} has results of {metric} that would be replaced by failures, as "
+                    "it cannot run now. Mend that, choose another --out, or pass --overwrite."
+                )
+            if info["methods"].get(metric) != method:
+                log.warning("%s is scored again: its settings, weights or version changed.", metric)
+        self._earlier = read_unfinished(self.path / ROWS_FILE)
         return {
             sample_id: row
-            for sample_id, row in rows.items()
+            for sample_id, row in self._earlier.items()
             if not row.failed and all((self.path / name).is_file() for name in kept_files(row))
         }
 
+    def _begin(self) -> None:
+        """Mark the run as unfinished. Until then, a job that cannot start has changed nothing."""
+        if self._begun:
+            return
+        if self._overwrite:
+            (self.path / ROWS_FILE).unlink(missing_ok=True)
+        self._write_json(INFO_FILE, {**self._info, "complete": False})
+        (self.path / SUMMARY_FILE).unlink(missing_ok=True)
+        write_atomically(self.path / ROWS_FILE, _lines(self._earlier.values()))
+        self._begun = True
+
     def add(self, row: Row, arrays: Mapping[str, Mapping[str, NDArray[Any]]]) -> Row:
         """Store a row and its arrays. Return the row with the arrays' file names in `details`."""
+        self._begin()
         results = dict(row.metrics)
         for metric, kept in arrays.items():
             # The fingerprint keeps a new array from replacing one that an older row still names.
@@ -141,6 +165,7 @@ class RunFolder:
         return row
 
     def finish(self, run: Run) -> None:
+        self._begin()
         write_atomically(self.path / ROWS_FILE, _lines(run.rows))
         self._write_json(SUMMARY_FILE, run.summary())
         self._write_json(INFO_FILE, run.info)

@@ -18,7 +18,6 @@ class Geometric(Backend[CameraPoses]):
 
     name: ClassVar[str] = "geometric"
     metric: ClassVar[str | None] = METRIC
-    version: ClassVar[str] = "0"
 
     def load(self) -> None:
         """Import SciPy now, so that the core finds its BLAS and holds it to one thread."""

@@ -12,14 +12,14 @@ from .bundle import Bundle
 from .images import fit_homography
 from .lens import Lens
 from .pure_turn import fit_turn
-from .resection import resect
+from .resection import extend, resect
 from .scene import Scene, usual_disparity
 from .tracks import FEWEST_TRACKS, View
 
 Pose = tuple[Floats, Floats]
 """A camera's rotation and centre in the axes of the first."""
 
-_PARALLAXES = (16, 40, 80)  # Pixels.
+_PARALLAX = 16  # Pixels.
 _LONGEST = 16  # Keyframes.
 _FINALISTS = 3
 # Ratios of two solutions' costs.
@@ -33,14 +33,33 @@ def bootstrap(views: Sequence[View], lens: Lens, free_lens: bool) -> Scene:
     With little parallax, a flat scene or a narrow lens, the cost has several minima. While two of
     them tie, more keyframes are taken in.
     """
-    span = 0
-    for parallax in _PARALLAXES:
-        if span == (span := _span(views, lens, parallax)):
+    ranked = _solutions(views[: _span(views, lens)], lens, free_lens)
+    for _ in range(2):
+        cost, best = ranked[0]
+        rivals = [other for c, other in ranked if c < _TIE * cost + 5 and not _alike(best, other)]
+        stop = len(best)
+        while stop < min(len(best) + max(3, len(best) // 2), len(views)):
+            if len(views[stop - 2].shared(views[stop])[0]) < FEWEST_TRACKS:
+                break
+            stop += 1
+        if not rivals or stop == len(best):
             break
-        (cost, best), *others = _solutions(views[:span], lens, free_lens)
-        if all(_TIE * cost < other_cost or _alike(best, other) for other_cost, other in others):
-            break
-    return best
+        ranked = _ranked([_lengthen(scene, views[:stop], free_lens) for scene in (best, *rivals)])
+    return ranked[0][1]
+
+
+def _lengthen(short: Scene, views: Sequence[View], free_lens: bool) -> Bundle:
+    """Carry a solution on through more keyframes."""
+    scene = Scene(views, short.lens)
+    known, tracks = slice(len(short)), slice(len(short.ids))
+    scene.rotations[known], scene.centres[known] = short.rotations, short.centres
+    scene.disparities[tracks], scene.certainties[tracks] = short.disparities, short.certainties
+    scene.trust[tracks], scene.noise = short.trust, short.noise
+    for keyframe in range(len(short), len(scene)):
+        extend(scene, keyframe)
+    bundle = Bundle(scene, 1, len(scene))
+    bundle.settle(rounds=2, iterations=4, free_lens=free_lens)
+    return bundle
 
 
 def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple[float, Scene]]:
@@ -118,13 +137,13 @@ def _oddness(scene: Scene) -> float:
     return 1 - _GROUND_BONUS * float(agreement)
 
 
-def _span(views: Sequence[View], lens: Lens, parallax: float) -> int:
+def _span(views: Sequence[View], lens: Lens) -> int:
     """How many keyframes it takes to see parallax, while enough tracks last."""
     for index in range(2, min(len(views), _LONGEST)):
         ids, before, after = views[0].shared(views[index])
         if len(ids) < max(0.35 * len(views[0].shared(views[1])[0]), 5 * FEWEST_TRACKS):
             return index
-        if np.quantile(fit_turn(before, after, lens)[1], 0.75) > parallax:
+        if np.quantile(fit_turn(before, after, lens)[1], 0.75) > _PARALLAX:
             return index + 1
     return min(len(views), _LONGEST)
 

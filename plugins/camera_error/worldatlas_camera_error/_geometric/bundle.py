@@ -34,6 +34,7 @@ class Bundle:
             for part in np.split(order, cuts)
             if len(part)
         ]
+        self._track_length = (len(tracks) + 1) / (sum(len(b.tracks) for b in self.batches) + 1)
         self._springs: list[tuple[Floats, Floats]] = []
 
     def adjust(
@@ -93,11 +94,12 @@ class Bundle:
             mean = batch.per_track(part * batch.real) / batch.per_track(batch.real * 1.0)
             scene.trust[batch.tracks] = 1 / (1 + mean / (3 * scene.noise) ** 2)
 
+    def _lens_stiffness(self) -> Floats:
+        return self.scene.lens.stiffness(self.scene.noise, self._track_length)
+
     def _cost(self, tolerance: float) -> float:
         scene = self.scene
-        cost = float(
-            scene.lens.stiffness(scene.noise) @ (scene.lens.values - scene.lens.usual) ** 2
-        )
+        cost = float(self._lens_stiffness() @ (scene.lens.values - scene.lens.usual) ** 2)
         for batch, (expected, stiffness) in zip(self.batches, self._springs, strict=True):
             losses = np.log1p(batch.errors(scene) / tolerance**2) * tolerance**2
             cost += float((losses * batch.weights(scene)).sum())
@@ -111,7 +113,7 @@ class Bundle:
         width = max(6 * (batch.stop - batch.first) for batch in self.batches)
         system = BandedSystem(6 * (self.stop - self.first), width, PARAMETERS * free_lens)
         if free_lens:
-            system.add_springs(lens.stiffness(scene.noise), lens.values - lens.usual)
+            system.add_springs(self._lens_stiffness(), lens.values - lens.usual)
         eliminations = []
         for batch, spring in zip(self.batches, self._springs, strict=True):
             block, elimination = batch.normals(scene, tolerance, *spring, free_lens)

@@ -12,6 +12,7 @@ from .tracks import FEWEST_TRACKS
 _MATCH = 0.8  # The correlation with its patch below which a track ends,
 FRESH = 0.92  # and below which it takes a new patch.
 _RETRY = 0.88  # What a second try must reach.
+_GROW = 0.85  # What one with the epipolar geometry on its side must reach.
 _STRAY = 4.0  # Pixels by which a step may differ from those of its neighbours.
 
 
@@ -41,57 +42,109 @@ class State:
 
 def advance(state: State, picture: Picture) -> State:
     """Find the tracks in the next frame: expecting the last step again, or else by descriptors."""
-    best = _follow(state, picture, state.motion)
-    if best.survival < 0.6 and best.moved.sum() < 0.3 * len(state.ids):
-        matched = fit_homography(*state.picture.matches(picture), tolerance=10)
-        other = _follow(state, picture, np.eye(3) if matched is None else matched)
-        best = max(best, other, key=lambda found: len(found.ids))
-    return best
-
-
-def _follow(state: State, picture: Picture, guess: Floats) -> State:
-    """Find the tracks in the next frame, given a homography that roughly leads there."""
-    before = state.points
-    expected = transfer(guess, before)
-    source = cv2.warpPerspective(
-        state.picture.levelled, guess, picture.size, borderMode=cv2.BORDER_REPLICATE
-    )
-    flowed = _flow(source, picture.levelled, expected, expected, levels=3)
-    warps, likeness = _settle(state.patches, picture, _carry(guess, state.warps), flowed)
-    found = likeness > _MATCH
-    # A corner resembles many others, so unless all is as expected the way back must lead home.
-    doubted = found & ((likeness < 0.97) | (lengths(flowed - expected) > _STRAY))
-    returned = _flow(picture.levelled, source, flowed[doubted], flowed[doubted], levels=3)
-    found[doubted] = lengths(returned - expected[doubted]) < 1.5
-    motion = guess
-    if found.sum() >= FEWEST_TRACKS:
-        motion = _dominant_motion(before[found], warps[found, :, 2], guess)
-        surprises = (warps[:, :, 2] - expected)[found][nearest(before, before[found], 7)]
-        local = np.sort(surprises, axis=1)[:, 3]
-        agreed = (lengths(surprises - local[:, None]) < _STRAY).sum(axis=1) > 3
-        hinted = expected + local
-        # Try again, from where their neighbours went, those that were lost or went elsewhere.
-        found &= (lengths(warps[:, :, 2] - hinted) < _STRAY) | (likeness > FRESH)
-        again = np.flatnonzero(~found & agreed & _inside(hinted, picture))
-        if len(again):
-            flowed = _flow(source, picture.levelled, expected[again], hinted[again], levels=0)
-            warps[again], likeness[again] = _settle(
-                state.patches[again], picture, _carry(motion, state.warps[again]), flowed
-            )
-            found[again] = (likeness[again] > _RETRY) & (lengths(flowed - hinted[again]) < _STRAY)
-        expected = np.where(agreed[:, None], hinted, expected)
+    search = _Search(state, picture, state.motion)
+    if search.survival() < 0.6 and (search.found & search.moved()).sum() < 0.3 * len(state.ids):
+        matches = state.picture.matches(picture)
+        matched = fit_homography(*matches, tolerance=10)
+        other = _Search(state, picture, np.eye(3) if matched is None else matched)
+        search = max(search, other, key=_Search.merit)
+        search.grow(*matches)
+    found = search.found
     return State(
         picture,
         state.ids[found],
-        warps[found],
+        search.warps[found],
         state.patches[found],
-        likeness[found],
+        search.likeness[found],
         state.keyframes_left[found],
         state.at_keyframe[found],
-        motion,
-        moved=lengths(warps[:, :, 2] - before)[found] > 1,
-        survival=found.sum() / max((found | _inside(expected, picture)).sum(), 1),
+        search.motion,
+        search.moved()[found],
+        search.survival(),
     )
+
+
+class _Search:
+    """Looks for the tracks in the next frame, given a homography that roughly leads there."""
+
+    def __init__(self, state: State, picture: Picture, guess: Floats) -> None:
+        self._state, self._picture, self._before = state, picture, state.points
+        self._guess = self.motion = guess
+        self._start = self._expected = start = transfer(guess, self._before)
+        self._source = cv2.warpPerspective(
+            state.picture.levelled, guess, picture.size, borderMode=cv2.BORDER_REPLICATE
+        )
+        flowed = _flow(self._source, picture.levelled, start, start, levels=3)
+        shapes = _carry(guess, state.warps)
+        self.warps, self.likeness = _settle(state.patches, picture, shapes, flowed)
+        self.found = self.likeness > _MATCH
+        # A corner resembles many others, so unless all is as expected the way back must lead home.
+        doubted = self.found & ((self.likeness < 0.97) | (lengths(flowed - start) > _STRAY))
+        back = _flow(picture.levelled, self._source, flowed[doubted], flowed[doubted], levels=3)
+        self.found[doubted] = lengths(back - start[doubted]) < 1.5
+        if self.found.sum() >= FEWEST_TRACKS:
+            self._follow_neighbours()
+
+    @property
+    def _after(self) -> Floats:
+        return self.warps[:, :, 2]
+
+    def moved(self) -> Mask:
+        return lengths(self._after - self._before) > 1
+
+    def survival(self) -> float:
+        due = self.found | _inside(self._expected, self._picture)
+        return int(self.found.sum()) / max(int(due.sum()), 1)
+
+    def merit(self) -> float:
+        """A count of the tracks found, in which those that may be an overlay's count little."""
+        return float(np.where(self.moved(), 1, 0.2) @ self.found)
+
+    def _follow_neighbours(self) -> None:
+        """Try again, where their neighbours went, the tracks that were lost or went elsewhere."""
+        before, found = self._before, self.found
+        self.motion = _dominant_motion(before[found], self._after[found], self._guess)
+        surprises = (self._after - self._start)[found][nearest(before, before[found], 7)]
+        local = np.sort(surprises, axis=1)[:, 3]
+        agreed = (lengths(surprises - local[:, None]) < _STRAY).sum(axis=1) > 3
+        hints = self._start + local
+        found &= (lengths(self._after - hints) < _STRAY) | (self.likeness > FRESH)
+        again = self._retry(agreed, hints, levels=0)
+        found[again] = (self.likeness[again] > _RETRY) & (
+            lengths(self._after - hints)[again] < _STRAY
+        )
+        self._expected = np.where(agreed[:, None], hints, self._start)
+
+    def grow(self, here: Floats, there: Floats) -> None:
+        """After a long step, spread out from descriptor matches and from the tracks found so far.
+
+        Parallax makes neighbours disagree then, so the epipolar geometry is the judge instead.
+        """
+        for rank in (0, 0, 1, 2):
+            sure = self.found & self.moved()
+            seeds, ends = np.r_[here, self._before[sure]], np.r_[there, self._after[sure]]
+            if len(seeds) < 2 * FEWEST_TRACKS:
+                return
+            matrix, agreeing = cv2.findFundamentalMat(seeds, ends, cv2.FM_RANSAC, 1.5, 0.99, 500)
+            if matrix is None or agreeing.sum() < max(0.5 * len(seeds), 1.5 * FEWEST_TRACKS):
+                return
+            seeds, ends = seeds[agreeing.ravel() > 0], ends[agreeing.ravel() > 0]
+            chosen = nearest(self._before, seeds, rank + 1)[:, rank]
+            hints = self._start + (ends - transfer(self._guess, seeds))[chosen]
+            again = self._retry(np.ones(len(hints), bool), hints, levels=1)
+            lines = self._before[again] @ matrix[:, :2].T + matrix[:, 2]
+            off = np.abs((lines[:, :2] * self._after[again]).sum(axis=1) + lines[:, 2])
+            self.found[again] = (self.likeness[again] > _GROW) & (off < 1.5 * lengths(lines[:, :2]))
+
+    def _retry(self, allowed: Mask, hints: Floats, levels: int) -> Indices:
+        """Align lost tracks anew, starting at `hints`. Return which."""
+        picture, state = self._picture, self._state
+        again = np.flatnonzero(allowed & ~self.found & _inside(hints, picture))
+        flowed = _flow(self._source, picture.levelled, self._start[again], hints[again], levels)
+        self.warps[again], self.likeness[again] = _settle(
+            state.patches[again], picture, _carry(self.motion, state.warps[again]), flowed
+        )
+        return again
 
 
 def _dominant_motion(before: Floats, after: Floats, default: Floats) -> Floats:

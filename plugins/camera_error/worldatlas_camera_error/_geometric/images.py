@@ -47,13 +47,19 @@ class Picture:
 
     def corners(self, taken: Floats, total: int) -> Floats:
         """Corners away from those `taken`, to make up at most `total`, spread over the frame."""
-        width, height = self.size
-        spacing = round(_SPACING * math.sqrt(width * height / total))
-        free = np.zeros((height, width), np.uint8)
+        spacing = _SPACING * math.sqrt(self.size[0] * self.size[1] / total)
+        found = self._corners(taken, total, round(spacing))
+        if len(taken) + len(found) < total // 2:  # Make the most of what texture there is.
+            closer = self._corners(np.r_[taken, found], total // 2, round(spacing / 2))
+            found = np.r_[found, closer]
+        return found
+
+    def _corners(self, taken: Floats, total: int, spacing: int) -> Floats:
+        free = np.zeros_like(self.levelled)
         free[RADIUS + 1 : -RADIUS - 1, RADIUS + 1 : -RADIUS - 1] = 1
         for centre in taken.round().astype(int).tolist():
             cv2.circle(free, centre, spacing, (0,), -1)
-        found = cv2.goodFeaturesToTrack(self.levelled, 2 * total, 1e-4, spacing, None, free, 5)
+        found = cv2.goodFeaturesToTrack(self.levelled, 1000, 1e-4, spacing, None, free, 5)
         points = np.array([] if found is None else found, np.float32).reshape(-1, 2)
         weaker, stronger = np.linalg.eigvalsh(self._structure(points).astype(float)).T
         sound = weaker > np.maximum(_ROUNDNESS * stronger, _WEAKEST_CORNER)

@@ -15,8 +15,8 @@ from .arrays import Floats, lengths
 PARAMETERS = 5
 _USUAL_FOCAL = 0.8  # Times the longer side: a field of view of 64 degrees.
 _SPREADS = (0.3, 0.05, 0.04, 0.04, 0.005)  # Of `values`; the centre's are times the longer side.
-# The errors along a track are far from independent, so the data seem surer than they are.
-_CAUTION = 8
+# Neighbouring tracks err alike, so the data seem surer than they are.
+_CAUTION = 3.5
 _QUIETEST = 0.25  # Pixels of noise.
 
 
@@ -94,8 +94,11 @@ class Lens:
         """The lens after a step of the solver."""
         return attrs.evolve(self, values=self.values + step)
 
-    def stiffness(self, noise: float) -> Floats:
-        """The cost, in squared pixels, of a squared unit of difference from the usual values."""
+    def stiffness(self, noise: float, track_length: float) -> Floats:
+        """The cost, in squared pixels, of a squared unit of difference from the usual values.
+
+        The sightings of one track share its errors, so the cost grows with their number.
+        """
         spreads = np.multiply(_SPREADS, [1, 1, max(self.size), max(self.size), 1])
-        stiffness: Floats = (_CAUTION * max(noise, _QUIETEST) / spreads) ** 2
+        stiffness: Floats = track_length * (_CAUTION * max(noise, _QUIETEST) / spreads) ** 2
         return stiffness

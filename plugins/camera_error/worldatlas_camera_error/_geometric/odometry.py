@@ -8,14 +8,11 @@ from .arrays import lengths
 from .bootstrap import bootstrap, contradicted
 from .bundle import Bundle
 from .lens import Lens
-from .resection import resect
+from .resection import extend
 from .scene import Scene, usual_disparity
 from .tracks import FEWEST_TRACKS, View
 
-# In keyframes.
-_WINDOW = 5
-_CHECK_EVERY = 4
-
+_CHECK_EVERY = 4  # Keyframes.
 _SHORT_TRAVEL = 0.15  # In usual depths.
 
 
@@ -32,7 +29,7 @@ def reconstruct(keyframes: Sequence[View], lens: Lens, reached: Callable[[int], 
         if scene.measured(tracks).sum() < max(0.1 * len(tracks), FEWEST_TRACKS):
             checked = done = _restart(scene, done - 1)
         else:
-            _extend(scene, done)
+            extend(scene, done)
             done += 1
             if done - checked >= _CHECK_EVERY:
                 if contradicted(scene, checked - 1, done - 1):
@@ -66,21 +63,6 @@ def _without_travel(solved: Bundle, beat: Callable[[], None]) -> Scene:
     excess = rival.misfit(far_off) - solved.misfit(far_off)
     sightings = sum(len(tracks) for tracks, _ in scene.sightings)
     return turning if turning.noise < 1.6 * scene.noise and excess < 0.04 * sightings else scene
-
-
-def _extend(scene: Scene, keyframe: int) -> None:
-    """Add one keyframe that sees enough measured depths."""
-    scene.rotations[keyframe], scene.centres[keyframe] = resect(
-        scene,
-        *scene.sightings[keyframe],
-        scene.rotations[keyframe - 1],
-        scene.centres[keyframe - 1],
-    )
-    scene.triangulate(keyframe)
-    window = Bundle(scene, max(keyframe + 1 - _WINDOW, 1), keyframe + 1, held=2)
-    window.adjust(2, enough=0.02)
-    window.reweigh()
-    scene.update_usual(keyframe)
 
 
 def _restart(scene: Scene, start: int) -> int:

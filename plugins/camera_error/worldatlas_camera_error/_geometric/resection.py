@@ -1,9 +1,27 @@
-"""The pose of one frame, from tracks whose depths are held."""
+"""Places one more frame, by tracks whose depths are known."""
 
 import numpy as np
 
 from .arrays import Floats, Indices, lengths, turns
+from .bundle import Bundle
 from .scene import Scene
+
+_WINDOW = 5  # Keyframes.
+
+
+def extend(scene: Scene, keyframe: int) -> None:
+    """Add one keyframe that sees enough measured depths, and adjust the last few."""
+    scene.rotations[keyframe], scene.centres[keyframe] = resect(
+        scene,
+        *scene.sightings[keyframe],
+        scene.rotations[keyframe - 1],
+        scene.centres[keyframe - 1],
+    )
+    scene.triangulate(keyframe)
+    window = Bundle(scene, max(keyframe + 1 - _WINDOW, 1), keyframe + 1, held=2)
+    window.adjust(2, enough=0.02)
+    window.reweigh()
+    scene.update_usual(keyframe)
 
 
 def resect(

@@ -65,7 +65,8 @@ class _Shot:
             # A sudden loss: go through the frame before it with a full set of tracks.
             self._add_keyframe(self.views.pop().frame, self.state)
             state = advance(self.state, picture)
-        if len(state.ids) < FEWEST_TRACKS or state.survival < least_survival:
+        # A few matches come about by chance, so the more were tried, the more it takes.
+        if len(state.ids) < FEWEST_TRACKS * (2 - state.survival) or state.survival < least_survival:
             return False
         sudden = len(self.views) > 1 and state.survival < 0.45 * self.state.survival
         if sudden and state.moved.mean() < 0.4:

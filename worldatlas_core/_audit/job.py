@@ -19,7 +19,8 @@ from .._errors import UsageError
 from .._executors import Executor
 from .._files import write_atomically
 from .._inputs import Inputs, check_bindings, collect, limited
-from .._running.job import configure, prepare, run_tasks
+from .._running.dispatching import run_tasks
+from .._running.preparing import configure, prepare
 from .._running.progress import Progress
 from .._samples import Sample
 from .changes import CHANGES, VARIANTS, Variant

@@ -12,8 +12,8 @@ import sys
 
 import click
 
+from .. import _terminal
 from .._errors import UsageError, WorldAtlasError
-from . import terminal
 
 _COMMANDS = (
     "score",
@@ -43,7 +43,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):  # An id may be in a script that it lacks.
             sys.stdout.reconfigure(errors="backslashreplace")
-        logger, handler = logging.getLogger("worldatlas"), terminal.NoticeHandler()
+        logger, handler = logging.getLogger("worldatlas"), _terminal.NoticeHandler()
         logger.setLevel(logging.INFO)
         logger.addHandler(handler)
         try:
@@ -51,10 +51,10 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (WorldAtlasError, OSError) as error:
-            terminal.say(f"Error: {error}", "red", console=terminal.err)
+            _terminal.say(f"Error: {error}", "red", console=_terminal.err)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
         except KeyboardInterrupt:
-            terminal.say("Stopped. The same command goes on from here.", console=terminal.err)
+            _terminal.say("Stopped. The same command goes on from here.", console=_terminal.err)
             sys.stdout.flush()
             os._exit(130)  # A backend's thread may be deep in native code: do not wait for it.
         finally:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import options, results, terminal
+from .. import _terminal
+from . import options, results
 
 if TYPE_CHECKING:
     from .._audit.findings import Audit, Findings, Response
@@ -46,7 +47,7 @@ def command(inputs: tuple[Path, ...], out: Path | None, as_json: bool, **rest: A
     else:
         _print_audit(found)
         if out:
-            terminal.say(f"Chart: {out / CHART_FILE}")
+            _terminal.say(f"Chart: {out / CHART_FILE}")
     raise SystemExit(1 if found.failures else 0)
 
 
@@ -55,18 +56,18 @@ def _print_audit(found: "Audit") -> None:
     from .._audit.findings import RULE
 
     for name, findings in found.metrics.items():
-        terminal.say(name, "bold")
-        terminal.say(wording.method(findings), "dim")
+        _terminal.say(name, "bold")
+        _terminal.say(wording.method(findings), "dim")
         if findings.responses:
             _print_responses(findings)
         for note in findings.notes:
-            terminal.say(note, "yellow")
-        terminal.say("")
+            _terminal.say(note, "yellow")
+        _terminal.say("")
     conclusions = {name: wording.conclusion(one) for name, one in found.metrics.items()}
     if any(conclusions.values()):
-        terminal.say(f"Numbers are mean changes from the clips as given. {RULE}\n", "dim")
+        _terminal.say(f"Numbers are mean changes from the clips as given. {RULE}\n", "dim")
     for name in filter(conclusions.get, conclusions):
-        terminal.say(f"{name} {conclusions[name]}.", "bold")
+        _terminal.say(f"{name} {conclusions[name]}.", "bold")
     _print_failures(found)
 
 
@@ -80,16 +81,16 @@ def _print_responses(findings: "Findings") -> None:
     scale = f"-{wording.number(reach, findings):<{_BAR - 1}}0"
     scale += f"{wording.number(reach, findings, '+'):>{_BAR}}"
     verdicts = ["verdict"] if findings.normalization else []
-    table = terminal.table("change", *GRADES, scale, *verdicts, right=GRADES)
+    table = _terminal.table("change", *GRADES, scale, *verdicts, right=GRADES)
     for name, response in findings.responses.items():
         cells = [wording.step_text(step, findings) for step in response.steps]
         cells += [""] * (len(GRADES) - len(cells))
         marked = [_bar(peaks[name] / reach), *filter(None, [response.verdict])]
         style = _STYLES.get(response.verdict or "", "")
         table.add_row(
-            *map(terminal.text, [name, *cells]), *(terminal.text(cell, style) for cell in marked)
+            *map(_terminal.text, [name, *cells]), *(_terminal.text(cell, style) for cell in marked)
         )
-    terminal.show(table)
+    _terminal.show(table)
 
 
 def _peak(response: "Response") -> float:
@@ -97,7 +98,7 @@ def _peak(response: "Response") -> float:
 
 
 def _bar(share: float) -> str:
-    block, axis = "#|" if terminal.out.options.ascii_only else "█│"
+    block, axis = "#|" if _terminal.out.options.ascii_only else "█│"
     length = round(share * _BAR)
     return f"{block * -length:>{_BAR}}{axis}{block * length}"
 
@@ -110,6 +111,6 @@ def _print_failures(found: "Audit") -> None:
     for (metric, error), versions in list(causes.items())[:_MOST_CAUSES]:
         named = ", ".join(list(versions)[:3])
         more = f" and {len(versions) - 3} more" if len(versions) > 3 else ""
-        terminal.say(f"Failed: {metric} on {named}{more}: {error}", "red")
+        _terminal.say(f"Failed: {metric} on {named}{more}: {error}", "red")
     if len(causes) > _MOST_CAUSES:
-        terminal.say(f"--json lists {len(causes) - _MOST_CAUSES} more causes of failure.", "red")
+        _terminal.say(f"--json lists {len(causes) - _MOST_CAUSES} more causes of failure.", "red")

@@ -4,7 +4,7 @@ import re
 
 import click
 
-from .terminal import say
+from .._terminal import say
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 

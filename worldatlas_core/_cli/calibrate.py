@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from . import options, results, terminal
+from .. import _terminal
+from . import options, results
 
 
 def _quantiles(_: click.Context, __: click.Parameter, value: str) -> tuple[float, float]:
@@ -48,6 +49,6 @@ def command(runs: tuple[Path, ...], out: Path | None, as_json: bool, **rest: Any
         results.print_tables(calibration_tables(calibration))
     if out is not None:
         calibration.write(out)
-        terminal.say(f"Wrote {out}. Use it with --config.", console=terminal.err)
+        _terminal.say(f"Wrote {out}. Use it with --config.", console=_terminal.err)
     elif any(one.proposed for one in calibration.ranges):
-        terminal.say("--out FILE writes the proposed ranges.", "dim", console=terminal.err)
+        _terminal.say("--out FILE writes the proposed ranges.", "dim", console=_terminal.err)

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from .._terminal import say
 from . import options
-from .terminal import say
 
 
 @click.command("doctor", short_help="Say which backends can run here, and what the rest need.")

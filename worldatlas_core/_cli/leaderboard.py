@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from . import options, results, terminal
+from .. import _terminal
+from . import options, results
 
 
 @click.command("leaderboard", short_help="Rank models, with intervals.")
@@ -33,6 +34,6 @@ def command(runs: tuple[Path, ...], layout: str | None, **rest: Any) -> None:
         results.print_json(board.to_dict())
     elif layout:
         content = to_csv(board) if layout == "csv" else to_markdown(board)
-        click.echo(terminal.text(content).plain, nl=False)
+        click.echo(_terminal.text(content).plain, nl=False)
     else:
         results.print_tables(leaderboard_tables(board))

@@ -2,7 +2,7 @@
 
 import click
 
-from .terminal import say
+from .._terminal import say
 
 
 @click.command("plugins", short_help="List what is installed, and where from.")

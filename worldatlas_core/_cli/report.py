@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from . import options, results, terminal
+from .. import _terminal
+from . import options, results
 
 
 @click.command("report", short_help="Write pages that show where videos lost their score.")
@@ -34,4 +35,4 @@ def command(runs: tuple[Path, ...], out: Path, **rest: Any) -> None:
     """Write a report on each RUN: static pages that open from disk and need no network."""
     from .._report import report
 
-    terminal.say(report(runs, out, **rest))
+    _terminal.say(report(runs, out, **rest))

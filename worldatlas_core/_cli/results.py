@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from . import terminal
+from .. import _terminal
 
 if TYPE_CHECKING:
     from .._analysis.tables import TextTable
@@ -46,14 +46,14 @@ def print_tables(tables: Iterable["TextTable"]) -> None:
     """Print each table, without the columns that are empty."""
     for index, table in enumerate(tables):
         if index:
-            terminal.say("")
-        terminal.say(table.title, "bold")
+            _terminal.say("")
+        _terminal.say(table.title, "bold")
         if table.subtitle:
-            terminal.say(table.subtitle, "dim")
+            _terminal.say(table.subtitle, "dim")
         used = [i for i in range(len(table.columns)) if any(row[i] for row in table.rows)]
-        drawn = terminal.table(*(table.columns[i] for i in used), right=tuple(table.numeric))
+        drawn = _terminal.table(*(table.columns[i] for i in used), right=tuple(table.numeric))
         for row in table.rows:
-            drawn.add_row(*(terminal.text(row[i]) for i in used))
-        terminal.show(drawn)
+            drawn.add_row(*(_terminal.text(row[i]) for i in used))
+        _terminal.show(drawn)
         for note in table.notes:
-            terminal.say(note, "yellow")
+            _terminal.say(note, "yellow")

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from .._results import Result
 from .._runs.reading import ROWS_FILE, Run
-from .terminal import say, show, table, text
+from .._terminal import say, show, table, text
 
 _MOST_VIDEOS = 30
 _MOST_CAUSES = 10
@@ -17,6 +17,7 @@ def print_run(run: Run) -> None:
     if 0 < len(run.rows) <= _MOST_VIDEOS:
         _print_videos(run)
     _print_means(run)
+    _print_idle_metrics(run)
     _print_failures(run)
     diagnostic = {
         f"{name} ({result.backend})": None
@@ -75,10 +76,13 @@ def _print_means(run: Run) -> None:
         means.add_row(*map(text, cells))
     show(means)
     say("")
-    for (_, name), results in groups.items():
-        if all(r.eligibility_status == "not_applicable" for r in results) and len(groups) == len(
-            run.info["settings"]
-        ):
+
+
+def _print_idle_metrics(run: Run) -> None:
+    """Say why a metric applied to no video at all."""
+    for name in run.info["settings"]:
+        results = [row.metrics[name] for row in run.rows if name in row.metrics]
+        if {result.eligibility_status for result in results} == {"not_applicable"}:
             say(f"{name} does not apply: {results[0].error}", "dim")
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from .._terminal import say
 from . import options
-from .terminal import say
 
 
 @click.command("weights", short_help="Fetch the official backends' checkpoints ahead of time.")

@@ -1,29 +1,26 @@
 """`score`: one model's videos in, one run out."""
 
 import contextlib
-import logging
 import platform
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
 from .._components import settings_of
-from .._config import Config, Pipeline
 from .._data import digest
-from .._executors import Executor, Job, Lost
 from .._inputs import Inputs, Shard, as_list, check_bindings, collect, limited
 from .._results import Row
 from .._runs.reading import Run
 from .._runs.writing import RunFolder, new_info
 from .._samples import Sample
+from .dispatching import run_tasks
 from .measuring import Measurer
-from .plans import Plan, Setup, applies, set_up
+from .plans import Plan
+from .preparing import configure, prepare
 from .progress import Progress
-from .scorer import Outcome, Scorer, Task
-
-log = logging.getLogger("worldatlas")
+from .scorer import Scorer, Task
 
 
 def score(
@@ -106,56 +103,12 @@ def score(
     return run
 
 
-def configure(
-    metrics: Sequence[str] | str | None,
-    profile: str | None,
-    file: Path | str | None,
-    settings: Mapping[str, Any] | None,
-    workers: int | None,
-) -> tuple[Config, list[Pipeline]]:
-    """A job's settings, and the pipeline of each of its metrics."""
-    overrides = {**(settings or {}), **({} if workers is None else {"run.workers": workers})}
-    config = Config(profile, file, overrides)
-    names = metrics.split(",") if isinstance(metrics, str) else metrics
-    pipelines = [config.pipeline(metric) for metric in config.registry.select(names)]
-    for pipeline in pipelines:
-        config.report_unused(pipeline)
-    return config, pipelines
-
-
 def default_model(source: Path | str | Sample) -> str:
     """The name of a run that was given none."""
     if isinstance(source, Sample):
         return "model"
     path = Path(source).resolve()
     return (path.stem if path.is_file() else path.name) or "model"
-
-
-def prepare(
-    pipelines: Sequence[Pipeline], config: Config, samples: Sequence[Sample], *, remote: bool
-) -> dict[str, Plan]:
-    """Set each backend up, once, and say now what will not work or will be slow."""
-    suites = {sample.suite for sample in samples}
-    setups: list[tuple[Pipeline, Setup]] = []
-    plans = {}
-    for pipeline in pipelines:
-        setup = next((s for other, s in setups if _same_backend(other, pipeline)), None)
-        if setup is None and any(applies(pipeline.metric, suite) for suite in suites):
-            setup = set_up(pipeline.backend, check=not remote)
-            setups.append((pipeline, setup))
-            title = f"{pipeline.metric.name} ({pipeline.backend.name})"
-            if setup.problem:
-                log.warning("%s cannot run: %s", title, setup.problem)
-            elif setup.readiness and setup.readiness.notice:
-                log.warning("%s: %s", title, setup.readiness.notice)
-        plans[pipeline.metric.name] = Plan(pipeline, config.frames, setup or Setup(needed=False))
-    return plans
-
-
-def _same_backend(one: Pipeline, other: Pipeline) -> bool:
-    return type(one.backend) is type(other.backend) and (
-        settings_of(one.backend, operational=True) == settings_of(other.backend, operational=True)
-    )
 
 
 def _record(plans: Mapping[str, Plan]) -> dict[str, Any]:
@@ -170,31 +123,3 @@ def _record(plans: Mapping[str, Plan]) -> dict[str, Any]:
         "weights": {name: dict(s.weights) for name, s in setups.items() if s.weights},
         "unavailable": {name: s.problem for name, s in setups.items() if s.problem},
     }
-
-
-def run_tasks(
-    executor: Executor, config: Config, scorer: Scorer, tasks: Sequence[Task], bar: Progress
-) -> Generator[tuple[int, Outcome], None, None]:
-    """Yield each task's index and outcome as it comes. Closing this stops the workers."""
-    job = Job(
-        worker=scorer,
-        tasks=tasks,
-        workers=config.run.workers,
-        timeout=config.run.timeout,
-        progress=bar.advance,
-    )
-    told: set[str] = set()
-    answers: Iterator[tuple[int, object]] = executor.run(job)
-    try:
-        for index, outcome in answers:
-            if isinstance(outcome, Lost):
-                outcome = Outcome(scorer.lost(tasks[index].sample, outcome.cause))
-            assert isinstance(outcome, Outcome)
-            for notice in set(outcome.notices) - told:
-                told.add(notice)
-                log.warning("%s", notice)
-            yield index, outcome
-            bar.finish(index, reused=outcome.row is None)
-    finally:
-        if isinstance(answers, Generator):
-            answers.close()

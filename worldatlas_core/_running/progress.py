@@ -6,7 +6,7 @@ from typing import Self
 
 from rich import progress
 
-from .._cli.terminal import err, say
+from .._terminal import err, say
 
 _LOG_SECONDS = 30.0
 

@@ -58,7 +58,7 @@ def _write_files(folder: Path) -> dict[str, Path]:
     cv2.imencode(".png", clean[0])[1].tofile(folder / "still.png")
     (folder / "broken.mp4").write_bytes(b"not a video")
     return {
-        "frozen": write_video(folder / "frozen.mp4", render_clip("frozen")),
+        "frozen": write_video(folder / "frozen.mp4", render_clip("frozen"), lossless=True),
         "still": folder / "still.png",
         "broken": folder / "broken.mp4",
         "clean": write_video(folder / "clean.mp4", clean),

@@ -19,7 +19,7 @@ def choose_device(wanted: str) -> jax.Device:
     except (RuntimeError, IndexError) as error:
         raise Unavailable(
             f"JAX has no device `{wanted}` ({error})",
-            'Set trajan.device to "cpu" or, for an NVIDIA card, run: pip install "jax[cuda12]"',
+            'Set trajan.device to "cpu" or, for an NVIDIA card, run: pip install "jax[cuda13]"',
         ) from error
 
 

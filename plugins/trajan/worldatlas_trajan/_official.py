@@ -47,7 +47,7 @@ class _NetworkBackend(TrackBackend):
         device = device_name(choose_device(self.device))
         slow = (
             "On a CPU, TRAJAN takes many minutes a clip. "
-            'To use an NVIDIA card, run: pip install "jax[cuda12]"'
+            'To use an NVIDIA card, run: pip install "jax[cuda13]"'
         )
         return Readiness(device, slow if device == "cpu" else None)
 

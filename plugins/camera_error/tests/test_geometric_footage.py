@@ -1,0 +1,69 @@
+"""The `geometric` backend on real and generated clips, with no intrinsics given."""
+
+import av
+import numpy as np
+import pytest
+from estimated_paths import drift, estimated, flagged
+from path_accuracy import position_error, rotation_error
+
+POSED = ["tsukuba_office", "kitti_straight", "hololens_kitchen", "re10k_0bf152"]
+
+
+def uneven(count):
+    chosen = np.cumsum(np.random.default_rng(0).integers(1, 3, count))
+    return np.r_[0, chosen[chosen < count]]
+
+
+# The frames that a copy keeps, and the share of the width that it loses on each side.
+COPIES = {
+    "whole": (np.arange, 0),
+    "reversed": (lambda count: np.arange(count)[::-1], 0),
+    "unevenly subsampled": (uneven, 0),
+    "cropped": (np.arange, 0.2),
+}
+
+
+@pytest.mark.parametrize("copy", COPIES)
+@pytest.mark.parametrize("name", POSED)
+def test_posed_clips(footage, name, copy):
+    with av.open(footage / "posed" / f"{name}.mp4") as container:
+        frames = np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
+    choose, share = COPIES[copy]
+    kept, width = choose(len(frames)), frames.shape[2]
+    _, poses = estimated(frames[kept, :, round(share * width) : round((1 - share) * width)])
+    true = np.load(footage / "posed" / f"{name}.poses.npy")[kept]
+    assert rotation_error(poses, true) <= 2.5
+    assert position_error(poses, true) <= 2
+
+
+@pytest.mark.parametrize(
+    ("name", "token"),
+    [
+        ("worldscore_pan_left_followed", "pan_left"),
+        ("worldscore_push_in_followed", "push_in"),
+        ("motionctrl_move_left", "move_left"),
+        ("motionctrl_pull_out", "pull_out"),
+    ],
+)
+def test_generated_clips_that_follow_their_request(footage, name, token):
+    result, _ = estimated(footage / "generated" / f"{name}.mp4", [token])
+    assert result.normalized >= 0.9
+
+
+@pytest.mark.parametrize("token", ["pan_left", "push_in"])
+def test_generated_clips_that_ignore_their_request(footage, token):
+    result, _ = estimated(footage / "generated" / f"worldscore_{token}_ignored.mp4", [token])
+    assert result.normalized <= 0.6
+
+
+def test_people_walking_do_not_move_a_fixed_camera(footage):
+    result, poses = estimated(footage / "real" / "pedestrians_fixed.avi")
+    assert result.normalized >= 0.9
+    assert drift(poses) < 0.03
+
+
+def test_a_scene_that_collapses_is_unreliable(footage):
+    result, _ = estimated(footage / "generated" / "wanx_street_collapse.mp4")
+    assert "unreliable" in result.warnings
+    assert flagged(result) >= set(range(51, 60))
+    assert min(flagged(result)) > 20

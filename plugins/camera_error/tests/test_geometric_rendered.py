@@ -1,0 +1,163 @@
+"""The `geometric` backend on rendered scenes, whose poses and depths are exact."""
+
+import cv2
+import numpy as np
+import pytest
+from camera_paths import OPPOSITE, judge
+from estimated_paths import drift, estimated, flagged
+from path_accuracy import position_error, rotation_error
+from rendered_scenes import MOVES, ORBITS, TOKENS, TURNS, camera_path, render, texture
+
+from worldatlas_core.testing import check_metric
+
+
+def assert_followed(tokens, true, frames):
+    result, poses = estimated(frames, tokens)
+    assert len(poses) == len(frames)
+    assert rotation_error(poses, true) <= 1.5
+    assert result.normalized >= (0.8 if set(tokens) & set(ORBITS) else 0.9)
+    if set(tokens) <= {"fixed", *TURNS}:
+        assert drift(poses) < 0.03
+    return result, poses
+
+
+@pytest.mark.parametrize("scene", ["room", "field"])
+@pytest.mark.parametrize("token", TOKENS)
+def test_every_token(token, scene):
+    true = camera_path([token], 25)
+    result, poses = assert_followed([token], true, render(true, scene)[0])
+    assert "unreliable" not in result.warnings
+    ignored = judge("native_intended", poses, camera_path=[OPPOSITE.get(token, "push_in")])
+    assert ignored.details["native_intent_accuracy"] <= 0.6
+
+
+@pytest.mark.parametrize("token", TOKENS)
+def test_sixteen_frames_at_256_pixels(token):
+    true = camera_path([token], 16)
+    assert_followed([token], true, render(true, size=(256, 256))[0])
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        ["push_in", "pan_left"],
+        ["pan_right", "push_in"],
+        ["move_left", "fixed", "pull_out"],
+        ["tilt_down", "tilt_up", "orbit_right"],
+    ],
+    ids=",".join,
+)
+def test_sequences(tokens):
+    true = camera_path(tokens, 1 + 16 * len(tokens))
+    assert_followed(tokens, true, render(true)[0])
+
+
+@pytest.mark.parametrize("token", ["push_in", "move_left", "pan_right"])
+def test_a_flat_scene(token):
+    true = camera_path([token], 25)
+    assert_followed([token], true, render(true, "wall")[0])
+
+
+@pytest.mark.parametrize("token", MOVES)
+def test_lengths_are_in_megasam_s_unit(token):
+    true = camera_path([token], 25)
+    frames, unit = render(true)
+    assert drift(estimated(frames)[1]) == pytest.approx(drift(true) / unit, rel=0.25)
+
+
+@pytest.mark.parametrize("focal", [200, 480])
+def test_the_focal_length_is_estimated_unless_it_is_given(focal):
+    true = camera_path(["orbit_left"], 25)
+    intrinsics = [focal, focal, 192, 128]
+    frames, _ = render(true, intrinsics=intrinsics)
+    details = estimated(frames)[0].details
+    assert details["intrinsics_source"] == "estimated"
+    assert details["intrinsics"][0] == pytest.approx(focal, rel=0.05)
+    result, poses = estimated(frames, intrinsics=intrinsics)
+    assert result.details["intrinsics_source"] == "given"
+    assert result.details["intrinsics"] == pytest.approx(intrinsics)
+    assert rotation_error(poses, true) < 0.2
+
+
+def test_intrinsics_in_shares_of_the_frame_are_refused():
+    result, _ = estimated(render(camera_path(["fixed"], 3))[0], intrinsics=[0.8, 0.8, 0.5, 0.5])
+    assert result.eligibility_status == "failed"
+    assert "in pixels" in result.error
+
+
+@pytest.mark.parametrize("token", ["fixed", "pan_left", "push_in", "move_right"])
+def test_a_large_moving_subject(token):
+    def walker(time):
+        return (1.6 * time - 1.3, -0.5, 3.0), (1.6 * time - 0.3, 1.5, 3.3)
+
+    true = camera_path([token], 25, distance=0.8)
+    assert_followed([token], true, render(true, subject=walker)[0])
+
+
+@pytest.mark.parametrize("token", ["pan_left", "push_in", "move_right"])
+def test_a_static_overlay(token):
+    true = camera_path([token], 25)
+    frames, _ = render(true)
+    frames[:, -70:-6, 6:130] = texture(1)[:64, :124, None]
+    for frame in frames:
+        cv2.putText(frame, "SCORE 0420  W A S D", (20, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 255, 2)
+    assert_followed([token], true, frames)
+
+
+def test_800_frames_that_go_back_and_forth():
+    once = camera_path(["push_in", "pan_left", "move_right"], 101)
+    order = np.abs((np.arange(800) + 100) % 200 - 100)
+    result, poses = estimated(render(once, size=(256, 192))[0][order])
+    assert rotation_error(poses, once[order]) <= 1.5
+    assert position_error(poses, once[order]) <= 2
+    assert "unreliable" not in result.warnings
+
+
+def test_the_same_frames_give_the_same_poses():
+    frames, _ = render(camera_path(["orbit_right"], 16))
+    first = estimated(frames)[1]
+    estimated(frames[::-1])
+    np.testing.assert_array_equal(estimated(frames)[1], first)
+
+
+def test_the_contract():
+    check_metric("camera_error", fields={"camera_path": ["move_right"]})
+
+
+@pytest.fixture(scope="module")
+def two_shots():
+    path = camera_path(["move_right"], 30)
+    return render(path)[0], render(path, "field", seed=1)[0]
+
+
+def test_at_a_cut_the_camera_is_held_and_the_frame_is_named(two_shots):
+    one, other = two_shots
+    result, poses = estimated(np.concatenate([one[:15], other[15:]]))
+    assert "unreliable" in result.warnings
+    assert flagged(result) == {15}
+    np.testing.assert_allclose(poses[15], poses[14])
+
+
+def test_a_dissolve_is_unreliable(two_shots):
+    one, other = two_shots
+    share = np.clip((np.arange(30) - 10) / 8, 0, 1)[:, None, None, None]
+    result, _ = estimated((one * (1 - share) + other * share).astype(np.uint8))
+    assert "unreliable" in result.warnings
+    assert flagged(result) <= set(range(11, 20))
+
+
+def test_the_path_goes_on_after_a_few_blank_frames(two_shots):
+    frames = two_shots[0].copy()
+    frames[12:15] = 255
+    result, poses = estimated(frames)
+    assert {12, 13, 14} <= flagged(result) <= set(range(11, 17))
+    kept = np.r_[:12, 15:30]
+    assert position_error(poses[kept], camera_path(["move_right"], 30)[kept]) <= 2
+
+
+@pytest.mark.parametrize("kind", ["blank", "noise"])
+def test_a_video_with_nothing_to_follow_fails(kind):
+    frames = np.random.default_rng(0).integers(0, 255, (12, 192, 256, 3), np.uint8)
+    result, _ = estimated(frames * (kind == "noise"))
+    assert (result.eligibility_status, result.normalized) == ("failed", None)
+    assert "could be followed through only" in result.error

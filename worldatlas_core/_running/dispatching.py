@@ -1,0 +1,39 @@
+"""Hands a job's tasks to its executor, and passes on what comes back."""
+
+import logging
+from collections.abc import Generator, Iterator, Sequence
+
+from .._config import Config
+from .._executors import Executor, Job, Lost
+from .progress import Progress
+from .scorer import Outcome, Scorer, Task
+
+log = logging.getLogger("worldatlas")
+
+
+def run_tasks(
+    executor: Executor, config: Config, scorer: Scorer, tasks: Sequence[Task], bar: Progress
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Yield each task's index and outcome as it comes. Closing this stops the workers."""
+    job = Job(
+        worker=scorer,
+        tasks=tasks,
+        workers=config.run.workers,
+        timeout=config.run.timeout,
+        progress=bar.advance,
+    )
+    told: set[str] = set()
+    answers: Iterator[tuple[int, object]] = executor.run(job)
+    try:
+        for index, outcome in answers:
+            if isinstance(outcome, Lost):
+                outcome = Outcome(scorer.lost(tasks[index].sample, outcome.cause))
+            assert isinstance(outcome, Outcome)
+            for notice in set(outcome.notices) - told:
+                told.add(notice)
+                log.warning("%s", notice)
+            yield index, outcome
+            bar.finish(index, reused=outcome.row is None)
+    finally:
+        if isinstance(answers, Generator):
+            answers.close()

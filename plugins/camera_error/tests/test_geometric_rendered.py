@@ -58,6 +58,21 @@ def test_a_flat_scene(token):
     assert_followed([token], true, render(true, "wall")[0])
 
 
+@pytest.mark.parametrize(
+    ("tokens", "scene", "focal"),
+    [
+        pytest.param(["orbit_right"], "room", 650, id="an orbit through a long lens"),
+        pytest.param(["fixed", "orbit_left"], "field", 540, id="the same after a pause"),
+        pytest.param(["pan_right"], "wall", 650, id="a pan through a long lens"),
+        pytest.param(["move_left"], "wall", 480, id="a step that looks like that pan"),
+        pytest.param(["push_in"], "field", 175, id="a push under a wide sky"),
+    ],
+)
+def test_moves_that_another_move_nearly_explains(tokens, scene, focal):
+    true = camera_path(tokens, 1 + 24 * len(tokens))
+    assert_followed(tokens, true, render(true, scene, intrinsics=(focal, focal, 192, 128))[0])
+
+
 @pytest.mark.parametrize("token", MOVES)
 def test_lengths_are_in_megasam_s_unit(token):
     true = camera_path([token], 25)
@@ -94,10 +109,11 @@ def test_a_large_moving_subject(token):
     assert_followed([token], true, render(true, subject=walker)[0])
 
 
+@pytest.mark.parametrize("scene", ["room", "field"])
 @pytest.mark.parametrize("token", ["pan_left", "push_in", "move_right"])
-def test_a_static_overlay(token):
+def test_a_static_overlay(token, scene):
     true = camera_path([token], 25)
-    frames, _ = render(true)
+    frames, _ = render(true, scene)
     frames[:, -70:-6, 6:130] = texture(1)[:64, :124, None]
     for frame in frames:
         cv2.putText(frame, "SCORE 0420  W A S D", (20, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 255, 2)
@@ -126,8 +142,8 @@ def test_the_contract():
 
 @pytest.fixture(scope="module")
 def two_shots():
-    path = camera_path(["move_right"], 30)
-    return render(path)[0], render(path, "field", seed=1)[0]
+    one, other = camera_path(["move_right"], 30), camera_path(["pan_left"], 30)
+    return render(one)[0], render(other, "field", seed=1)[0]
 
 
 def test_at_a_cut_the_camera_is_held_and_the_frame_is_named(two_shots):

@@ -1,23 +1,18 @@
 """Solves a few keyframes from nothing: at the start, and after any stretch without parallax."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
-import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .arrays import Floats, Indices, turns
+from .arrays import Floats, Indices, lengths
 from .bundle import Bundle
-from .images import fit_homography
+from .guesses import essential, first_guesses, sidestep
 from .lens import Lens
 from .pure_turn import fit_turn
 from .resection import extend, resect
 from .scene import Scene, usual_disparity
 from .tracks import FEWEST_TRACKS, View
-
-Pose = tuple[Floats, Floats]
-"""A camera's rotation and centre in the axes of the first."""
 
 _PARALLAX = 16  # Pixels.
 _LONGEST = 16  # Keyframes.
@@ -68,13 +63,32 @@ def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple
     if len(ids) < FEWEST_TRACKS // 2:
         return [(0, Scene(views, lens))]
     ranked = _ranked(
-        [_pair(views, ids, *start) for start in _starts(before, after, lens, free_lens)]
+        [_pair(views, ids, *start) for start in first_guesses(before, after, lens, free_lens)]
     )
     finalists: list[Scene] = []
     for cost, pair in ranked:
         if cost < 1.5 * ranked[0][0] + 5 and not any(_alike(pair, other) for other in finalists):
             finalists.append(pair)
-    return _ranked([_complete(pair, views, free_lens) for pair in finalists[:_FINALISTS]])
+    del finalists[_FINALISTS:]
+    if free_lens and not lens.given:
+        finalists += _mirrored(finalists[0], views)
+    return _ranked([_complete(pair, views, free_lens) for pair in finalists])
+
+
+def _mirrored(pair: Scene, views: Sequence[View]) -> list[Scene]:
+    """A solution, if there is one, that steps the other way and has a longer lens.
+
+    Through too short a lens, an orbit is best explained with near and far swapped.
+    """
+    aside = pair.centres[1] * [1, 1, 0]
+    if np.abs(pair.rotations[1] - np.eye(3)).max() < np.radians(1) or lengths(aside) < 0.005:
+        return []
+    ids, before, after = views[0].shared(views[-1])
+    longer = pair.lens.zoomed(1.8)
+    turn = fit_turn(before, after, attrs.evolve(longer, given=True))[0]
+    starts = [*essential(before, after, longer), sidestep(turn, -aside)]
+    ranked = _ranked([_pair(views, ids, *start, longer) for start in starts])
+    return [other for _, other in ranked if other.centres[1] @ aside < 0][:1]
 
 
 def contradicted(scene: Scene, first: int, last: int) -> bool:
@@ -92,9 +106,9 @@ def contradicted(scene: Scene, first: int, last: int) -> bool:
     rotation = scene.rotations[first].T @ scene.rotations[last]
     centre = (scene.centres[last] - scene.centres[first]) @ scene.rotations[first]
     centre *= scene.usual[first]
-    starts = [(rotation, centre), _sidestep(turn, centre * [-1, -1, 1])]
+    starts = [(rotation, centre), sidestep(turn, centre * [-1, -1, 1])]
     pairs = [
-        _pair(views, ids, *start, lens) for start in (*starts, *_essential(before, after, lens))
+        _pair(views, ids, *start, lens) for start in (*starts, *essential(before, after, lens))
     ]
     ranked = _ranked(pairs)
     ours = next(cost for cost, pair in ranked if pair is pairs[0].scene)
@@ -143,59 +157,11 @@ def _span(views: Sequence[View], lens: Lens) -> int:
         ids, before, after = views[0].shared(views[index])
         if len(ids) < max(0.35 * len(views[0].shared(views[1])[0]), 5 * FEWEST_TRACKS):
             return index
-        if np.quantile(fit_turn(before, after, lens)[1], 0.75) > _PARALLAX:
+        # Under a wide sky only a few tracks show any, and they are the first to end.
+        many, few = np.quantile(fit_turn(before, after, lens)[1], [0.75, 0.9])
+        if many > _PARALLAX or (few > _PARALLAX and many < 0.2 * few):
             return index + 1
     return min(len(views), _LONGEST)
-
-
-def _starts(
-    before: Floats, after: Floats, lens: Lens, free_lens: bool
-) -> Iterator[tuple[Floats, Floats, Lens]]:
-    """Guesses at the second camera's rotation and centre, and the lens."""
-    rotation, errors, fitted = fit_turn(before, after, lens)
-    only_turns = np.quantile(errors, 0.75) < 1
-    yield rotation, np.zeros(3), fitted if free_lens and only_turns else lens
-    if np.quantile(errors, 0.9) < 1:
-        return
-    yield np.eye(3), np.zeros(3), lens
-    sidesteps = 0.1 * np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
-    for pose in (
-        *_essential(before, after, lens),
-        *_planar(before, after, lens),
-        *(_sidestep(rotation, step) for step in sidesteps),
-    ):
-        yield *pose, lens
-
-
-def _sidestep(turn: Floats, step: Floats) -> Pose:
-    """A step, with the rotation that makes it look like `turn` at the usual depth."""
-    return turns(np.cross(step, [0, 0, 1])[None])[0] @ turn, step
-
-
-def _essential(before: Floats, after: Floats, lens: Lens) -> Iterator[Pose]:
-    """The pose that the five-point method finds."""
-    first, second = (lens.rays(points)[:, :2].copy() for points in (before, after))
-    matrix, agreeing = cv2.findEssentialMat(first, second, np.eye(3), cv2.LMEDS, 0.95, 1, 100)
-    if matrix is not None and matrix.shape == (3, 3) and np.isfinite(matrix).all():
-        _, rotation, shift, _ = cv2.recoverPose(matrix, first, second, np.eye(3), mask=agreeing)
-        yield _inverse(rotation, shift)
-
-
-def _planar(before: Floats, after: Floats, lens: Lens) -> Iterator[Pose]:
-    """The poses, two at most, that the dominant plane allows."""
-    first, second = (lens.rays(points)[:, :2].copy() for points in (before, after))
-    matrix = fit_homography(first, second, 3 / float(lens.focal[0]))
-    if matrix is not None:
-        _, rotations, shifts, normals = cv2.decomposeHomographyMat(matrix, np.eye(3))
-        for rotation, shift, normal in zip(rotations, shifts, normals, strict=True):
-            if normal[2, 0] > 0 and np.isfinite(rotation).all():
-                yield _inverse(rotation, shift)
-
-
-def _inverse(rotation: ArrayLike, shift: ArrayLike) -> Pose:
-    """The pose for one of OpenCV's motions, which take the world to the camera."""
-    inverse = np.asarray(rotation, float).T
-    return inverse, -0.5 * inverse @ np.ravel(shift)
 
 
 def _alike(one: Scene, other: Scene) -> bool:

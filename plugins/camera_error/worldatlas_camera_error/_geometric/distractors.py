@@ -26,13 +26,18 @@ def without_distractors(keyframes: Sequence[View]) -> list[View]:
     """Drop tracks that stay put while the scene moves, or move while the scene stays put."""
     overlay = _overlay(keyframes)
     keyframes = [view.only(overlay, invert=True) for view in keyframes]
-    subjects: list[Indices] = [np.empty(0, np.int32)]
+    votes = np.zeros(_id_count(keyframes))
     for first, _, ids, before, after in _pairs(keyframes):
-        foreground = _foreground(keyframes[first], before, lengths(after - before))
-        if foreground.any() and not _scene_moves(before, after):
-            subjects.append(ids[foreground])
-    ignored = np.unique(np.concatenate(subjects))
-    return [view.only(ignored, invert=True) for view in keyframes]
+        motion = lengths(after - before)
+        foreground = _foreground(keyframes[first], before, motion)
+        if foreground.any() and _scene_moves(before, after):
+            foreground[:] = False
+        votes[ids] += _votes(foreground, motion)
+    return [view.only(np.flatnonzero(votes > 0), invert=True) for view in keyframes]
+
+
+def _id_count(keyframes: Sequence[View]) -> int:
+    return max(int(view.ids.max(initial=0)) for view in keyframes) + 1
 
 
 def _scene_moves(before: Floats, after: Floats) -> bool:
@@ -61,7 +66,7 @@ def _overlay(keyframes: Sequence[View]) -> Indices:
     moving = np.zeros(len(keyframes) - 1, bool)
     for first, second, _, before, after in _pairs(keyframes):
         moving[first:second] |= _scene_moves(before, after)
-    count = max(int(view.ids.max(initial=0)) for view in keyframes) + 1
+    count = _id_count(keyframes)
     places, shifts = np.zeros((2, count, 2))
     reach, scenes = np.zeros((2, count))
     for (view, later), moves in zip(pairwise(keyframes), moving, strict=True):
@@ -80,13 +85,17 @@ def _overlay(keyframes: Sequence[View]) -> Indices:
 
 def subjects_in_turns(scene: Scene) -> Indices:
     """Ids of tracks that move while the solved rotation alone explains the scene around them."""
-    subjects: list[Indices] = [np.empty(0, np.int32)]
+    votes = np.zeros(_id_count(scene.views))
     for first, second, ids, before, after in _pairs(scene.views):
         turned = scene.lens.rays(before) @ (scene.rotations[first].T @ scene.rotations[second])
-        subjects.append(
-            ids[_foreground(scene.views[first], before, scene.lens.errors(turned, after))]
-        )
-    return np.unique(np.concatenate(subjects))
+        motion = scene.lens.errors(turned, after)
+        votes[ids] += _votes(_foreground(scene.views[first], before, motion), motion)
+    return np.flatnonzero(votes > 0)
+
+
+def _votes(foreground: Mask, motion: Floats) -> Floats:
+    """One pair's say on each track: 1 for a subject, -1 for a moving part of the scene, or 0."""
+    return foreground * 1.0 if foreground.any() else (motion > 3 * _STILL) * -1.0
 
 
 def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Floats, Floats]]:
@@ -116,8 +125,17 @@ def _foreground(view: View, points: Floats, motion: Floats) -> Mask:
         # A sky is still too, but does not reach down beside the ground.
         and np.mean(points[still, 1] > np.median(points[moved, 1])) > 0.1
         and _coverage(points, still) > 0.7
+        and not _is_ground(points, moved, still)
     )
     return np.logical_and(~still, apart)
+
+
+def _is_ground(points: Floats, moved: Mask, still: Mask) -> bool:
+    """Whether the moving points fill a band from side to side. A crowd would leave gaps."""
+    low, high = np.quantile(points[moved], [0.05, 0.95], axis=0)
+    within = ((points > low) & (points < high)).all(axis=1)
+    wide = high[0] - low[0] > 0.6 * np.ptp(points[:, 0])
+    return bool(wide and (still & within).sum() < 0.3 * within.sum())
 
 
 def _coverage(points: Floats, chosen: Mask) -> float:

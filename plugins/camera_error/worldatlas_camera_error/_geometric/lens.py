@@ -62,6 +62,10 @@ class Lens:
         """The principal point."""
         return self.values[2:4]
 
+    def zoomed(self, factor: float) -> "Lens":
+        """The lens with a focal length that is `factor` times as long."""
+        return self.moved(np.array([math.log(factor), 0, 0, 0, 0]))
+
     def intrinsics(self, source_size: tuple[int, int]) -> list[float]:
         """fx, fy, cx, cy in source pixels."""
         scale = np.tile(np.divide(source_size, self.size), 2)

@@ -1,5 +1,6 @@
 """Solves the keyframes of a shot one after another, and then all together."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -13,13 +14,15 @@ from .scene import Scene, usual_disparity
 from .tracks import FEWEST_TRACKS, View
 
 _CHECK_EVERY = 4  # Keyframes.
+_EXTRA_ROUNDS = 5
+_SMALL_TURN = math.radians(2)
 _SHORT_TRAVEL = 0.15  # In usual depths.
 
 
 def reconstruct(keyframes: Sequence[View], lens: Lens, reached: Callable[[int], None]) -> Scene:
     """Find the poses, depths and lens of at least two keyframes, telling each frame `reached`."""
     scene = Scene(keyframes, lens)
-    done, checked, calibrated = 1, 1, np.radians(2)
+    done, checked, calibrated = 1, 1, _SMALL_TURN
 
     def beat() -> None:
         reached(keyframes[done - 1].frame)
@@ -37,12 +40,17 @@ def reconstruct(keyframes: Sequence[View], lens: Lens, reached: Callable[[int], 
                     done = _restart(scene, checked - 1)
                 checked = done
         # The lens shows itself in turns, so look again whenever the widest one has doubled.
-        turn = np.linalg.norm(scene.rotations[:done] - np.eye(3), axis=(1, 2)).max() / np.sqrt(2)
+        turn = _widest_turn(scene, done)
         if turn > 2 * calibrated and done < len(scene):
             _refine(scene, done, beat, rounds=1)
             calibrated = turn
         beat()
     return _without_travel(_refine(scene, done, beat, rounds=3), beat)
+
+
+def _widest_turn(scene: Scene, stop: int) -> float:
+    """The largest angle from the first keyframe, in radians while it is small."""
+    return float(np.linalg.norm(scene.rotations[:stop] - np.eye(3), axis=(1, 2)).max() / np.sqrt(2))
 
 
 def _without_travel(solved: Bundle, beat: Callable[[], None]) -> Scene:
@@ -67,7 +75,12 @@ def _without_travel(solved: Bundle, beat: Callable[[], None]) -> Scene:
 
 def _restart(scene: Scene, start: int) -> int:
     """Solve some keyframes after `start` on their own and attach them. Return how many are done."""
-    part = bootstrap(scene.views[start:], scene.lens, free_lens=start == 0)
+    # Until the camera has moved, nothing depends on the lens.
+    at_rest = (
+        _widest_turn(scene, start + 1) < _SMALL_TURN
+        and not scene.measured(scene.sightings[start][0]).any()
+    )
+    part = bootstrap(scene.views[start:], scene.lens, free_lens=at_rest)
     stop = start + len(part)
     scene.lens = part.lens
     scale = _relative_scale(scene, part, start)
@@ -96,10 +109,13 @@ def _relative_scale(scene: Scene, part: Scene, start: int) -> float:
 
 
 def _refine(scene: Scene, stop: int, beat: Callable[[], None], rounds: int) -> Bundle:
-    """Adjust all keyframes before `stop`, and the lens."""
+    """Adjust all keyframes before `stop`, and the lens, for longer while that keeps changing."""
     bundle = Bundle(scene, 1, stop)
-    for _ in range(rounds):
+    for done in range(1, rounds + _EXTRA_ROUNDS + 1):
+        focal = scene.lens.focal[0]
         bundle.reweigh()
         bundle.adjust(8, free_lens=True, beat=beat)
+        if done >= rounds and math.isclose(scene.lens.focal[0], focal, rel_tol=0.01):
+            break
     bundle.reweigh()
     return bundle

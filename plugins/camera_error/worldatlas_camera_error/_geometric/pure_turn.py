@@ -28,4 +28,4 @@ def fit_turn(before: Floats, after: Floats, lens: Lens) -> tuple[Floats, Floats,
         best = np.argmin(errors @ weights * (1 + 0.3 * unusual**2))
         zoom, reach = zooms[best], reach * 0.4
         weights = (1 + (errors[best] / (np.median(errors[best]) + 0.05)) ** 2) ** -2
-    return rotations[best], errors[best], lens.moved(np.array([zoom, 0, 0, 0, 0]))
+    return rotations[best], errors[best], lens.zoomed(np.exp(zoom))

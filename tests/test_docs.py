@@ -29,7 +29,7 @@ def runnable(page):
     return [(language, code) for language, code in blocks if language in ("python", "sh", "toml")]
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(runnable, PAGES)], ids=lambda page: page.name)
 def test_examples(page, worldatlas, tmp_path, shared_cache, monkeypatch):
     monkeypatch.setenv("WORLDATLAS_CACHE_DIR", str(shared_cache))
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

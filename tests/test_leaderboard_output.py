@@ -8,6 +8,8 @@ import pytest
 from markdown_it import MarkdownIt
 from stored_runs import CONFORMANCE, EMBEDDED, aepe, failure, rows, trajan_run, write_run
 
+import worldatlas_core
+
 LAYOUTS = [[], ["--json"], ["--csv"], ["--markdown"]]
 
 
@@ -60,3 +62,9 @@ def test_a_name_cannot_drive_the_terminal(layout, worldatlas, tmp_path):
     result = worldatlas("leaderboard", run, *layout)
     assert "red" in result.stdout
     assert not {"\x1b", "\x07"} & set(result.output)
+
+
+def test_a_name_is_escaped_in_a_script_s_log_too(tmp_path, caplog):
+    run = trajan_run(tmp_path / "run", [0.5], model="a\x1b\ud800b", complete=False)
+    worldatlas_core.leaderboard(run)
+    assert r"a\x1b\ud800b" in caplog.text

@@ -1,16 +1,14 @@
 """Looks up metrics and components by name among the installed plugins."""
 
 import difflib
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ._components import Component
 from ._errors import UsageError
+from ._notices import log
 from ._plugins import KINDS, Plugin, installed_plugins
 from ._stages import Metric
-
-log = logging.getLogger("worldatlas")
 
 NO_METRICS = (
     "No metric is installed. Each is a package in the folder plugins/ of the project's "

@@ -1,23 +1,23 @@
 """Output to the terminal. Results go to `out`, and all else to `err`."""
 
 import logging
-import re
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ._notices import printable
+
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDTH_IN_A_PIPE = 200
 
 
 def text(content: object, style: str = "") -> Text:
     """Users' text, with nothing in it that a terminal would act on."""
-    return Text(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(content)), style)
+    return Text(printable(content), style)
 
 
 def say(content: object, style: str = "", *, console: Console = out) -> None:

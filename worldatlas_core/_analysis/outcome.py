@@ -1,13 +1,11 @@
 """What the results of `leaderboard`, `compare` and `calibrate` have in common."""
 
-import logging
 from typing import Any
 
 import attrs
 
 from .._data import plain
-
-log = logging.getLogger("worldatlas")
+from .._notices import log
 
 
 @attrs.frozen(kw_only=True)

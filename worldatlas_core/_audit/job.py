@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import logging
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +18,7 @@ from .._errors import UsageError
 from .._executors import Executor
 from .._files import write_atomically
 from .._inputs import Inputs, check_bindings, collect, limited
+from .._notices import log
 from .._running.dispatching import run_tasks
 from .._running.preparing import configure, prepare
 from .._running.progress import Progress
@@ -27,8 +27,6 @@ from .changes import CHANGES, VARIANTS, Variant
 from .chart import draw
 from .findings import MARGIN, Audit, Failure, Findings, Reading, Response, Step, verdict
 from .variants import Trial, TrialScorer, VariantMeasurer
-
-log = logging.getLogger("worldatlas")
 
 CHART_FILE = "audit.svg"
 JSON_FILE = "audit.json"

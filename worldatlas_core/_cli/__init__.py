@@ -14,6 +14,7 @@ import click
 
 from .. import _terminal
 from .._errors import UsageError, WorldAtlasError
+from .._notices import log
 
 _COMMANDS = (
     "score",
@@ -43,9 +44,9 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):  # An id may be in a script that it lacks.
             sys.stdout.reconfigure(errors="backslashreplace")
-        logger, handler = logging.getLogger("worldatlas"), _terminal.NoticeHandler()
-        logger.setLevel(logging.INFO)
-        logger.addHandler(handler)
+        handler = _terminal.NoticeHandler()
+        log.setLevel(logging.INFO)
+        log.addHandler(handler)
         try:
             super().invoke(ctx)
         except BrokenPipeError:
@@ -58,7 +59,7 @@ class _Commands(click.Group):
             sys.stdout.flush()
             os._exit(130)  # A backend's thread may be deep in native code: do not wait for it.
         finally:
-            logger.removeHandler(handler)
+            log.removeHandler(handler)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,7 +1,6 @@
 """Checks settings against the installed plugins, and builds the components they choose."""
 
 import copy
-import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,11 @@ from attrs.validators import ge, gt, optional
 from .._components import Component, init_fields, settings_of
 from .._errors import UsageError
 from .._executors import Executor
+from .._notices import log
 from .._registry import Registry, unknown
 from .._stages import Aggregation, Backend, Metric, Normalization, Policy, Preprocessor
 from .sources import PROFILES, Setting, flatten, read_file
 from .values import configure, convert
-
-log = logging.getLogger("worldatlas")
 
 STAGES = ("preprocess", "backend", "policy", "normalization", "aggregation")
 _EVIDENCE_STAGES = STAGES[:2]

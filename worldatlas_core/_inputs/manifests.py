@@ -1,16 +1,14 @@
 """Turns a manifest's records into samples."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
 from .._errors import UsageError
+from .._notices import log
 from .._samples import NO_SUITE, SUITES, Sample, locate
 from .folders import composed, own_name
 from .predictions import Predictions
 from .tables import read_records
-
-log = logging.getLogger("worldatlas")
 
 MAX_SAMPLES = 200_000
 

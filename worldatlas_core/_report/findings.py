@@ -1,7 +1,6 @@
 """What a video's page says of each metric: its numbers, and the figures of its panels."""
 
 import functools
-import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from .._analysis.cells import standing_notes
 from .._analysis.methods import NOT_COMPARABLE
 from .._analysis.series import Series
 from .._errors import describe
+from .._notices import log
 from .._panels import Figure, Picture, Plot, Scored, Table, Timeline
 from .._registry import Registry
 from .._results import Result
@@ -19,8 +19,6 @@ from .._samples import Frame
 from . import charts, media
 from .folder import file_stem
 from .videos import Video
-
-log = logging.getLogger("worldatlas")
 
 
 @attrs.frozen(kw_only=True)

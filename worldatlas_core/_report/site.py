@@ -3,7 +3,6 @@
 import datetime
 import importlib.metadata
 import json
-import logging
 import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,14 +19,13 @@ from .._analysis.methods import NOT_COMPARABLE
 from .._analysis.series import STRATA
 from .._analysis.sources import Source
 from .._data import plain
+from .._notices import log
 from . import examples, matching, media
 from .findings import findings
 from .folder import BOARD, INDEX, file_stem, write_text
 from .rankings import rankings_by_suite, tooltip
 from .shortlist import shortlist
 from .videos import Video, VideoKey, choose, fetch, series_of
-
-log = logging.getLogger("worldatlas")
 
 _PAGES_PER_NOTICE = 20
 _MOST_THREADS = 8

@@ -1,14 +1,12 @@
 """Hands a job's tasks to its executor, and passes on what comes back."""
 
-import logging
 from collections.abc import Generator, Iterator, Sequence
 
 from .._config import Config
 from .._executors import Executor, Job, Lost
+from .._notices import log
 from .progress import Progress
 from .scorer import Outcome, Scorer, Task
-
-log = logging.getLogger("worldatlas")
 
 
 def run_tasks(

@@ -1,16 +1,14 @@
 """Before any sample is scored: a job's settings, and a plan for each of its metrics."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._components import settings_of
 from .._config import Config, Pipeline
+from .._notices import log
 from .._samples import Sample
 from .plans import Plan, Setup, applies, set_up
-
-log = logging.getLogger("worldatlas")
 
 
 def configure(

@@ -1,16 +1,14 @@
 """Joins the shards of a job into one run."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from .._errors import UsageError
 from .._files import write_atomically
+from .._notices import log
 from .._results import Row
 from .reading import Run, read_run
 from .writing import RunFolder, kept_files
-
-log = logging.getLogger("worldatlas")
 
 _GAP = "no shard has this sample"
 

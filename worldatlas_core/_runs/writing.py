@@ -6,7 +6,6 @@ file in input order.
 """
 
 import io
-import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -20,6 +19,7 @@ from numpy.typing import NDArray
 from .._data import digest, plain, to_json
 from .._errors import UsageError, WorldAtlasError
 from .._files import slug, write_atomically
+from .._notices import log
 from .._results import Row
 from .reading import (
     FORMAT_VERSION,
@@ -30,8 +30,6 @@ from .reading import (
     read_info,
     read_unfinished,
 )
-
-log = logging.getLogger("worldatlas")
 
 EVIDENCE_FOLDER = "evidence"
 

@@ -71,7 +71,7 @@ class Mean(Aggregation):
     name = "mean"
 
     def aggregate(self, scores: NDArray[np.float64]) -> float:
-        return float(scores.mean())
+        return float(scores.sum()) / len(scores)
 
 
 @hookimpl

@@ -44,7 +44,9 @@ def plain(value: Any) -> Any:
 
 def is_finite(value: object) -> bool:
     """Whether `value` is a number, and neither a truth value, NaN nor infinite."""
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def digest(value: Any) -> str:

@@ -12,7 +12,8 @@ Raw: TypeAlias = float | dict[str, float]
 Status: TypeAlias = Literal["official", "diagnostic", "not_applicable", "failed"]
 
 
-@attrs.frozen(kw_only=True)
+# Without slots a frozen record is built much faster, and a leaderboard reads half a million.
+@attrs.frozen(kw_only=True, slots=False)
 class Result:
     """One metric on one sample. Unless it was measured, `error` says why not."""
 
@@ -40,7 +41,7 @@ class Result:
         return tuple(self.details.get("warnings") or ())
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, slots=False)
 class Row:
     """One line of `per_sample_scores.jsonl`."""
 

@@ -31,17 +31,28 @@ def bootstrap(statistic: Callable[..., float], *columns: Values) -> Interval | N
         return None
     order = np.lexsort(columns)
     columns = tuple(column[order] for column in columns)
-    generator = np.random.default_rng(_SEED)
+    source = np.random.SFC64(_SEED)
     # Few videos call for tails further out, which take more resamples to find.
     resamples = 2000 if count < 1000 else 1000
     batch = max(1, _DRAWS_AT_ONCE // count)
     estimates: list[float] = []
     for done in range(0, resamples, batch):
-        draws = generator.integers(count, size=(min(batch, resamples - done), count))
-        estimates.extend(map(statistic, *(column.take(draws) for column in columns)))
+        draws = _draw(source, min(batch, resamples - done), count)
+        estimates.extend(map(statistic, *(column.take(draws, mode="clip") for column in columns)))
     tail = _expanded_tail(count)
     low, high = np.quantile(estimates, [tail, 1 - tail])
     return float(low), float(high)
+
+
+def _draw(source: np.random.SFC64, rows: int, count: int) -> NDArray[np.int64]:
+    """Rows of `count` indices below `count`, each scaled down from 32 random bits.
+
+    This is faster than `Generator.integers`, whose numbers may also change with NumPy's version.
+    """
+    bits = source.random_raw((rows, -(-count // 2))).view(np.uint32)[:, :count]
+    draws: NDArray[np.int64] = np.multiply(bits, count, dtype=np.int64)
+    draws >>= 32
+    return draws
 
 
 def _expanded_tail(count: int) -> float:

@@ -95,7 +95,7 @@ def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
 
 def _lines(path: Path) -> Iterator[str]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(encoding="utf-8-sig", buffering=1 << 18) as file:
             yield from file
     except (UnicodeDecodeError, OSError):
         read_text(path)  # Fails likewise, in words for the user.
@@ -137,7 +137,7 @@ def parse_row(data: Any) -> Row:
         suite=str(data.get("suite") or NO_SUITE),
         video=_parse_video(data["video"]) if data.get("video") else None,
         metrics={k: _parse_result(k, item) for k, item in metrics.items() if item is not None},
-        **{key: str(data[key]) for key in _TEXT_FIELDS if data.get(key) is not None},
+        **{key: str(value) for key in _TEXT_FIELDS if (value := data.get(key)) is not None},
     )
 
 

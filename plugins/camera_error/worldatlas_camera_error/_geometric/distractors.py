@@ -127,7 +127,9 @@ def _foreground(view: View, points: Floats, motion: Floats) -> Mask:
         and _coverage(points, still) > 0.7
         and not _is_ground(points, moved, still)
     )
-    return np.logical_and(~still, apart)
+    # A picture that wobbles takes much of a still scene over the limit.
+    wobble = 4 * float(np.quantile(motion, 0.25))
+    return np.logical_and(motion >= max(limit, wobble), apart)
 
 
 def _is_ground(points: Floats, moved: Mask, still: Mask) -> bool:

@@ -28,6 +28,7 @@ def jsonl(folder, *records):
     ("name", "content"),
     [
         ("m.csv", 'prediction_path,suite,camera_path\nv/007.mp4,image_static,"push_in,pan_left"\n'),
+        ("m.csv", 'prediction_path,suite,camera_path\nv/007.mp4,image_static,"push_in\npan_left"'),
         (
             "m.CSV",
             "\ufeffPrediction Path;SUITE;camera_path\r\nv\\007.mp4;Image_Static;push_in, pan_left",

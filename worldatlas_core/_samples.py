@@ -58,7 +58,7 @@ class Sample:
         if value is None:
             return []
         if isinstance(value, str):
-            parts = (part.strip(" \t'\"") for part in re.split("[,;|]", value.strip(" []()")))
+            parts = (part.strip(" \t'\"") for part in re.split("[,;|\r\n]", value.strip(" []()")))
             return [part for part in parts if part]
         return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
 

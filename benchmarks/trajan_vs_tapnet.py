@@ -1,6 +1,6 @@
 """Time the `trajan` backend beside tapnet, called as the benchmark calls it, on stand-in weights.
 
-A whole clip takes tapnet about an hour of one core, so each stage is timed on a part of the work,
+A whole clip takes tapnet an hour or two of one core, so each stage is timed on a part of the work,
 after a first call that compiles it, and scaled up. The tracker is given the features of two frames
 repeated to the clip's length. The exit status is 1 if the two disagree in float32.
 """

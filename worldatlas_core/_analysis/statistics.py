@@ -38,6 +38,7 @@ def bootstrap(statistic: Callable[..., float], *columns: Values) -> Interval | N
     estimates: list[float] = []
     for done in range(0, resamples, batch):
         draws = _draw(source, min(batch, resamples - done), count)
+        # No draw is out of range: clipping is only faster than checking.
         estimates.extend(map(statistic, *(column.take(draws, mode="clip") for column in columns)))
     tail = _expanded_tail(count)
     low, high = np.quantile(estimates, [tail, 1 - tail])

@@ -33,7 +33,8 @@ def without_distractors(keyframes: Sequence[View]) -> list[View]:
         if foreground.any() and _scene_moves(before, after):
             foreground[:] = False
         votes[ids] += _votes(foreground, motion)
-    return [view.only(np.flatnonzero(votes > 0), invert=True) for view in keyframes]
+    subjects = np.flatnonzero(votes > 0)
+    return [view.only(subjects, invert=True) for view in keyframes]
 
 
 def _id_count(keyframes: Sequence[View]) -> int:
@@ -127,9 +128,11 @@ def _foreground(view: View, points: Floats, motion: Floats) -> Mask:
         and _coverage(points, still) > 0.7
         and not _is_ground(points, moved, still)
     )
+    if not apart:
+        return np.zeros(len(motion), bool)
     # A picture that wobbles takes much of a still scene over the limit.
     wobble = 4 * float(np.quantile(motion, 0.25))
-    return np.logical_and(motion >= max(limit, wobble), apart)
+    return motion >= max(limit, wobble)
 
 
 def _is_ground(points: Floats, moved: Mask, still: Mask) -> bool:

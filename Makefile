@@ -41,6 +41,6 @@ $(VENV)/.embedded: $(PROJECTS) | $(BIN)/pip
 	touch $@
 
 $(VENV)/.full: $(PROJECTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet "$(TORCH)" -e ".[dev]" -e "plugins/flow_aepe[official]" \
+	$(BIN)/pip install --quiet "$(TORCH)" -e ".[dev,plot]" -e "plugins/flow_aepe[official]" \
 		-e "plugins/trajan[tapnet]" -e plugins/camera_error -e plugins/ray
 	touch $@ $(VENV)/.embedded

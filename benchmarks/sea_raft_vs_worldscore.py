@@ -24,8 +24,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from worldatlas_core import Context
 from worldatlas_core.testing import render_clip
-from worldatlas_flow_aepe._sea_raft.backend import SeaRaft
-from worldatlas_flow_aepe._sea_raft.devices import choose_device, true_float32
+from worldatlas_flow_aepe._backends.sea_raft.backend import SeaRaft
+from worldatlas_flow_aepe._backends.sea_raft.devices import choose_device, true_float32
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYOUT = ROOT / "plugins/flow_aepe/tests/conformance/sea_raft.layout.json"

@@ -17,7 +17,7 @@ import jax
 
 import worldatlas_core
 from worldatlas_core.testing import render_clip
-from worldatlas_trajan._networks.batches import Batches
+from worldatlas_trajan._backends.networks.batches import Batches
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(ROOT / "tests/support"), str(ROOT / "plugins/trajan/tests/support")]

@@ -9,8 +9,8 @@ import cv2
 
 from worldatlas_core import Context
 from worldatlas_core.testing import render_clip
-from worldatlas_trajan._preprocess import SquareEpisode
-from worldatlas_trajan._proxy import ProxyBackend
+from worldatlas_trajan._backends.proxy import ProxyBackend
+from worldatlas_trajan._preprocessors import SquareEpisode
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(ROOT / "tests/support"), str(ROOT / "plugins/trajan/tests/support")]

@@ -17,7 +17,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from worldatlas_core.testing import render_clip
-from worldatlas_trajan._official import TapnetBackend, TrajanBackend
+from worldatlas_trajan._backends.official import TapnetBackend, TrajanBackend
 from worldatlas_trajan._protocol import SIZE, Tracks, draw_points, hold_out
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -139,7 +139,7 @@ def test_a_full_temporary_folder_is_named(audit, monkeypatch):
 
 
 def test_no_version_of_a_clip_is_held_in_memory(audit, monkeypatch):
-    monkeypatch.setattr("worldatlas_core._running.fanout._BUFFER_BYTES", 0)
+    monkeypatch.setattr("worldatlas_core._engine.fanout._BUFFER_BYTES", 0)
     clip = np.broadcast_to(np.uint8(90), (200, 64, 64, 3)).copy()
     audit(clip[:4])  # Imports are not the subject.
     tracemalloc.start()

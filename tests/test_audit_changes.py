@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from grey_clips import grey
 
-from worldatlas_core._audit.changes import CHANGES, FEWEST_FRAMES
-from worldatlas_core._audit.findings import Reading, Step, verdict
+from worldatlas_core._tools.audit.changes import CHANGES, FEWEST_FRAMES
+from worldatlas_core._tools.audit.verdicts import Reading, Step, verdict
 from worldatlas_core.testing import render_clip
 
 FAULTS = [name for name, change in CHANGES.items() if not change.harmless]

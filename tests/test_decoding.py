@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from grey_clips import grey, raws, write_grey
 
-from worldatlas_core._video import decode
+from worldatlas_core._io.video import decode
 from worldatlas_core.testing import render_clip
 
 CLIP = render_clip(frames=8, width=96, height=64)

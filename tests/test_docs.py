@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from worldatlas_core._config import Config
+from worldatlas_core._engine.settings import Config
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

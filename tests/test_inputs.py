@@ -5,7 +5,7 @@ import pytest
 from grey_clips import grey, raws, write_grey
 
 from worldatlas_core import UsageError
-from worldatlas_core._inputs import collect
+from worldatlas_core._io.inputs.selection import collect
 
 
 def touch(root, *names):

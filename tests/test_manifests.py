@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from worldatlas_core import UsageError
-from worldatlas_core._inputs import collect, manifests
+from worldatlas_core._io.inputs import manifests
+from worldatlas_core._io.inputs.selection import collect
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 

@@ -12,7 +12,7 @@ import pytest
 from grey_clips import grey, raws, write_grey, write_manifest
 
 from worldatlas_core import UsageError, WorldAtlasError, merge, read_run
-from worldatlas_core._running.executors import InProcess
+from worldatlas_core._engine.workers.executors import InProcess
 
 UNCACHED = {"run.cache": False}
 
@@ -101,7 +101,7 @@ def test_a_full_disk_costs_no_finished_work(score, backend_log, tmp_path, monkey
         ({"inputs": "s0.mp4"}, "results for .*manifest.jsonl"),
         ({"limit": 1}, "more samples"),
         ({"shard": "0/2", "model": "run"}, "not a shard"),
-        ({"metrics": "brightness_spread"}, "results for brightness"),
+        ({"metrics": "brightness_spread", "settings": {"frames.start": 1}}, "on other frames"),
     ],
 )
 def test_another_job_s_folder_is_kept_unless_told(score, tmp_path, monkeypatch, change, message):

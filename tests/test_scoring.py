@@ -8,7 +8,7 @@ import pytest
 from grey_clips import grey, raws, write_grey, write_manifest
 
 from worldatlas_core import Sample, UsageError
-from worldatlas_core._running.fanout import fan_out
+from worldatlas_core._engine.fanout import fan_out
 
 CLIP = grey(40, 60)
 

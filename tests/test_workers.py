@@ -1,22 +1,32 @@
 """Worker processes, and jobs that are killed or interrupted."""
 
+import contextlib
 import signal
 import subprocess
 import sys
 import time
+from subprocess import PIPE
 
 import psutil
 import pytest
 from grey_clips import raws, write_manifest
 
 from worldatlas_core import read_run
-from worldatlas_core._running.machine import core_count
+from worldatlas_core._engine.workers import pool
+from worldatlas_core._engine.workers.machine import core_count
 
 
+@contextlib.contextmanager
 def start(manifest, out, *options):
-    command = [sys.executable, "-m", "worldatlas_core", "score", manifest, "--out", out]
-    command += ["--metrics", "brightness", *options]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    """Run the command. It hears Ctrl-C even if this process does not, and never outlives a test."""
+    hear = "import signal as s; s.signal(s.SIGINT, s.default_int_handler)"
+    command = [sys.executable, "-c", f"{hear}; from worldatlas_core._cli import main; main()"]
+    command += ["score", manifest, "--out", out, "--metrics", "brightness", *options]
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, text=True) as job:
+        try:
+            yield job
+        finally:
+            job.kill()
 
 
 def wait_until(condition):
@@ -69,7 +79,7 @@ def test_after_kill_9_the_same_command_finishes_the_job(score, backend_log, tmp_
     assert raws(read_run(out)) == raws(score(manifest))
 
 
-@pytest.mark.parametrize("options", [(), ("--workers", "1")])
+@pytest.mark.parametrize("options", [(), ("--workers", "1", "--overwrite")])
 def test_ctrl_c_does_not_wait_for_a_busy_backend(backend_log, tmp_path, options):
     with start(write_manifest(tmp_path, {}, {"act": "hang"}), tmp_path / "run", *options) as job:
         wait_until(lambda: len(backend_log("measure")) == 2)
@@ -77,6 +87,7 @@ def test_ctrl_c_does_not_wait_for_a_busy_backend(backend_log, tmp_path, options)
         _, errors = job.communicate(timeout=60)
     assert job.returncode == 130
     assert "Traceback" not in errors
+    assert ("without --overwrite goes on" in errors) == ("--overwrite" in options)
     assert raws(read_run(tmp_path / "run")) == {"s0": 10}
     assert not any(is_running(pid) for pid, _ in backend_log("load"))
 
@@ -86,3 +97,17 @@ def test_two_jobs_share_one_cache(backend_log, tmp_path):
     with start(manifest, tmp_path / "a") as one, start(manifest, tmp_path / "b") as other:
         assert (one.wait(), other.wait()) == (0, 0)
     assert read_run(tmp_path / "a").rows == read_run(tmp_path / "b").rows
+
+
+def test_a_worker_that_is_killed_while_it_starts_is_started_again(score, tmp_path, monkeypatch):
+    begin, starts = pool._Process._start, []
+
+    def kill_the_replacement(self):
+        begin(self)
+        starts.append(self.process.pid)
+        if len(starts) == 2:
+            self.process.kill()
+
+    monkeypatch.setattr(pool._Process, "_start", kill_the_replacement)
+    run = score(write_manifest(tmp_path, {"act": "crash"}, {}), workers=1)
+    assert (raws(run), len(starts)) == ({"s0": None, "s1": 20}, 3)

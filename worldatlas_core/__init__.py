@@ -6,20 +6,19 @@ The names listed here and in `worldatlas_core.testing` are the whole public inte
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ._components import operational
-from ._errors import NotApplicable, SampleError, Unavailable, UsageError, WorldAtlasError
-from ._executors import Executor, Job, Lost, Worker
-from ._folders import cache_dir
-from ._hooks import HOOK_VERSION, hookimpl
-from ._panels import Curve, Figure, Panel, Picture, Plot, Scored, Table, Timeline
-from ._results import Raw, Result, Row
-from ._samples import Frame, Sample, VideoInfo
-from ._stages import (
+from ._contract.components import operational
+from ._contract.errors import NotApplicable, SampleError, Unavailable, UsageError, WorldAtlasError
+from ._contract.evidence import Evidence, EvidenceSet, Motion
+from ._contract.executors import Executor, Job, Lost, Worker
+from ._contract.hooks import HOOK_VERSION, hookimpl
+from ._contract.panels import Curve, Figure, Panel, Picture, Plot, Scored, Table, Timeline
+from ._contract.results import Raw, Result, Row
+from ._contract.samples import Frame, Sample, VideoInfo
+from ._contract.stages import (
     Aggregation,
     Backend,
     Checkpoint,
     Context,
-    Evidence,
     Metric,
     Normalization,
     Policy,
@@ -27,34 +26,39 @@ from ._stages import (
     Readiness,
     Score,
     Twins,
+    WarningCode,
 )
+from ._io.downloads import HubFile
+from ._io.files import cache_dir
 
 if TYPE_CHECKING:
     from ._analysis.calibrate import Calibration, calibrate
     from ._analysis.compare import Comparison, compare
     from ._analysis.leaderboard import Cell, Leaderboard, leaderboard
-    from ._audit import Audit, audit
-    from ._cache import trim_cache
-    from ._diagnosis import Agreement, BackendStatus, doctor, fetch_weights, verify_backends
-    from ._plugins import Plugin, installed_plugins
-    from ._report import report
-    from ._running.job import score
-    from ._runs.merging import merge
-    from ._runs.reading import Run, read_run
+    from ._engine.models import free_models
+    from ._engine.plugins import Plugin, installed_plugins
+    from ._engine.scoring import score
+    from ._io.cache import trim_cache
+    from ._io.runs.run import Run, read_run
+    from ._tools.audit import Audit, audit
+    from ._tools.doctor import Agreement, BackendStatus, doctor, fetch_weights, verify_backends
+    from ._tools.merge import merge
+    from ._tools.report import report
 
 # Plugins and `worldatlas --help` import this module, so the rest loads on first use.
 _LAZY = {
     "_analysis.calibrate": ("Calibration", "calibrate"),
     "_analysis.compare": ("Comparison", "compare"),
     "_analysis.leaderboard": ("Cell", "Leaderboard", "leaderboard"),
-    "_audit": ("Audit", "audit"),
-    "_cache": ("trim_cache",),
-    "_diagnosis": ("Agreement", "BackendStatus", "doctor", "fetch_weights", "verify_backends"),
-    "_plugins": ("Plugin", "installed_plugins"),
-    "_report": ("report",),
-    "_running.job": ("score",),
-    "_runs.merging": ("merge",),
-    "_runs.reading": ("Run", "read_run"),
+    "_tools.audit": ("Audit", "audit"),
+    "_io.cache": ("trim_cache",),
+    "_tools.doctor": ("Agreement", "BackendStatus", "doctor", "fetch_weights", "verify_backends"),
+    "_engine.models": ("free_models",),
+    "_engine.plugins": ("Plugin", "installed_plugins"),
+    "_tools.report": ("report",),
+    "_engine.scoring": ("score",),
+    "_tools.merge": ("merge",),
+    "_io.runs.run": ("Run", "read_run"),
 }
 
 if not TYPE_CHECKING:
@@ -80,13 +84,16 @@ __all__ = [
     "Context",
     "Curve",
     "Evidence",
+    "EvidenceSet",
     "Executor",
     "Figure",
     "Frame",
+    "HubFile",
     "Job",
     "Leaderboard",
     "Lost",
     "Metric",
+    "Motion",
     "Normalization",
     "NotApplicable",
     "Panel",
@@ -110,6 +117,7 @@ __all__ = [
     "Unavailable",
     "UsageError",
     "VideoInfo",
+    "WarningCode",
     "Worker",
     "WorldAtlasError",
     "audit",
@@ -118,6 +126,7 @@ __all__ = [
     "compare",
     "doctor",
     "fetch_weights",
+    "free_models",
     "hookimpl",
     "installed_plugins",
     "leaderboard",

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import attrs
 import numpy as np
 
-from .series import Series, common_ids
 from .statistics import FEWEST_FOR_A_VERDICT, Interval, Values, spearman
+from .video_scores import VideoScores, common_ids
 
 
 @attrs.frozen(kw_only=True)
@@ -27,7 +27,7 @@ class Agreement:
     """Why there is no figure."""
 
 
-def agreements(series: Sequence[Series], *, only_two_runs: bool) -> Iterator[Agreement]:
+def agreements(series: Sequence[VideoScores], *, only_two_runs: bool) -> Iterator[Agreement]:
     """Measure each pair of series that differ in backend and have videos in common.
 
     A video is known by its hash. Rows without one are taken to be of the same videos when the
@@ -43,12 +43,12 @@ def agreements(series: Sequence[Series], *, only_two_runs: bool) -> Iterator[Agr
                 yield _agreement(first, second, ids)
 
 
-def _same_video(pair: Sequence[Series], name: str, assumed: bool) -> bool:
+def _same_video(pair: Sequence[VideoScores], name: str, assumed: bool) -> bool:
     first, second = (one.measurements[name].case.video_sha256 for one in pair)
     return first == second if first and second else assumed
 
 
-def _agreement(first: Series, second: Series, ids: Sequence[str]) -> Agreement:
+def _agreement(first: VideoScores, second: VideoScores, ids: Sequence[str]) -> Agreement:
     agreement = Agreement(
         suite=first.suite,
         metric=first.metric,
@@ -71,7 +71,7 @@ def _agreement(first: Series, second: Series, ids: Sequence[str]) -> Agreement:
     )
 
 
-def _columns(first: Series, second: Series, ids: Sequence[str]) -> tuple[Values, Values]:
+def _columns(first: VideoScores, second: VideoScores, ids: Sequence[str]) -> tuple[Values, Values]:
     """Raw values where they are single numbers, since clipping makes ties of different scores."""
     raws = [[one.measurements[name].raw for name in ids] for one in (first, second)]
     if any(isinstance(raw, dict) for column in raws for raw in column):

@@ -10,19 +10,19 @@ import attrs
 import numpy as np
 import tomli_w
 
-from .._components import settings_of
-from .._config import FORMAT_VERSION, Config
-from .._data import digest
-from .._errors import UsageError
-from .._files import read_text, write_atomically
+from .._contract.components import settings_of
+from .._contract.errors import UsageError
+from .._engine.settings import FORMAT_VERSION, Config
+from .._io.files import read_text, write_atomically
+from .._io.plain_data import digest
 from .agreement import Agreement, agreements
+from .analysis_result import AnalysisResult, announce
 from .cells import standing_notes
-from .collecting import collect
-from .methods import Method, Scales
-from .outcome import Outcome, announce
-from .series import Series
-from .sources import RunLike, open_sources
+from .comparability import Method, Scales
+from .model_runs import RunLike, open_model_runs
+from .rescoring import collect
 from .statistics import Interval, count_for_quantile, quantile_interval
+from .video_scores import VideoScores
 
 _HEADER = "# Written by `worldatlas calibrate`. Give it to any command as --config.\n"
 
@@ -58,7 +58,7 @@ class Range:
 
 
 @attrs.frozen(kw_only=True)
-class Calibration(Outcome):
+class Calibration(AnalysisResult):
     """Ranges proposed from some runs, and the agreement between their backends."""
 
     quantiles: Interval
@@ -116,12 +116,12 @@ def calibrate(
         raise UsageError(f"Quantiles must rise and lie between 0 and 1, unlike {quantiles}.")
     configured = Config(file=config, overrides=settings)
     wanted = {metric.name for metric in configured.registry.select(metrics)}
-    sources = open_sources(runs)
+    sources = open_model_runs(runs)
     found = collect(sources, Scales(configured), ranges=True)
     rowless = [f"{one.model} has only a summary, not rows." for one in sources if one.summary_file]
     warnings = announce(found.warnings + rowless)
-    series = [one for one in found.series if one.metric in wanted and one.scale.metric.ranked]
-    pools: dict[tuple[str, Method], list[Series]] = {}
+    series = [one for one in found.series if one.metric in wanted and one.scale.normalizes]
+    pools: dict[tuple[str, Method], list[VideoScores]] = {}
     for one in sorted(series, key=lambda one: one.metric):
         pools.setdefault((one.metric, one.method), []).append(one)
     ranges = tuple(one for pool in pools.values() for one in _ranges(pool, quantiles))
@@ -131,7 +131,7 @@ def calibrate(
     return Calibration(quantiles=quantiles, ranges=ranges, agreements=agreed, warnings=warnings)
 
 
-def _ranges(pool: Sequence[Series], quantiles: Interval) -> Iterator[Range]:
+def _ranges(pool: Sequence[VideoScores], quantiles: Interval) -> Iterator[Range]:
     scale, method = pool[0].scale, pool[0].method
     needed = max(map(count_for_quantile, quantiles))
     for setting, found in _distinct_values(pool).items():
@@ -167,7 +167,7 @@ def _ranges(pool: Sequence[Series], quantiles: Interval) -> Iterator[Range]:
             )
 
 
-def _distinct_values(pool: Sequence[Series]) -> dict[str, list[float]]:
+def _distinct_values(pool: Sequence[VideoScores]) -> dict[str, list[float]]:
     """The values under each range setting. A video that is in two of the runs counts once."""
     values: dict[str, dict[object, float]] = {}
     for series in pool:

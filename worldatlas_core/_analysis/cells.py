@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 import attrs
 
-from .._results import Raw
-from .methods import NOT_COMPARABLE, Method
-from .series import GroupKey, Series
+from .._contract.results import Raw
+from .benchmark.rules import NOT_COMPARABLE
+from .comparability import Method
 from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
+from .video_scores import GroupKey, VideoScores
 
 
 @attrs.frozen(kw_only=True)
@@ -21,7 +22,7 @@ class Cell:
     suite: str
     metric: str
     score: float
-    """From 0 to 100."""
+    """From 0 to 100, unless there is a `unit`."""
     interval: Interval | None = None
     """The 95% bootstrap interval. None for a historical cell or a single video."""
     rank: int | None = None
@@ -45,6 +46,8 @@ class Cell:
     stratum: tuple[str, str] | None = None
     """In a breakdown, the field and its value."""
     notes: tuple[str, ...] = ()
+    unit: str | None = None
+    lower_is_better: bool = False
 
     @property
     def coverage(self) -> float | None:
@@ -74,7 +77,7 @@ def key_of(cell: Cell) -> GroupKey:
     return cell.suite, cell.metric, method
 
 
-def make_cell(series: Series, notes: Iterable[str] = ()) -> Cell:
+def make_cell(series: VideoScores, notes: Iterable[str] = ()) -> Cell:
     scale, scores = series.scale, series.scores()
     interval = bootstrap(scale.aggregation.aggregate, scores)
     caveats = scale.normalization.caveats()
@@ -87,8 +90,8 @@ def make_cell(series: Series, notes: Iterable[str] = ()) -> Cell:
         model=series.model,
         suite=series.suite,
         metric=series.metric,
-        score=100 * scale.aggregation.aggregate(scores),
-        interval=interval and (100 * interval[0], 100 * interval[1]),
+        score=scale.factor * scale.aggregation.aggregate(scores),
+        interval=interval and (scale.factor * interval[0], scale.factor * interval[1]),
         **attrs.asdict(series.method),
         evidence="per_sample",
         formula=scale.formula,
@@ -100,10 +103,12 @@ def make_cell(series: Series, notes: Iterable[str] = ()) -> Cell:
         warning_counts=dict(sorted(warnings.items())),
         raw_mean=_raw_mean(series),
         notes=tuple(remarks),
+        unit=scale.unit,
+        lower_is_better=scale.lower_is_better,
     )
 
 
-def make_raw_mean(series: Series) -> RawMean:
+def make_raw_mean(series: VideoScores) -> RawMean:
     return RawMean(
         model=series.model,
         suite=series.suite,
@@ -126,13 +131,14 @@ def standing_notes(method: Method, caveats: Mapping[str, str]) -> list[str]:
 def ranked(cells: Iterable[Cell]) -> list[Cell]:
     """Cells of one method, best first. Equal scores share a place."""
     placed: list[Cell] = []
-    for place, cell in enumerate(sorted(cells, key=lambda cell: -cell.score), start=1):
-        tied = placed and placed[-1].score - cell.score < 1e-9
+    best_first = sorted(cells, key=lambda cell: cell.score if cell.lower_is_better else -cell.score)
+    for place, cell in enumerate(best_first, start=1):
+        tied = placed and abs(placed[-1].score - cell.score) < 1e-9
         placed.append(attrs.evolve(cell, rank=placed[-1].rank if tied else place))
     return placed
 
 
-def _raw_mean(series: Series) -> Raw:
+def _raw_mean(series: VideoScores) -> Raw:
     raws: list[Any] = [one.raw for one in series.measurements.values()]
     numbers = [raw for raw in raws if not isinstance(raw, dict)]
     if numbers:

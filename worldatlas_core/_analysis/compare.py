@@ -7,16 +7,16 @@ from typing import Any, Literal, TypeAlias
 import attrs
 import numpy as np
 
-from .._config import Config
-from .._errors import UsageError
+from .._contract.errors import UsageError
+from .._engine.settings import Config
+from .analysis_result import AnalysisResult, announce
 from .cells import standing_notes
-from .collecting import Collected, collect
+from .comparability import Scales
 from .fairness import different_conditions
-from .methods import Scales
-from .outcome import Outcome, announce
-from .series import Series, common_ids
-from .sources import RunLike, Source, listed, open_sources
+from .model_runs import ModelRun, RunLike, listed, open_model_runs
+from .rescoring import Collected, collect
 from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
+from .video_scores import VideoScores, common_ids
 
 Verdict: TypeAlias = Literal["better", "worse", "no clear difference", "too few videos"]
 
@@ -26,7 +26,7 @@ _NOISE = 1e-7
 
 @attrs.frozen(kw_only=True)
 class Change:
-    """One video's scores in both runs, from 0 to 100."""
+    """One video's scores in both runs."""
 
     sample_id: str
     baseline_score: float
@@ -59,6 +59,9 @@ class Difference:
     variant: str
     changed_most: tuple[Change, ...]
     notes: tuple[str, ...]
+    unit: str | None = None
+    """That of the scores and their difference. None for scores out of 100."""
+    lower_is_better: bool = False
 
 
 @attrs.frozen(kw_only=True)
@@ -72,7 +75,7 @@ class Skipped:
 
 
 @attrs.frozen(kw_only=True)
-class Comparison(Outcome):
+class Comparison(AnalysisResult):
     """How some models differ from a baseline."""
 
     baseline: str
@@ -100,13 +103,13 @@ def compare(
     """
     if not margin >= 0:
         raise UsageError(f"The margin must be 0 or more, not {margin}.")
-    first, *others = sources = open_sources([baseline, *listed(runs)])
+    first, *others = sources = open_model_runs([baseline, *listed(runs)])
     for source in sources:
         if source.summary_file is not None:
             raise UsageError(f"{source.location} has only a summary: comparing needs its rows.")
     found = collect(sources, Scales(Config(file=config, overrides=settings)))
     differences, skipped, warnings = [], [], found.warnings
-    ours = [one for one in found.series if one.source is first and one.scale.metric.ranked]
+    ours = [one for one in found.series if one.source is first and one.scale.ranked]
     for source in others:
         for before in sorted(ours, key=lambda one: (one.suite, one.metric)):
             after = _counterpart(before, source, found)
@@ -133,7 +136,7 @@ def compare(
     warnings += [
         f"{one.suite}, {one.metric}: the baseline has no score, so {one.model} is not compared."
         for one in found.series
-        if one.scale.metric.ranked and one.key[:2] not in places
+        if one.scale.ranked and one.key[:2] not in places
     ]
     return Comparison(
         baseline=first.model,
@@ -143,51 +146,57 @@ def compare(
     )
 
 
-def difference(before: Series, after: Series, margin: float = 0.0, top: int = 0) -> Difference:
+def difference(
+    before: VideoScores, after: VideoScores, margin: float = 0.0, top: int = 0
+) -> Difference:
     """Compare two series of one method that have videos in common."""
     ids = sorted(common_ids([before, after]))
     old, new = before.scores(ids), after.scores(ids)
+    factor, sign = before.scale.factor, before.scale.sign
     aggregate = before.scale.aggregation.aggregate
-    interval = bootstrap(lambda a, b: 100 * (aggregate(b) - aggregate(a)), old, new)
-    changes = 100 * (new - old)
+    interval = bootstrap(lambda a, b: factor * (aggregate(b) - aggregate(a)), old, new)
+    changes = factor * (new - old)
     return Difference(
         model=after.model,
         suite=after.suite,
         metric=after.metric,
-        baseline_score=100 * aggregate(old),
-        score=100 * aggregate(new),
-        difference=100 * (aggregate(new) - aggregate(old)),
+        baseline_score=factor * aggregate(old),
+        score=factor * aggregate(new),
+        difference=factor * (aggregate(new) - aggregate(old)),
         interval=interval,
-        verdict=_verdict(interval, len(ids), margin + _NOISE),
+        verdict=_verdict(interval, sign, len(ids), margin + _NOISE),
         common_count=len(ids),
-        better_count=int((changes > _NOISE).sum()),
-        worse_count=int((changes < -_NOISE).sum()),
+        better_count=int((sign * changes > _NOISE).sum()),
+        worse_count=int((sign * changes < -_NOISE).sum()),
         lost_count=len(before.measurements) - len(ids),
         **attrs.asdict(after.method),
         changed_most=tuple(
             Change(
                 sample_id=ids[index],
-                baseline_score=100 * float(old[index]),
-                score=100 * float(new[index]),
+                baseline_score=factor * float(old[index]),
+                score=factor * float(new[index]),
                 difference=float(changes[index]),
             )
             for index in np.argsort(-np.abs(changes), kind="stable")[: max(top, 0)]
             if abs(changes[index]) > _NOISE
         ),
         notes=tuple(standing_notes(after.method, after.scale.normalization.caveats())),
+        unit=after.scale.unit,
+        lower_is_better=after.scale.lower_is_better,
     )
 
 
-def _verdict(interval: Interval | None, count: int, margin: float) -> Verdict:
+def _verdict(interval: Interval | None, sign: int, count: int, margin: float) -> Verdict:
     if interval is None or count < FEWEST_FOR_A_VERDICT:
         return "too few videos"
-    if interval[0] > margin:
+    least, most = sorted(sign * end for end in interval)
+    if least > margin:
         return "better"
-    return "worse" if interval[1] < -margin else "no clear difference"
+    return "worse" if most < -margin else "no clear difference"
 
 
-def _counterpart(before: Series, source: Source, found: Collected) -> Series | str:
-    """The series of `source` to compare with, or else the reason why it has none."""
+def _counterpart(before: VideoScores, source: ModelRun, found: Collected) -> VideoScores | str:
+    """The scores of `source` to compare with, or else the reason why it has none."""
     place = (before.suite, before.metric)
     alike = [one for one in found.series if one.source is source and one.key[:2] == place]
     for one in alike:

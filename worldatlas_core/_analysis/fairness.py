@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PureWindowsPath
 
-from .series import Case, Series, common_ids
+from .video_scores import Case, VideoScores, common_ids
 
 _NAMED_MODELS = 4
 
 
-def different_videos(members: Sequence[Series]) -> Iterator[str]:
+def different_videos(members: Sequence[VideoScores]) -> Iterator[str]:
     """Warn if the series of one group do not all rest on the same videos."""
     shared = len(common_ids(members))
     every = len(set().union(*(one.measurements for one in members)))
@@ -20,7 +20,7 @@ def different_videos(members: Sequence[Series]) -> Iterator[str]:
         )
 
 
-def different_conditions(members: Sequence[Series]) -> Iterator[str]:
+def different_conditions(members: Sequence[VideoScores]) -> Iterator[str]:
     """Warn of sizes, frame rates, inputs and revisions that differ within one group."""
     suite = members[0].suite
     for what, label in (("sizes", _size), ("frame rates", _rate)):
@@ -48,7 +48,9 @@ def _rate(case: Case) -> str | None:
     return f"{round(case.fps)} fps" if case.fps else None
 
 
-def _usual_labels(members: Sequence[Series], label: Callable[[Case], str | None]) -> dict[str, str]:
+def _usual_labels(
+    members: Sequence[VideoScores], label: Callable[[Case], str | None]
+) -> dict[str, str]:
     """For one model of each kind, its commonest label where the models disagree."""
     if len(members) < 2:
         return {}
@@ -75,7 +77,7 @@ def _usual_labels(members: Sequence[Series], label: Callable[[Case], str | None]
     return {model: value for value, model in kinds.items()}
 
 
-def _id_with_two_inputs(members: Sequence[Series]) -> str | None:
+def _id_with_two_inputs(members: Sequence[VideoScores]) -> str | None:
     """Old and new manifests of the benchmark give one id to different images."""
     first: dict[str, str] = {}
     for one in members:

@@ -8,16 +8,17 @@ from typing import Any
 
 import attrs
 
+from .benchmark.rules import NOT_COMPARABLE
 from .cells import Cell
 from .leaderboard import Leaderboard
-from .methods import NOT_COMPARABLE
-from .tables import TextTable, counts_text, leaderboard_tables, raw_text
+from .text_tables import TextTable, counts_text, leaderboard_tables, raw_text
 
 _CSV_COLUMNS = (
     *("model", "suite", "metric", "stratum", "label", "rank", "score"),
     *("interval_low", "interval_high", "numeric_count", "expected_count", "failed_count"),
     *("not_applicable_count", "warning_counts", "raw_mean", "evidence", "backend", "policy"),
     *("normalization", "aggregation", "status", "variant", "provisional", "notes"),
+    *("unit", "lower_is_better"),
 )
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 # An underscore inside a word is inert. `://`, `www.` and `@` would become links.

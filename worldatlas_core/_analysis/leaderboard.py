@@ -7,16 +7,17 @@ from typing import Any
 
 import attrs
 
-from .._config import Config
-from .._registry import unknown
+from .._contract.errors import unknown
+from .._engine.settings import Config
+from .._io.benchmark.suites import STRATA
+from .analysis_result import AnalysisResult, announce
+from .benchmark.summaries import UNKNOWN, declared_scales, historical_cell, read_summary
 from .cells import Cell, RawMean, key_of, make_cell, make_raw_mean, ranked
-from .collecting import Unscored, collect, not_installed
+from .comparability import Scales
 from .fairness import different_conditions, different_videos
-from .historical import UNKNOWN, declared_scales, historical_cell, read_summary
-from .methods import Scales
-from .outcome import Outcome, announce
-from .series import STRATA, Case, GroupKey, Series, common_ids, group
-from .sources import RunLike, Source, open_sources
+from .model_runs import ModelRun, RunLike, open_model_runs
+from .rescoring import Unscored, collect, not_installed
+from .video_scores import Case, GroupKey, VideoScores, common_ids, group
 
 __all__ = ["Cell", "Leaderboard", "Standings", "leaderboard", "standings"]
 
@@ -24,7 +25,7 @@ NO_LABEL = "(none)"
 
 
 @attrs.frozen(kw_only=True)
-class Leaderboard(Outcome):
+class Leaderboard(AnalysisResult):
     """Scores of some models. Cells that may be ranked together follow one another, best first."""
 
     cells: tuple[Cell, ...]
@@ -40,9 +41,9 @@ class Standings:
     """A leaderboard with the per-video scores behind it."""
 
     board: Leaderboard
-    cases: Mapping[Source, Mapping[str, Sequence[Case]]]
+    cases: Mapping[ModelRun, Mapping[str, Sequence[Case]]]
     """Every row of each run, by suite."""
-    groups: Mapping[GroupKey, Sequence[Series]]
+    groups: Mapping[GroupKey, Sequence[VideoScores]]
     config: Config
 
 
@@ -74,7 +75,7 @@ def standings(
     summary_scale: str | Mapping[str, str] | None = None,
 ) -> Standings:
     fields = _strata(by)
-    sources = open_sources(runs)
+    sources = open_model_runs(runs)
     summaries, missing = _summaries(sources, summary_scale, config)
     found = collect(sources, Scales(config))
     groups, unscored = group(found.series), found.unscored
@@ -92,7 +93,7 @@ def standings(
     board = Leaderboard(
         cells=placed,
         breakdown=tuple(cell for field in fields for cell in _breakdown(groups, field)),
-        raw_means=tuple(make_raw_mean(one) for one in found.series if not one.scale.metric.ranked),
+        raw_means=tuple(make_raw_mean(one) for one in found.series if not one.scale.ranked),
         unscored=tuple(unscored),
         warnings=announce([*warnings, *_split_rankings(placed)]),
     )
@@ -109,7 +110,7 @@ def _strata(by: str | Iterable[str]) -> list[str]:
 
 
 def _summaries(
-    sources: Sequence[Source], declared: str | Mapping[str, str] | None, config: Config
+    sources: Sequence[ModelRun], declared: str | Mapping[str, str] | None, config: Config
 ) -> tuple[list[Cell], set[str]]:
     """The historical cells, and the names of metrics in them that are not installed."""
     registry, cells, missing = config.registry, [], set()
@@ -119,13 +120,13 @@ def _summaries(
             metric = registry.metrics.get(name)
             if metric is None:
                 missing.add(name)
-            elif metric.ranked:
+            elif metric.scores:
                 scale = scale_of.get(source)
                 cells.append(historical_cell(source, suite, metric, mean, scale, registry))
     return cells, missing
 
 
-def _restrict(groups: dict[GroupKey, list[Series]]) -> list[Unscored]:
+def _restrict(groups: dict[GroupKey, list[VideoScores]]) -> list[Unscored]:
     """Keep the videos that a whole group has. Return the series that are left with none."""
     emptied = []
     for key, members in list(groups.items()):
@@ -143,7 +144,7 @@ def _restrict(groups: dict[GroupKey, list[Series]]) -> list[Unscored]:
     return emptied
 
 
-def _setting_notes(series: Series, config: Config) -> Iterator[str]:
+def _setting_notes(series: VideoScores, config: Config) -> Iterator[str]:
     """Say where the command's settings do not fit what the run measured."""
     method = series.method
     asked = config.component("policy", series.scale.metric, method.policy).name
@@ -172,7 +173,7 @@ def _place(cells: Iterable[Cell], *, rank_summaries: bool = True) -> tuple[Cell,
     return tuple(placed)
 
 
-def _breakdown(groups: Mapping[GroupKey, Sequence[Series]], field: str) -> Iterator[Cell]:
+def _breakdown(groups: Mapping[GroupKey, Sequence[VideoScores]], field: str) -> Iterator[Cell]:
     index = STRATA.index(field)
     by_label: dict[str, list[Cell]] = {}
     for members in groups.values():

@@ -1,8 +1,8 @@
 """Intervals for aggregates, quantiles and rank correlations. All are at 95% and repeatable."""
 
+import functools
 import math
 from collections.abc import Callable
-from statistics import NormalDist
 from typing import TypeAlias
 
 import numpy as np
@@ -15,8 +15,6 @@ FEWEST_FOR_A_VERDICT = 5
 """Fewer videos than this all lie on one side of the truth over a tenth of the time."""
 
 _TAIL = 0.025
-_NORMAL = NormalDist()
-_Z = _NORMAL.inv_cdf(1 - _TAIL)
 _SEED = 0
 _DRAWS_AT_ONCE = 1 << 16
 
@@ -56,12 +54,13 @@ def _draw(source: np.random.SFC64, rows: int, count: int) -> NDArray[np.int64]:
     return draws
 
 
+@functools.cache
 def _expanded_tail(count: int) -> float:
     """Hesterberg's expanded percentile: plain 2.5% tails are too narrow for few videos."""
-    freedom = count - 1
-    # Student's t, by the first terms of its Cornish-Fisher expansion.
-    t = _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
-    return _NORMAL.cdf(-t * math.sqrt(count / freedom))
+    from scipy import stats
+
+    reach = stats.t.ppf(1 - _TAIL, count - 1) * math.sqrt(count / (count - 1))
+    return float(stats.norm.cdf(-reach))
 
 
 def count_for_quantile(share: float) -> int:
@@ -74,12 +73,10 @@ def quantile_interval(values: Values, share: float) -> Interval:
 
     It needs `count_for_quantile(share)` values.
     """
+    from scipy import stats
+
     count = len(values)
-    below = np.arange(count)
-    # The binomial chances that 0, 1, ... of the values lie below the quantile.
-    ratios = np.log((count - below) / (below + 1) * share / (1 - share))
-    chances = np.exp(count * math.log1p(-share) + np.concatenate([[0.0], ratios.cumsum()]))
-    first, last = np.searchsorted(chances.cumsum(), [_TAIL, 1 - _TAIL])
+    first, last = (int(stats.binom.ppf(tail, count, share)) for tail in (_TAIL, 1 - _TAIL))
     ordered = np.sort(values)
     return float(ordered[max(first - 1, 0)]), float(ordered[min(last, count - 1)])
 
@@ -88,17 +85,12 @@ def spearman(first: Values, second: Values) -> tuple[float, Interval] | None:
     """Spearman's correlation with Bonett and Wright's interval. None if a column is constant."""
     if not (np.ptp(first) and np.ptp(second)):
         return None
+    from scipy import stats
+
     count = len(first)
-    rho = float(np.corrcoef(_ranks(first), _ranks(second))[0, 1])
+    rho = float(stats.spearmanr(first, second).statistic)
     # A perfect order has no width on Fisher's scale, so take that of one swapped pair.
     nearest = 1 - 12 / (count * (count**2 - 1))
     centre = math.atanh(min(max(rho, -nearest), nearest))
-    reach = _Z * math.sqrt((1 + rho**2 / 2) / (count - 3))
+    reach = stats.norm.ppf(1 - _TAIL) * math.sqrt((1 + rho**2 / 2) / (count - 3))
     return rho, (min(rho, math.tanh(centre - reach)), max(rho, math.tanh(centre + reach)))
-
-
-def _ranks(values: Values) -> Values:
-    """Equal values share the mean of their ranks."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Values = (counts.cumsum() - (counts - 1) / 2)[position]
-    return ranks

@@ -12,9 +12,9 @@ import sys
 
 import click
 
-from .. import _terminal
-from .._errors import UsageError, WorldAtlasError
-from .._notices import log
+from .._contract.errors import UsageError, WorldAtlasError
+from .._io.notices import log
+from . import terminal
 
 _COMMANDS = (
     "score",
@@ -44,7 +44,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):  # An id may be in a script that it lacks.
             sys.stdout.reconfigure(errors="backslashreplace")
-        handler = _terminal.NoticeHandler()
+        handler = terminal.NoticeHandler()
         log.setLevel(logging.INFO)
         log.addHandler(handler)
         try:
@@ -52,10 +52,10 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (WorldAtlasError, OSError) as error:
-            _terminal.say(f"Error: {error}", "red", console=_terminal.err)
+            terminal.say(f"Error: {error}", "red", console=terminal.err)
             ctx.exit(2 if isinstance(error, UsageError) else 1)
-        except KeyboardInterrupt:
-            _terminal.say("Stopped. The same command goes on from here.", console=_terminal.err)
+        except KeyboardInterrupt as stop:
+            terminal.say(f"Stopped. {stop}".strip(), console=terminal.err)
             sys.stdout.flush()
             os._exit(130)  # A backend's thread may be deep in native code: do not wait for it.
         finally:

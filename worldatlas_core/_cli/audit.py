@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .. import _terminal
-from . import options, results
+from . import analysis_options, options, terminal
 
 if TYPE_CHECKING:
-    from .._audit.findings import Audit, Findings, Response
+    from .._tools.audit.verdicts import Audit, Findings, Response
 
 _BAR = 10
 _MOST_CAUSES = 10
@@ -25,6 +24,7 @@ _STYLES = {
 @click.option("--out", metavar="DIR", type=options.path, help="Write a chart and the JSON there.")
 @options.metrics
 @options.profile
+@options.policies
 @options.config
 @options.settings
 @options.camera_path
@@ -39,58 +39,58 @@ def command(inputs: tuple[Path, ...], out: Path | None, as_json: bool, **rest: A
     A handful of short, sound clips is enough. The exit status is 1 if any result failed, on a
     damaged clip too, and 2 if the job could not start. Verdicts do not affect it.
     """
-    from .._audit.job import CHART_FILE, audit
+    from .._tools.audit.trials import CHART_FILE, audit
 
     found = audit(list(inputs), out=out, progress=True, **rest)
     if as_json:
-        results.print_json(found.to_dict())
+        analysis_options.print_json(found.to_dict())
     else:
         _print_audit(found)
         if out:
-            _terminal.say(f"Chart: {out / CHART_FILE}")
+            terminal.say(f"Chart: {out / CHART_FILE}")
     raise SystemExit(1 if found.failures else 0)
 
 
 def _print_audit(found: "Audit") -> None:
-    from .._audit import wording
-    from .._audit.findings import RULE
+    from .._tools.audit import wording
+    from .._tools.audit.verdicts import RULE
 
     for name, findings in found.metrics.items():
-        _terminal.say(name, "bold")
-        _terminal.say(wording.method(findings), "dim")
+        terminal.say(name, "bold")
+        terminal.say(wording.method(findings), "dim")
         if findings.responses:
             _print_responses(findings)
         for note in findings.notes:
-            _terminal.say(note, "yellow")
-        _terminal.say("")
+            terminal.say(note, "yellow")
+        terminal.say("")
     conclusions = {name: wording.conclusion(one) for name, one in found.metrics.items()}
     if any(conclusions.values()):
-        _terminal.say(f"Numbers are mean changes from the clips as given. {RULE}\n", "dim")
+        terminal.say(f"Numbers are mean changes from the clips as given. {RULE}\n", "dim")
     for name in filter(conclusions.get, conclusions):
-        _terminal.say(f"{name} {conclusions[name]}.", "bold")
+        terminal.say(f"{name} {conclusions[name]}.", "bold")
     _print_failures(found)
 
 
 def _print_responses(findings: "Findings") -> None:
     """A line for each change, with a bar for the step that moved the score furthest."""
-    from .._audit import wording
-    from .._audit.changes import GRADES
+    from .._tools.audit import wording
+    from .._tools.audit.changes import GRADES
 
     peaks = {name: _peak(response) for name, response in findings.responses.items()}
     reach = max(*map(abs, peaks.values()), _BAR if findings.normalization else 0) or 1
     scale = f"-{wording.number(reach, findings):<{_BAR - 1}}0"
     scale += f"{wording.number(reach, findings, '+'):>{_BAR}}"
     verdicts = ["verdict"] if findings.normalization else []
-    table = _terminal.table("change", *GRADES, scale, *verdicts, right=GRADES)
+    table = terminal.table("change", *GRADES, scale, *verdicts, right=GRADES)
     for name, response in findings.responses.items():
         cells = [wording.step_text(step, findings) for step in response.steps]
         cells += [""] * (len(GRADES) - len(cells))
         marked = [_bar(peaks[name] / reach), *filter(None, [response.verdict])]
         style = _STYLES.get(response.verdict or "", "")
         table.add_row(
-            *map(_terminal.text, [name, *cells]), *(_terminal.text(cell, style) for cell in marked)
+            *map(terminal.text, [name, *cells]), *(terminal.text(cell, style) for cell in marked)
         )
-    _terminal.show(table)
+    terminal.show(table)
 
 
 def _peak(response: "Response") -> float:
@@ -98,7 +98,7 @@ def _peak(response: "Response") -> float:
 
 
 def _bar(share: float) -> str:
-    block, axis = "#|" if _terminal.out.options.ascii_only else "█│"
+    block, axis = "#|" if terminal.out.options.ascii_only else "█│"
     length = round(share * _BAR)
     return f"{block * -length:>{_BAR}}{axis}{block * length}"
 
@@ -111,6 +111,6 @@ def _print_failures(found: "Audit") -> None:
     for (metric, error), versions in list(causes.items())[:_MOST_CAUSES]:
         named = ", ".join(list(versions)[:3])
         more = f" and {len(versions) - 3} more" if len(versions) > 3 else ""
-        _terminal.say(f"Failed: {metric} on {named}{more}: {error}", "red")
+        terminal.say(f"Failed: {metric} on {named}{more}: {error}", "red")
     if len(causes) > _MOST_CAUSES:
-        _terminal.say(f"--json lists {len(causes) - _MOST_CAUSES} more causes of failure.", "red")
+        terminal.say(f"--json lists {len(causes) - _MOST_CAUSES} more causes of failure.", "red")

@@ -4,7 +4,7 @@ import re
 
 import click
 
-from .._terminal import say
+from .terminal import say
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 
@@ -30,7 +30,7 @@ def command(max_size: int | None, clear: bool) -> None:
     """Print where the evidence cache is and how large. WORLDATLAS_CACHE_DIR moves it."""
     from rich.filesize import decimal
 
-    from .._cache import EvidenceCache, trim_cache
+    from .._io.cache import EvidenceCache, trim_cache
 
     cache = EvidenceCache()
     if clear or max_size is not None:

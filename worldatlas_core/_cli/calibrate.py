@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from .. import _terminal
-from . import options, results
+from . import analysis_options, options, terminal
 
 
 def _quantiles(_: click.Context, __: click.Parameter, value: str) -> tuple[float, float]:
@@ -40,15 +39,15 @@ def command(runs: tuple[Path, ...], out: Path | None, as_json: bool, **rest: Any
     For runs of the same videos under different backends, also report their rank agreement.
     """
     from .._analysis.calibrate import calibrate
-    from .._analysis.tables import calibration_tables
+    from .._analysis.text_tables import calibration_tables
 
     calibration = calibrate(runs, **rest)
     if as_json:
-        results.print_json(calibration.to_dict())
+        analysis_options.print_json(calibration.to_dict())
     else:
-        results.print_tables(calibration_tables(calibration))
+        analysis_options.print_tables(calibration_tables(calibration))
     if out is not None:
         calibration.write(out)
-        _terminal.say(f"Wrote {out}. Use it with --config.", console=_terminal.err)
+        terminal.say(f"Wrote {out}. Use it with --config.", console=terminal.err)
     elif any(one.proposed for one in calibration.ranges):
-        _terminal.say("--out FILE writes the proposed ranges.", "dim", console=_terminal.err)
+        terminal.say("--out FILE writes the proposed ranges.", "dim", console=terminal.err)

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from .._errors import UsageError
-from . import options, results
+from .._contract.errors import UsageError
+from . import analysis_options, options
 
 
 @click.command("compare", short_help="Tell whether models differ from a baseline.")
@@ -40,13 +40,13 @@ def command(
     the baseline could not be compared.
     """
     from .._analysis.compare import compare
-    from .._analysis.tables import comparison_tables
+    from .._analysis.text_tables import comparison_tables
 
     comparison = compare(baseline, runs, **rest)
     if as_json:
-        results.print_json(comparison.to_dict())
+        analysis_options.print_json(comparison.to_dict())
     else:
-        results.print_tables(comparison_tables(comparison))
+        analysis_options.print_tables(comparison_tables(comparison))
     if fail_on_drop and comparison.dropped:
         raise SystemExit(1)
     if fail_on_drop and comparison.skipped:

@@ -4,24 +4,25 @@ from typing import Any
 
 import click
 
-from .._terminal import say
 from . import options
+from .terminal import say
 
 
 @click.command("doctor", short_help="Say which backends can run here, and what the rest need.")
 @options.metrics
 @options.profile
+@options.policies
 @options.config
 @options.settings
 @click.option("--verify", is_flag=True, help="Also run backends that should agree, and compare.")
-def command(verify: bool, profile: str | None, **chosen: Any) -> None:
+def command(verify: bool, profile: str | None, policies: str | None, **chosen: Any) -> None:
     """Check every backend. Those that `score` would use are marked with *.
 
     The exit status is 1 if one of those cannot run, or if --verify finds no agreement.
     """
-    from .._diagnosis import doctor, verify_backends
+    from .._tools.doctor import doctor, verify_backends
 
-    statuses = doctor(profile=profile, **chosen)
+    statuses = doctor(profile=profile, policies=policies, **chosen)
     for metric in dict.fromkeys(status.metric for status in statuses):
         say(metric, "bold")
         for status in (status for status in statuses if status.metric == metric):

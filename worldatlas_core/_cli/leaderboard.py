@@ -5,17 +5,16 @@ from typing import Any
 
 import click
 
-from .. import _terminal
-from . import options, results
+from . import analysis_options, options, terminal
 
 
 @click.command("leaderboard", short_help="Rank models, with intervals.")
 @options.runs
 @options.config
 @options.settings
-@results.by
-@results.common
-@results.summary_scale
+@analysis_options.by
+@analysis_options.common
+@analysis_options.summary_scale
 @click.option("--json", "layout", flag_value="json", help="Print JSON.")
 @click.option("--csv", "layout", flag_value="csv", help="Print CSV.")
 @click.option("--markdown", "layout", flag_value="markdown", help="Print Markdown.")
@@ -27,13 +26,13 @@ def command(runs: tuple[Path, ...], layout: str | None, **rest: Any) -> None:
     """
     from .._analysis.formats import to_csv, to_markdown
     from .._analysis.leaderboard import leaderboard
-    from .._analysis.tables import leaderboard_tables
+    from .._analysis.text_tables import leaderboard_tables
 
     board = leaderboard(runs, **rest)
     if layout == "json":
-        results.print_json(board.to_dict())
+        analysis_options.print_json(board.to_dict())
     elif layout:
         content = to_csv(board) if layout == "csv" else to_markdown(board)
-        click.echo(_terminal.text(content).plain, nl=False)
+        click.echo(terminal.text(content).plain, nl=False)
     else:
-        results.print_tables(leaderboard_tables(board))
+        analysis_options.print_tables(leaderboard_tables(board))

@@ -16,7 +16,7 @@ def command(shards: tuple[Path, ...], out: Path, overwrite: bool) -> None:
 
     A sample that no shard has becomes a failed row, which makes the exit status 1.
     """
-    from .._runs.merging import merge
+    from .._tools.merge import merge
     from .run_summary import print_run
 
     run = merge(shards, out, overwrite=overwrite)

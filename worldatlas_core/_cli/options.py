@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from .._config import parse_assignments
+from .._engine.settings import parse_assignments
 
 
 def _names(_: click.Context, __: click.Parameter, value: str | None) -> list[str] | None:
@@ -16,10 +16,18 @@ path = click.Path(path_type=Path)
 inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=path)
 runs = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=path)
 metrics = click.option(
-    "--metrics", metavar="A,B", callback=_names, help="Only these metrics, not all installed."
+    "--metrics",
+    metavar="A,B",
+    callback=_names,
+    help="These metrics, or `all`. Without it, the benchmark's metrics run.",
 )
 profile = click.option(
     "--profile", metavar="NAME", help="`embedded` (the default; no weights) or `official`."
+)
+policies = click.option(
+    "--policies",
+    metavar="NAME",
+    help="`benchmark` (the default), or `strict`: scores that doing less cannot earn.",
 )
 config = click.option("--config", metavar="FILE", type=path, help="Settings in a TOML file.")
 settings = click.option(

@@ -2,14 +2,14 @@
 
 import click
 
-from .._terminal import say
+from .terminal import say
 
 
 @click.command("plugins", short_help="List what is installed, and where from.")
 def command() -> None:
     """List each plugin with what it adds. The exit status is 1 if any is broken or clashes."""
-    from .._plugins import installed_plugins
-    from .._registry import NO_METRICS, Registry
+    from .._engine.plugins import installed_plugins
+    from .._engine.registry import NO_METRICS, Registry
 
     registry = Registry(installed_plugins())
     for plugin in registry.plugins:
@@ -19,7 +19,8 @@ def command() -> None:
             say(f"  did not load: {plugin.error}", "red")
         for metric in plugin.metrics:
             aliases = f" (also {', '.join(sorted(metric.aliases))})" if metric.aliases else ""
-            say(f"  metric {metric.name}{aliases}: {metric.summary}")
+            named = " It runs only when named." if metric.only_when_named else ""
+            say(f"  metric {metric.name}{aliases}: {metric.summary}{named}")
         for kind, components in plugin.components.items():
             for scope in dict.fromkeys(component.metric for component in components):
                 names = ", ".join(c.name for c in components if c.metric == scope)

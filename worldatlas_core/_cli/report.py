@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from .. import _terminal
-from . import options, results
+from . import analysis_options, options, terminal
 
 
 @click.command("report", short_help="Write pages that show where videos lost their score.")
@@ -14,9 +13,9 @@ from . import options, results
 @click.option("--out", metavar="DIR", type=options.path, required=True, help="The report's folder.")
 @options.config
 @options.settings
-@results.by
-@results.common
-@results.summary_scale
+@analysis_options.by
+@analysis_options.common
+@analysis_options.summary_scale
 @click.option(
     "--extremes",
     metavar="N",
@@ -33,6 +32,6 @@ from . import options, results
 )
 def command(runs: tuple[Path, ...], out: Path, **rest: Any) -> None:
     """Write a report on each RUN: static pages that open from disk and need no network."""
-    from .._report import report
+    from .._tools.report import report
 
-    _terminal.say(report(runs, out, **rest))
+    terminal.say(report(runs, out, **rest))

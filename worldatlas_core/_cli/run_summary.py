@@ -1,22 +1,34 @@
 """The tables that end `score` and `merge`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from statistics import fmean
 
 from rich.text import Text
 
-from .._results import Result
-from .._runs.reading import ROWS_FILE, Run
-from .._terminal import say, show, table, text
+from .._analysis.totals import aggregation_of, total
+from .._contract.results import Result
+from .._contract.stages import Aggregation, Metric
+from .._engine.builtin import Mean
+from .._engine.plugins import installed_plugins
+from .._engine.registry import Registry
+from .._io.notices import some
+from .._io.runs.run import ROWS_FILE, Run
+from .terminal import say, show, table, text
 
 _MOST_VIDEOS = 30
 _MOST_CAUSES = 10
+_MOTION = (
+    "Motion is how far the liveliest part of the picture moves in a frame, out of its diagonal."
+)
 
 
 def print_run(run: Run) -> None:
+    registry = Registry(installed_plugins())
     if 0 < len(run.rows) <= _MOST_VIDEOS:
-        _print_videos(run)
-    _print_means(run)
+        _print_videos(run, registry)
+    _print_scores(run, registry)
+    _print_warnings(run, registry)
     _print_idle_metrics(run)
     _print_failures(run)
     diagnostic = {
@@ -34,48 +46,74 @@ def print_run(run: Run) -> None:
     say(f"Results: {run.folder}")
 
 
-def _value(results: list[Result]) -> str:
-    """The mean score out of 100 or, for a metric that has none, the mean raw value."""
-    if scores := [result.normalized for result in results if result.normalized is not None]:
-        return f"{100 * fmean(scores):.1f}"
-    raws = [result.raw for result in results if isinstance(result.raw, int | float)]
-    return f"raw {fmean(raws):.2f}" if raws else "-"
+def _value(results: list[Result], metric: Metric | None, aggregation: Aggregation) -> str:
+    value = total(results, aggregation)
+    if value is None:
+        return "-"
+    if any(result.normalized is not None for result in results):
+        return f"{value:.1f}"
+    return f"{value:.4g} {metric.unit}" if metric and metric.unit else f"raw {value:.2f}"
 
 
-def _cell(result: Result | None) -> Text:
+def _motion(results: Iterable[Result]) -> str:
+    """The mean amount of motion, in percent of the frame's diagonal a frame."""
+    amounts = [amount for one in results if (amount := one.details.get("motion")) is not None]
+    return f"{fmean(amounts):.2%}" if amounts else ""
+
+
+def _cell(result: Result | None, metric: Metric | None) -> Text:
     if result is None or result.eligibility_status == "failed":
         return text("failed", "red")
-    return text(_value([result])) if result.measured else text("n/a", "dim")
+    return text(_value([result], metric, Mean())) if result.measured else text("n/a", "dim")
 
 
-def _print_videos(run: Run) -> None:
+def _print_videos(run: Run, registry: Registry) -> None:
     metrics = tuple(run.info["settings"])
-    videos = table("video", *metrics, "warnings", right=metrics)
+    moves = ("motion",) if any(_motion(row.metrics.values()) for row in run.rows) else ()
+    videos = table("video", *metrics, *moves, "warnings", right=metrics + moves)
     for row in run.rows:
         codes = dict.fromkeys(code for result in row.metrics.values() for code in result.warnings)
-        cells = [_cell(row.metrics.get(name)) for name in metrics]
+        cells = [_cell(row.metrics.get(name), registry.metrics.get(name)) for name in metrics]
+        cells += [text(_motion(row.metrics.values())) for _ in moves]
         videos.add_row(text(row.sample_id), *cells, text(" ".join(codes), "yellow"))
     show(videos)
     say("")
 
 
-def _print_means(run: Run) -> None:
+def _print_scores(run: Run, registry: Registry) -> None:
     groups: dict[tuple[str, str], list[Result]] = {}
     for row in run.rows:
         for name, result in row.metrics.items():
             groups.setdefault((row.suite, name), []).append(result)
-    numbers = ("mean", "scored", "failed")
+    numbers = ("score", "motion", "scored", "failed")
     means = table("suite", "metric", "backend", *numbers, "status", right=numbers)
     for (suite, name), results in groups.items():
         statuses = Counter(result.eligibility_status for result in results)
         measured = [result for result in results if result.measured]
         order = ("diagnostic", "official", "failed", "not_applicable")
         status = next(status for status in order if status in statuses)
-        cells = [suite, name, results[0].backend, _value(measured)]
+        aggregation = aggregation_of(run, name, registry)
+        value = _value(measured, registry.metrics.get(name), aggregation)
+        value += "" if aggregation.name == Mean.name else f" ({aggregation.name})"
+        cells = [suite, name, results[0].backend, value, _motion(measured)]
         cells += [f"{len(measured)}/{len(results)}", str(statuses["failed"]), status]
         means.add_row(*map(text, cells))
     show(means)
     say("")
+
+
+def _print_warnings(run: Run, registry: Registry) -> None:
+    """Say what `motion` and each warning mean, and what to do."""
+    if any(_motion(row.metrics.values()) for row in run.rows):
+        say(_MOTION, "dim")
+    marked: dict[str, list[str]] = {}
+    for row in run.rows:
+        for code in dict.fromkeys(code for one in row.metrics.values() for code in one.warnings):
+            marked.setdefault(code, []).append(row.sample_id)
+    for code, sample_ids in marked.items():
+        words = registry.warnings.get(code)
+        explained = f" {words.meaning} {words.remedy}" if words else ""
+        say(f"Warning {code} on {some(sample_ids)}.{explained}", "yellow")
 
 
 def _print_idle_metrics(run: Run) -> None:
@@ -99,7 +137,6 @@ def _print_failures(run: Run) -> None:
         for error in filter(None, [row.error, *errors]):
             causes.setdefault(error, []).append(row.sample_id)
     for cause, sample_ids in list(causes.items())[:_MOST_CAUSES]:
-        more = f" and {len(sample_ids) - 3} more" if sample_ids[3:] else ""
-        say(f"Failed: {', '.join(sample_ids[:3])}{more}: {cause}", "red")
+        say(f"Failed: {some(sample_ids)}: {cause}", "red")
     if len(causes) > _MOST_CAUSES:
         say(f"{len(causes) - _MOST_CAUSES} more causes of failure are in {ROWS_FILE}.", "red")

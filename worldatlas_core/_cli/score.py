@@ -17,6 +17,7 @@ from . import options
 @click.option("--model", metavar="NAME", help="[default: the name of --out, or else of the input]")
 @options.metrics
 @options.profile
+@options.policies
 @options.config
 @options.settings
 @options.camera_path
@@ -34,8 +35,8 @@ def command(
     The same command resumes a run that was stopped. The exit status is 1 if any result failed
     and 2 if the job could not start.
     """
-    from .._inputs import Shard
-    from .._running.job import default_model, score
+    from .._engine.scoring import default_model, score
+    from .._io.inputs.subsets import Shard
     from .run_summary import print_run
 
     if out is None:
@@ -46,6 +47,10 @@ def command(
             out = out.with_name(f"{out.name}.shard-{shard.index}-of-{shard.count}")
     if executor:
         rest["settings"]["run.executor"] = executor
-    run = score(list(inputs), out=out, model=model, progress=True, **rest)
+    try:
+        run = score(list(inputs), out=out, model=model, progress=True, **rest)
+    except KeyboardInterrupt:
+        again = "The same command" + (" without --overwrite" if rest["overwrite"] else "")
+        raise KeyboardInterrupt(f"Finished videos are kept. {again} goes on from here.") from None
     print_run(run)
     raise SystemExit(1 if run.failed else 0)

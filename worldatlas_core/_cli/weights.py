@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from .._terminal import say
 from . import options
+from .terminal import say
 
 
 @click.command("weights", short_help="Fetch the official backends' checkpoints ahead of time.")
@@ -17,7 +17,7 @@ def command(**chosen: Any) -> None:
 
     The exit status is 1 if any could not be had.
     """
-    from .._diagnosis import fetch_weights
+    from .._tools.doctor import fetch_weights
 
     fetched = fetch_weights(**chosen)
     for metric, found in fetched.items():

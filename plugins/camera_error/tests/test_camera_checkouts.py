@@ -23,6 +23,12 @@ WEIGHTS = {
     ],
     "droid_slam": ["droid.pth"],
 }
+EXTENSIONS = {
+    "megasam": ["xformers.py", "lietorch.py", "droid_backends.py"],
+    "droid_slam": [
+        f"droid_slam/{name}.py" for name in ("torch_scatter", "lietorch", "droid_backends")
+    ],
+}
 FIRST_SCRIPT = "Depth-Anything/run_videos.py"
 TRACKER = "camera_tracking_scripts/test_demo.py"
 NUMBERS = np.arange(12)[:, None]
@@ -57,6 +63,8 @@ def root(tmp_path):
 def install(name, root):
     """Return the settings of a fresh stand-in."""
     shutil.copytree(Path(__file__).parent / "stand_ins" / name, root)
+    for module in EXTENSIONS[name]:
+        (root / module).touch()
     for weights in WEIGHTS[name]:
         (root / weights).parent.mkdir(exist_ok=True)
         (root / weights).write_text("not the published weights")
@@ -138,7 +146,7 @@ def test_what_is_missing_is_named(name, root):
     assert f"camera_error.{name}_root" in score(name, {}).error
     settings = install(name, root)
     assert "is not a program" in score(name, settings | {f"{name}_python": root / "python"}).error
-    assert "lacks" in BACKENDS[name](**settings).check().notice
+    assert BACKENDS[name](**settings).check().device == "cuda"
     (root / WEIGHTS[name][0]).unlink()
     result = score(name, settings)
     assert (result.eligibility_status, result.normalized) == ("failed", None)
@@ -151,7 +159,8 @@ def test_what_is_missing_is_named(name, root):
 @both
 def test_a_clone_cannot_run_without_its_extensions(name, root):
     settings = install(name, root)
-    (root / ".gitmodules").touch()
+    for module in EXTENSIONS[name]:
+        (root / module).unlink()
     with pytest.raises(Unavailable, match=r"lacks .*lietorch, droid_backends"):
         BACKENDS[name](**settings).check()
 

@@ -6,7 +6,7 @@ import pytest
 from estimated_paths import drift, estimated, flagged
 from path_accuracy import position_error, rotation_error
 
-from worldatlas_core.testing._clips import bend
+from worldatlas_core._tools.rendered_clips import bend
 
 POSED = ["tsukuba_office", "kitti_straight", "hololens_kitchen", "re10k_0bf152"]
 

@@ -6,17 +6,17 @@ from worldatlas_core import Backend, Metric, Normalization, Panel, Policy, hooki
 
 from ._backends.droid_slam import DroidSlam
 from ._backends.file import PoseFile
+from ._backends.geometric import Geometric
 from ._backends.megasam import MegaSam
 from ._evidence import METRIC, CameraPoses
-from ._geometric import Geometric
 from ._normalizations import Accuracy, ErrorRef, GeometricMean
-from ._panel import CameraPanel
-from ._reference.native_intended import NativeIntended
-from ._reference.pose_gt import PoseGt
+from ._panels.path import CameraPanel
+from ._policies.reference.native_intended import NativeIntended
+from ._policies.reference.pose_gt import PoseGt
+from ._policies.strict.intent import StrictIntent
+from ._policies.strict.pose import StrictPose
 from ._requests.moves import CameraRequest, Move, Segment
 from ._requests.true_poses import TruePoses
-from ._strict.intent import StrictIntent
-from ._strict.pose import StrictPose
 
 __all__ = ["CameraPoses", "CameraRequest", "Move", "Segment", "TruePoses"]
 

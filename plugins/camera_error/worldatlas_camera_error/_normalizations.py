@@ -9,7 +9,7 @@ import attrs
 from worldatlas_core import Normalization, Raw, SampleError
 
 from ._evidence import METRIC
-from ._reference.native_intended import ACCURACY
+from ._policies.reference.native_intended import ACCURACY
 from ._settings import positive, rising_range
 
 _OLD_ROTATION_RANGE = (0.0, 15.0)

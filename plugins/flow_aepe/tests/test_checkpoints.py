@@ -6,7 +6,7 @@ import pytest
 from flow_cases import CLIPS, case_frames
 
 from worldatlas_core import Context, Unavailable
-from worldatlas_flow_aepe._sea_raft.backend import FILE_NAME, REPOSITORY, SHA256, SeaRaft
+from worldatlas_flow_aepe._backends.sea_raft.backend import FILE_NAME, REPOSITORY, SHA256, SeaRaft
 
 torch = pytest.importorskip("torch")
 

@@ -4,7 +4,7 @@ import pytest
 from flow_cases import sliding_clip
 
 from worldatlas_core import Context, SampleError
-from worldatlas_flow_aepe._dis import Dis, dis_flows
+from worldatlas_flow_aepe._backends.dis import Dis, dis_flows
 
 
 def measure(clip):

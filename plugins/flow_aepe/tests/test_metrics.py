@@ -10,8 +10,8 @@ from flow_cases import CLIPS, CONFORMANCE, sliding_clip
 import worldatlas_core
 from worldatlas_core import SampleError, UsageError
 from worldatlas_core.testing import check_metric, render_clip
-from worldatlas_flow_aepe._dis import Dis
-from worldatlas_flow_aepe._scoring import ErrorRef
+from worldatlas_flow_aepe._backends.dis import Dis
+from worldatlas_flow_aepe._normalizations import ErrorRef
 
 AEPE, MOTION = "optical_flow_aepe", "motion_magnitude"
 
@@ -29,7 +29,7 @@ def test_contract(metric):
 def test_corruption_costs_and_freezing_wins_with_a_warning():
     clean, corrupted, frozen = results([render_clip(k) for k in ("clean", "corrupted", "frozen")])
     assert corrupted.raw > 2 * clean.raw > 2 * frozen.raw
-    assert (clean.warnings, frozen.warnings) == ((), ("static",))
+    assert (clean.warnings, frozen.warnings) == ((), ("static", "barely_moves"))
     assert (clean.backend, clean.eligibility_status) == ("dis", "diagnostic")
     errors = corrupted.details["pair_errors"]
     assert len(errors) == 15

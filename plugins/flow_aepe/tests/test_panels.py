@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from worldatlas_core import Result, Scored, VideoInfo
-from worldatlas_flow_aepe._overlay import LEGEND_HEIGHT, draw_errors
-from worldatlas_flow_aepe._panels import ErrorPanel, MotionPanel
+from worldatlas_flow_aepe._panels.overlay import LEGEND_HEIGHT, draw_errors
+from worldatlas_flow_aepe._panels.timelines import ErrorPanel, MotionPanel
 
 DETAILS = {"pair_errors": [0.1, 2.5, 0.2], "worst_pair": 1, "measured_size": [416, 240]}
 VIDEO = VideoInfo(832, 480, frame_count=4, source_frame_count=17, first_frame=10, stride=2)

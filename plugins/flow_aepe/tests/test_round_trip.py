@@ -6,8 +6,8 @@ import pytest
 from flow_cases import CASES, CONFORMANCE
 
 from worldatlas_core import SampleError
-from worldatlas_flow_aepe._resize import LimitSize
-from worldatlas_flow_aepe._round_trip import measure, round_trip_errors
+from worldatlas_flow_aepe._backends.round_trip import measure, round_trip_errors
+from worldatlas_flow_aepe._preprocessors import LimitSize
 
 
 def uniform(right, down=0.0, width=400, height=200):

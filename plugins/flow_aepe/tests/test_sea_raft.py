@@ -7,14 +7,14 @@ import pytest
 from flow_cases import CLIPS, CONFORMANCE, case_frames, sliding_clip
 
 from worldatlas_core import Context, SampleError, Unavailable
-from worldatlas_flow_aepe._round_trip import round_trip_errors
-from worldatlas_flow_aepe._sea_raft.backend import SeaRaft
+from worldatlas_flow_aepe._backends.round_trip import round_trip_errors
+from worldatlas_flow_aepe._backends.sea_raft.backend import SeaRaft
 
 torch = pytest.importorskip("torch")
 
-from worldatlas_flow_aepe._sea_raft import convolutions, flows  # noqa: E402
-from worldatlas_flow_aepe._sea_raft.network import Network  # noqa: E402
-from worldatlas_flow_aepe._sea_raft.weights import Weights  # noqa: E402
+from worldatlas_flow_aepe._backends.sea_raft import convolutions, flows  # noqa: E402
+from worldatlas_flow_aepe._backends.sea_raft.network import Network  # noqa: E402
+from worldatlas_flow_aepe._backends.sea_raft.weights import Weights  # noqa: E402
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 SMALL = CLIPS["small"]

@@ -1,14 +1,14 @@
 """Optical flow round-trip error (AEPE) for WorldAtlas metrics."""
 
-from ._evidence import FlowEvidence
-from ._plugin import (
-    worldatlas_backends,
-    worldatlas_metrics,
-    worldatlas_normalizations,
-    worldatlas_panels,
-    worldatlas_policies,
-    worldatlas_preprocessors,
-)
+from worldatlas_core import Backend, Metric, Normalization, Panel, Policy, Preprocessor, hookimpl
+
+from ._backends.dis import Dis
+from ._backends.sea_raft.backend import SeaRaft
+from ._evidence import AEPE, MOTION_MAGNITUDE, FlowEvidence
+from ._normalizations import ErrorRef
+from ._panels.timelines import ErrorPanel, MotionPanel
+from ._policies.mean import MeanError, MeanMotion
+from ._preprocessors import LimitSize
 
 worldatlas_hook_version = 1
 
@@ -22,3 +22,57 @@ __all__ = [
     "worldatlas_policies",
     "worldatlas_preprocessors",
 ]
+
+SUITES = ("image_static", "image_dynamic", "video_static")
+
+
+@hookimpl
+def worldatlas_metrics() -> list[Metric]:
+    return [
+        Metric(
+            name=AEPE,
+            summary="How far from home a pixel lands when followed to the next frame and back.",
+            evidence=FlowEvidence,
+            backends={"embedded": "dis", "official": "sea_raft"},
+            policy="mean",
+            defaults={"error_range": (0.0, 1.192)},
+            suites=SUITES,
+            title="AEPE",
+            flattered_by_stillness=True,
+        ),
+        Metric(
+            name=MOTION_MAGNITUDE,
+            summary="How far a typical pixel moves from one frame to the next.",
+            evidence=FlowEvidence,
+            evidence_from=AEPE,
+            policy="mean",
+            aliases=("optical_flow",),
+            suites=SUITES,
+            ranked=False,
+        ),
+    ]
+
+
+@hookimpl
+def worldatlas_preprocessors() -> list[type[Preprocessor]]:
+    return [LimitSize]
+
+
+@hookimpl
+def worldatlas_backends() -> list[type[Backend[FlowEvidence]]]:
+    return [Dis, SeaRaft]
+
+
+@hookimpl
+def worldatlas_policies() -> list[type[Policy[FlowEvidence, None]]]:
+    return [MeanError, MeanMotion]
+
+
+@hookimpl
+def worldatlas_normalizations() -> list[type[Normalization]]:
+    return [ErrorRef]
+
+
+@hookimpl
+def worldatlas_panels() -> list[type[Panel]]:
+    return [ErrorPanel, MotionPanel]

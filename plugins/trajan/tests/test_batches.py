@@ -10,8 +10,8 @@ pytest.importorskip("jax")
 import jax
 
 from worldatlas_core import Unavailable
-from worldatlas_trajan._networks.batches import Batches, fetch
-from worldatlas_trajan._official import TrajanBackend
+from worldatlas_trajan._backends.networks.batches import Batches, fetch
+from worldatlas_trajan._backends.official import TrajanBackend
 
 
 def doubling(sizes, most=100, error="RESOURCE_EXHAUSTED: Out of memory"):

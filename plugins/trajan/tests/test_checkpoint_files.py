@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from worldatlas_core import Unavailable
-from worldatlas_trajan._weights import files
-from worldatlas_trajan._weights.reading import BadCheckpoint
+from worldatlas_trajan._backends.weights import files
+from worldatlas_trajan._backends.weights.tensors import BadCheckpoint
 
 CONTENT = b"weights" * 1000
 

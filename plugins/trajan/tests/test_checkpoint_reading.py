@@ -10,16 +10,16 @@ import pytest
 from trajan_stand_ins import DATA
 
 from worldatlas_core import Unavailable
-from worldatlas_trajan._weights import layout, reading
-from worldatlas_trajan._weights.files import AUTOENCODER, TRACKER
+from worldatlas_trajan._backends.weights import layout, tensors
+from worldatlas_trajan._backends.weights.files import AUTOENCODER, TRACKER
 
 KERNEL = np.arange(6, dtype=np.float32).reshape(2, 3)
 
 
 @pytest.fixture
 def small_networks(monkeypatch):
-    monkeypatch.setattr(reading, "tracker_layout", lambda: {"tapir/~/head:w": (2, 3)})
-    monkeypatch.setattr(reading, "autoencoder_layout", lambda: {"head/kernel": (2, 3)})
+    monkeypatch.setattr(tensors, "tracker_layout", lambda: {"tapir/~/head:w": (2, 3)})
+    monkeypatch.setattr(tensors, "autoencoder_layout", lambda: {"head/kernel": (2, 3)})
 
 
 def save_pickled(path, content, rename=(b"", b"")):
@@ -73,13 +73,13 @@ class TestTracker:
         ids=["numpy 1", "ordered, in float64", "haiku's mapping", "optimizer state"],
     )
     def test_forms_that_training_leaves(self, tmp_path, content, rename):
-        tensors = TRACKER.read(save_pickled(tmp_path / "a.npy", content, rename))
-        np.testing.assert_array_equal(tensors["tapir/~/head:w"], KERNEL, strict=True)
+        found = TRACKER.read(save_pickled(tmp_path / "a.npy", content, rename))
+        np.testing.assert_array_equal(found["tapir/~/head:w"], KERNEL, strict=True)
 
     def test_jax_arrays(self, tmp_path):
         content = tracker_content(pytest.importorskip("jax.numpy").asarray(KERNEL))
-        tensors = TRACKER.read(save_pickled(tmp_path / "a.npy", content))
-        np.testing.assert_array_equal(tensors["tapir/~/head:w"], KERNEL)
+        found = TRACKER.read(save_pickled(tmp_path / "a.npy", content))
+        np.testing.assert_array_equal(found["tapir/~/head:w"], KERNEL)
 
     def test_code_in_a_pickle_is_refused_by_name(self, tmp_path):
         content = tracker_content(extra=Call(os.mkdir, str(tmp_path / "made")))

@@ -43,11 +43,11 @@ def test_a_frozen_clip_wins_with_a_warning(noise):
     grain = np.random.default_rng(0).integers(-noise, noise + 1, frames.shape)
     result = score_clip((frames + grain).clip(0, 255).astype(np.uint8))
     assert result.raw > 0.98
-    assert result.warnings == ("static",)
+    assert result.warnings == ("static", "barely_moves")
 
 
 def test_a_blank_clip_is_static():
-    assert score_clip(np.zeros((4, 16, 16, 3), np.uint8)).warnings == ("static",)
+    assert score_clip(np.zeros((4, 16, 16, 3), np.uint8)).warnings == ("static", "barely_moves")
 
 
 def test_a_small_moving_object_is_not_static():

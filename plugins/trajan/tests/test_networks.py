@@ -13,9 +13,9 @@ pytest.importorskip("jax")
 
 import jax
 
-from worldatlas_trajan._networks.tracker import estimates
-from worldatlas_trajan._official import TrajanBackend
-from worldatlas_trajan._preprocess import SquareEpisode
+from worldatlas_trajan._backends.networks.tracker import estimates
+from worldatlas_trajan._backends.official import TrajanBackend
+from worldatlas_trajan._preprocessors import SquareEpisode
 from worldatlas_trajan._protocol import Tracks, hold_out
 
 TRACKER = np.load(DATA / "tracker.npz")

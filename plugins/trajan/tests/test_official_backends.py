@@ -5,7 +5,7 @@ from trajan_clips import CASES, conformance_clip, score_clip
 
 import worldatlas_core
 from worldatlas_core.testing import render_clip, write_video
-from worldatlas_trajan._official import TrajanBackend
+from worldatlas_trajan._backends.official import TrajanBackend
 
 pytest.importorskip("jax")
 

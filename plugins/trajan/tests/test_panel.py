@@ -8,8 +8,8 @@ from trajan_clips import moving_disc
 import worldatlas_core
 from worldatlas_core import Picture, Scored, Table, Timeline
 from worldatlas_core.testing import render_clip
-from worldatlas_trajan._drawing import draw_tracks
-from worldatlas_trajan._panel import TrackPanel
+from worldatlas_trajan._panels.drawing import draw_tracks
+from worldatlas_trajan._panels.tracks import TrackPanel
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from trajan_stand_ins import DATA
 
 from worldatlas_core import Context, SampleError, VideoInfo
 from worldatlas_trajan import TrackEvidence
-from worldatlas_trajan._backend import TrackBackend
-from worldatlas_trajan._jaccard import AverageJaccard
-from worldatlas_trajan._preprocess import SquareEpisode
+from worldatlas_trajan._backends.base import TrackBackend
+from worldatlas_trajan._policies.jaccard import AverageJaccard
+from worldatlas_trajan._preprocessors import SquareEpisode
 from worldatlas_trajan._protocol import (
     Tracks,
     decoder_visibility,

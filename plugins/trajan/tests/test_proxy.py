@@ -9,7 +9,7 @@ from trajan_clips import moving_disc, read_frames, score_clip, texture, warp
 
 from worldatlas_core import Context
 from worldatlas_core.testing import render_clip
-from worldatlas_trajan._proxy import ProxyBackend
+from worldatlas_trajan._backends.proxy import ProxyBackend
 
 
 def measure(frames, progress=lambda fraction: None):

@@ -1,13 +1,16 @@
 """TRAJAN: how well a video's held-out point tracks can be reconstructed from the others."""
 
+from typing import Any
+
+from worldatlas_core import Backend, Metric, Panel, Policy, Preprocessor, Twins, hookimpl
+
+from ._backends.official import TapnetBackend, TrajanBackend
+from ._backends.proxy import ProxyBackend
 from ._evidence import TrackEvidence
-from ._plugin import (
-    worldatlas_backends,
-    worldatlas_metrics,
-    worldatlas_panels,
-    worldatlas_policies,
-    worldatlas_preprocessors,
-)
+from ._panels.tracks import TrackPanel
+from ._policies.jaccard import AverageJaccard
+from ._preprocessors import SquareEpisode
+from ._protocol import METRIC
 
 worldatlas_hook_version = 1
 
@@ -20,3 +23,46 @@ __all__ = [
     "worldatlas_policies",
     "worldatlas_preprocessors",
 ]
+
+
+@hookimpl
+def worldatlas_metrics() -> list[Metric]:
+    return [
+        Metric(
+            name=METRIC,
+            summary="How plausibly things move: the Average Jaccard of reconstructed point tracks.",
+            evidence=TrackEvidence,
+            backends={"embedded": ProxyBackend.name, "official": TrajanBackend.name},
+            policy=AverageJaccard.name,
+            aliases=("trajan_average_jaccard", "trajectory_reconstruction_quality"),
+            suites=("image_dynamic", "video_dynamic"),
+            title="TRAJAN",
+            flattered_by_stillness=True,
+            twins=Twins(
+                backends=(TrajanBackend.name, TapnetBackend.name),
+                # With this few tracks, one point that crosses a threshold is worth up to 0.002.
+                tolerance=0.005,
+                settings={"support_track_count": 32, "target_track_count": 32},
+            ),
+        )
+    ]
+
+
+@hookimpl
+def worldatlas_preprocessors() -> list[type[Preprocessor]]:
+    return [SquareEpisode]
+
+
+@hookimpl
+def worldatlas_backends() -> list[type[Backend[Any]]]:
+    return [ProxyBackend, TrajanBackend, TapnetBackend]
+
+
+@hookimpl
+def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
+    return [AverageJaccard]
+
+
+@hookimpl
+def worldatlas_panels() -> list[type[Panel]]:
+    return [TrackPanel]

@@ -1,1 +1,1 @@
-"""Backends that take their poses from elsewhere: a file, or an estimator's own checkout."""
+"""Backends, which turn frames into evidence."""

@@ -86,18 +86,12 @@ class Checkout:
         }
 
     def readiness(self, modules: tuple[str, ...]) -> Readiness:
-        """Ask the interpreter for these modules and a GPU.
-
-        A clone of the public repository cannot do without them. Another tree might.
-        """
+        """Ask the interpreter for these modules and a GPU."""
         missing, cuda = _probe(self, modules)
         if cuda:
             return Readiness("cuda")
         lack = f"lacks {', '.join(missing)}" if missing else "sees no CUDA device"
-        problem = Unavailable(f"{self.python} {lack}, which {self.title} needs", f"See {GUIDE}.")
-        if (self.root / ".gitmodules").exists():
-            raise problem
-        return Readiness(notice=str(problem))
+        raise Unavailable(f"{self.python} {lack}, which {self.title} needs", f"See {GUIDE}.")
 
 
 @functools.cache

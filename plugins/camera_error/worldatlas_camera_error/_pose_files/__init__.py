@@ -7,7 +7,7 @@ from worldatlas_core import Sample, SampleError
 from .._text_files import read_json
 from .arrays import from_array, read_numpy
 from .json_files import from_json
-from .tables import read_table
+from .number_rows import read_table
 from .trajectory import Convention, Trajectory
 
 __all__ = ["Convention", "Trajectory", "read_field", "read_poses"]

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from seeded_weights import seeded_tensors
 
-from worldatlas_trajan._weights.reading import nest
+from worldatlas_trajan._backends.weights.tensors import nest
 
 DATA = Path(__file__).resolve().parent.parent / "data"
 

@@ -1,4 +1,4 @@
-"""As much of PyTorch as the driver uses."""
+"""As much of PyTorch as the probe and the driver use."""
 
 import numpy as np
 
@@ -9,3 +9,9 @@ class Tensor(np.ndarray):
 
 def as_tensor(values):
     return np.asarray(values).view(Tensor)
+
+
+class cuda:
+    @staticmethod
+    def is_available():
+        return True

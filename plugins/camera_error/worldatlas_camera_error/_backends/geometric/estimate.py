@@ -1,0 +1,97 @@
+"""From frames to a pose for each, with the frames that should not be trusted."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from worldatlas_core import Frame, SampleError
+
+from ..._evidence import CameraPoses
+from .arrays import Floats
+from .distractors import subjects_in_turns, without_distractors
+from .images import working_size
+from .lens import Lens
+from .odometry import reconstruct
+from .reliability import doubtful, runs
+from .resection import reprojection_errors, resect
+from .scene import Scene
+from .tracking import track
+from .tracks import FEWEST_TRACKS, View
+from .unit import scale_to_unit
+
+_LEAST_FOLLOWED = 0.2  # The share of a video's steps below which it has no path to speak of.
+_TRACKING_SHARE = 0.7  # Of the work.
+
+
+def estimate(
+    frames: Iterator[Frame], intrinsics: Sequence[float] | None, progress: Callable[[float], None]
+) -> CameraPoses:
+    """Recover the camera's path. Where it is lost, the camera is held still and that is said."""
+    first = next(frames)
+    source_size = first.shape[1], first.shape[0]
+    size = working_size(*source_size)
+    lens = (
+        Lens.known(size, source_size, intrinsics) if intrinsics else Lens.unknown(size, source_size)
+    )
+    shots, count = track(chain([first], frames))
+    followed = sum(len(views) - 1 for views in shots)
+    if followed < _LEAST_FOLLOWED * (count - 1):
+        raise SampleError(
+            f"The camera could be followed through only {followed} of {count - 1} steps between "
+            "frames: the picture has too little texture, or changes too much from frame to frame"
+        )
+
+    poses = np.tile(np.eye(4), (count, 1, 1))
+    unreliable = np.arange(count) > 0
+    details: dict[str, object] = {}
+    # Enlarging a small video enlarges its errors.
+    enlargement = max(size[0] / source_size[0], 1)
+    for views in shots:
+        scene = _solve(views, lens, partial(_report, progress, count))
+        path, errors = _place(scene, views)
+        indices = [view.frame for view in views]
+        latest = np.searchsorted(indices, range(indices[0], count), side="right") - 1
+        poses[indices[0] :] = poses[indices[0]] @ path[latest]
+        unreliable[indices[1:]] = doubtful(views, [error / enlargement for error in errors[1:]])
+        if views is max(shots, key=len):
+            details["intrinsics"] = scene.lens.intrinsics(source_size)
+            details["intrinsics_source"] = "given" if lens.given else "estimated"
+            details["reprojection_error_px"] = scene.noise * source_size[0] / size[0]
+    details["unreliable_frames"] = runs(unreliable)
+    warnings = ("unreliable",) if unreliable.any() else ()
+    return CameraPoses(poses=poses, details=details, warnings=warnings)
+
+
+def _report(progress: Callable[[float], None], count: int, frame: int) -> None:
+    progress(_TRACKING_SHARE + (1 - _TRACKING_SHARE) * frame / count)
+
+
+def _solve(views: Sequence[View], lens: Lens, reached: Callable[[int], None]) -> Scene:
+    """Reconstruct a shot's keyframes from the tracks that belong to the scene."""
+    scene = reconstruct(without_distractors([view for view in views if view.key]), lens, reached)
+    ignored = subjects_in_turns(scene)
+    if len(ignored) < FEWEST_TRACKS:
+        return scene
+    return reconstruct(
+        [view.only(ignored, invert=True) for view in scene.views], scene.lens, reached
+    )
+
+
+def _place(scene: Scene, views: Sequence[View]) -> tuple[Floats, list[Floats]]:
+    """The pose of every view, in MegaSAM's unit, and the reprojection errors of its tracks."""
+    poses = np.tile(np.eye(4), (len(views), 1, 1))
+    errors = []
+    keyframe = -1
+    for view, pose in zip(views, poses, strict=True):
+        keyframe += view.key
+        sightings = scene.seen_in(view, keyframe + (not view.key))
+        if view.key:
+            rotation, centre = scene.rotations[keyframe], scene.centres[keyframe]
+        else:
+            rotation, centre = resect(scene, *sightings, rotation, centre)
+        pose[:3, :3], pose[:3, 3] = rotation, centre
+        errors.append(reprojection_errors(scene, *sightings, rotation, centre))
+    poses[:, :3, 3] *= scale_to_unit(scene)
+    return poses, errors

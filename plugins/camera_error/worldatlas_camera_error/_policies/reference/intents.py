@@ -1,0 +1,198 @@
+"""A request as the benchmark understands it: word by word, dropping what it does not know."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from worldatlas_core import NotApplicable, Sample, SampleError
+
+from ..._requests.action_files import NO_REQUEST, Payload, find_payload
+from ..._requests.actions import (
+    IDLE_WORDS,
+    KEYS,
+    clean,
+    condition_runs,
+    first_of,
+    flag,
+    listed_frame_counts,
+    positive_integer,
+    read_actions,
+)
+
+
+@attrs.frozen
+class Intent:
+    """One requested motion. Each axis is -1, 0 or 1."""
+
+    label: str
+    x: int = 0
+    z: int = 0
+    yaw: int = 0
+    pitch: int = 0
+    orbit: bool = False
+    frame_count: int | None = None
+
+    @property
+    def translates(self) -> bool:
+        return bool(self.x or self.z)
+
+    @property
+    def rotates(self) -> bool:
+        return bool(self.yaw or self.pitch)
+
+
+_CAMERA_TOKENS = {
+    intent.label: intent
+    for intent in [
+        Intent("push_in", z=1),
+        Intent("pull_out", z=-1),
+        Intent("move_right", x=1),
+        Intent("move_left", x=-1),
+        Intent("pan_right", yaw=1),
+        Intent("pan_left", yaw=-1),
+        Intent("tilt_up", pitch=1),
+        Intent("tilt_down", pitch=-1),
+        Intent("orbit_right", yaw=1, orbit=True),
+        Intent("orbit_left", yaw=-1, orbit=True),
+        *map(Intent, sorted(IDLE_WORDS)),
+    ]
+}
+_VIEWS = {"left": "camera_l", "right": "camera_r", "up": "camera_up", "down": "camera_down"}
+_AXES = [
+    ({"right", "d"}, {"left", "a"}),
+    ({"forward", "w"}, {"back", "backward", "s"}),
+    ({"camera_r", "l"}, {"camera_l", "j"}),
+    ({"camera_up", "i"}, {"camera_down", "k"}),
+]
+"""The words for and against x, z, yaw and pitch."""
+_KNOWN_WORDS = IDLE_WORDS.union(*(plus | minus for plus, minus in _AXES))
+_COPIED = (
+    "control_source",
+    "action_source",
+    "camera_tokens",
+    "camera_path",
+    "approximations",
+    "unsupported_camera_tokens",
+)
+
+
+@attrs.frozen
+class Intents:
+    """A sample's intents, and the record of how they were read."""
+
+    sequence: tuple[Intent, ...]
+    source: str
+    details: dict[str, Any]
+    warnings: tuple[str, ...]
+
+
+def read_intents(sample: Sample) -> Intents:
+    """Take the actions beside the video or, if they give no intent, the sample's `camera_path`."""
+    payload = find_payload(sample)
+    intents, dropped, details = _from_payload(payload)
+    source = "native_action"
+    if not intents:
+        path = sample.items("camera_path")
+        tokens = list(filter(None, map(clean, path)))
+        intents = [_CAMERA_TOKENS[token] for token in tokens if token in _CAMERA_TOKENS]
+        dropped += [token for token in tokens if token not in _CAMERA_TOKENS]
+        source = "camera_path"
+        details = {"native_camera_target_type": "camera_path_intent", "native_camera_path": path}
+    dropped = list(dict.fromkeys(dropped))
+    if dropped and not intents:
+        raise SampleError(
+            f"the policy native_intended understands none of the requested moves {dropped}. Its"
+            f" tokens are {', '.join(_CAMERA_TOKENS)}; the policy strict_intent knows more"
+        )
+    if not intents:
+        payload.require_objects()
+        raise NotApplicable(NO_REQUEST)
+
+    ignored = list(filter(None, [*payload.passed_over, payload.broken_line]))
+    notes = {"dropped_tokens": dropped, "ignored_action_files": ignored}
+    notes = {code: names for code, names in notes.items() if names}
+    details = {"native_camera_target_policy": "native_intended", **details, **notes}
+    return Intents(tuple(intents), source, details, tuple(notes))
+
+
+def _from_payload(payload: Payload) -> tuple[list[Intent], list[str], dict[str, Any]]:
+    values = payload.values
+    listed = read_actions(values, _read_object)
+    actions = ["+".join(listed.strings)] if listed.simultaneous else listed.strings
+    counts = _frame_counts(values, len(actions)) if actions else None
+    intents, dropped = [], []
+    for index, action in enumerate(actions):
+        if intent := _intent(action):
+            intents.append(attrs.evolve(intent, frame_count=counts[index] if counts else None))
+            dropped += _ignored_parts(action)
+        else:
+            dropped.append(action)
+    details = {
+        "camera_target_type": "discrete_action",
+        "camera_source_path": payload.source,
+        "action_space": first_of(values, "native_action_space", "variant", "mode"),
+        "actions": actions,
+        "source_actions": listed.strings if listed.simultaneous else None,
+        "action_source_key": listed.key,
+        "action_frame_counts": counts,
+        "condition_frame_count": sum(counts) if counts else None,
+        "action_speeds": values.get("action_speed_list"),
+        **{key: values.get(key) for key in _COPIED},
+    }
+    return intents, dropped, {f"native_{k}": v for k, v in details.items() if v is not None}
+
+
+def _read_object(item: Mapping[Any, Any]) -> list[str]:
+    if "move" in item or "view" in item:
+        move, view = clean(item.get("move")), clean(item.get("view"))
+        return [word for word in ("forward", "back", "left", "right") if word in move] + [
+            token for word, token in _VIEWS.items() if word in view
+        ]
+    return [clean(key) for key, value in item.items() if clean(key) and flag(value)]
+
+
+def _frame_counts(values: Mapping[str, Any], action_count: int) -> list[int] | None:
+    if counts := listed_frame_counts(values, action_count):
+        return counts
+    runs = condition_runs(values)
+    if len(runs) == action_count:
+        return runs
+    totals = map(values.get, ("total_frames", "num_frames", "video_length", "save_num_frames"))
+    each, left_over = divmod(
+        next(filter(None, map(positive_integer, totals)), sum(runs)), action_count
+    )
+    return [each] * (action_count - 1) + [each + left_over] if each else None
+
+
+def _words(action: str) -> set[str]:
+    for direction, token in _VIEWS.items():
+        for spelling in (f"camera_{direction}", f"{direction}_rot", f"arrow_{direction}"):
+            action = action.replace(spelling, token)
+    words = set()
+    for token in _VIEWS.values():
+        if token in action:
+            words.add(token)
+            action = action.replace(token, "")
+    words.update(filter(None, re.split("[_+,/]", action)))
+    if re.fullmatch(f"[{KEYS}]{{1,4}}", letters := action.replace("_", "")):
+        words.update(letters)
+    return words
+
+
+def _intent(action: str) -> Intent | None:
+    if action in _CAMERA_TOKENS:
+        return _CAMERA_TOKENS[action]
+    words = _words(action)
+    x, z, yaw, pitch = (bool(words & plus) - bool(words & minus) for plus, minus in _AXES)
+    if x or z or yaw or pitch or (words and words <= IDLE_WORDS):
+        return Intent(action, x, z, yaw, pitch)
+    return None
+
+
+def _ignored_parts(action: str) -> list[str]:
+    """The parts that add nothing to an action which is kept, such as `jump` in `w+jump`."""
+    used = _words(action) & _KNOWN_WORDS
+    parts = [] if action in _CAMERA_TOKENS else re.split("[+,/]", action)
+    return [part for part in parts if part and part not in IDLE_WORDS and not _words(part) & used]

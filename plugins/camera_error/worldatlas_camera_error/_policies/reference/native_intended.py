@@ -1,0 +1,180 @@
+"""The benchmark's default policy: did each segment go in the direction that was asked?"""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from worldatlas_core import Policy, Result, Sample, Score, VideoInfo
+
+from ..._evidence import METRIC, CameraPoses, comparison, doubts
+from ..._geometry import Array, angles_between, lengths, rotations
+from ..._thresholds import ANGLE, DISTANCE, Threshold, stillness
+from .boundaries import by_frame_counts, equal_intervals
+from .guides import build_guide, displacement, mean_errors, path_length, total_turn
+from .intents import Intent, Intents, read_intents
+
+ACCURACY = "native_intent_accuracy"
+
+
+class NativeIntended(Policy[CameraPoses, Intents]):
+    """Scores the direction of each requested move. The score is in `details`, not in `raw`."""
+
+    name = "native_intended"
+    metric = METRIC
+    version = "v2_direction_confidence"
+    aliases = ("native_intent", "intended")
+    normalization = "accuracy"
+    reference = True
+
+    def request(self, sample: Sample) -> Intents:
+        return read_intents(sample)
+
+    def score(self, evidence: CameraPoses, request: Intents, video: VideoInfo) -> Score:
+        evidence = evidence.within(video)
+        poses = evidence.poses.astype(np.float32)
+        counts = [intent.frame_count for intent in request.sequence if intent.frame_count]
+        if counts and len(poses) > 1:
+            method, boundaries = "action_frame_counts", by_frame_counts(counts, len(poses))
+        else:
+            method = "equal_intervals"
+            boundaries = equal_intervals(len(request.sequence), len(poses))
+        segments, guide = _score_segments(request, poses, boundaries)
+        accuracy = np.average(
+            [segment["segment_score"] for segment in segments], weights=np.diff(boundaries) + 1
+        )
+
+        distance, angle = mean_errors(guide, poses)
+        length, turn = path_length(poses), total_turn(poses)
+        legacy = {
+            "nate_translation": min(1.0, distance / max(length, 0.5)),
+            "nate_rotation": min(1.0, angle / max(turn, 10.0)),
+        }
+        legacy["legacy_accuracy"] = 1 - sum(legacy.values()) / 2
+        raw = {"ate_translation": distance, "ate_rotation": angle, **legacy}
+        details = {
+            "accuracy": float(accuracy),
+            "scoring_version": self.version,
+            "count": len(segments),
+            "segments": segments,
+            "boundary_policy": method,
+            "gt_frame_count": len(poses),
+            "pred_frame_count": len(poses),
+            "path_length": length,
+            "rotation_deg": turn,
+            **legacy,
+        }
+        return Score(
+            {key: round(value, 4) for key, value in raw.items()},
+            details=request.details | {f"native_intent_{k}": v for k, v in details.items()},
+            warnings=[*request.warnings, *doubts(evidence, video, needs_unit=True)],
+            arrays=comparison(poses, guide),
+        )
+
+    @classmethod
+    def recognizes(cls, result: Result) -> bool:
+        details = result.details
+        return ACCURACY in details or details.get("native_camera_target_policy") == cls.name
+
+
+def _score_segments(
+    request: Intents, poses: Array, boundaries: list[int]
+) -> tuple[list[dict[str, Any]], Array]:
+    """Return the record of each segment, and their guides joined into one path."""
+    segments: list[dict[str, Any]] = []
+    guides: list[Array] = []
+    carried = rotations(poses[0])
+    for intent, (first, last) in zip(request.sequence, itertools.pairwise(boundaries), strict=True):
+        part = poses[first : last + 1]
+        guide = build_guide(intent, part, carried)
+        segments.append(
+            {
+                "label": intent.label,
+                "translation": [float(intent.x), 0.0, float(intent.z)]
+                if intent.translates
+                else None,
+                "rotation": [float(intent.yaw), 0.0, float(intent.pitch)]
+                if intent.rotates
+                else None,
+                "perspective": "third_person" if intent.orbit else "first_person",
+                "source": request.source,
+                "action_frame_count": intent.frame_count,
+                "start_frame": first,
+                "end_frame": last + 1,
+                **(_score_orbit(part, guide) if intent.orbit else _score(intent, part, carried)),
+            }
+        )
+        guides.append(guide[1:] if guides else guide)
+        carried = rotations(guide[-1])
+    return segments, np.concatenate(guides)
+
+
+def _score(intent: Intent, poses: Array, carried: Array) -> dict[str, Any]:
+    """Only the two end poses count."""
+    shift = displacement(poses)
+    distance = float(lengths(shift))
+    turn = (rotations(poses[0]).T @ rotations(poses[-1])).astype(float)
+    angle = float(angles_between(np.eye(3), turn))
+    record: dict[str, Any] = {}
+    if intent.translates:
+        cosine = _cosine(shift, carried @ [intent.x, 0, intent.z])
+        record["translation_pred_disp"] = distance
+        record |= _component("translation", DISTANCE.confidence(distance), cosine)
+    if intent.rotates:
+        cosine = _cosine(_axis(turn, angle), np.array([intent.pitch, intent.yaw, 0.0]))
+        record["rotation_pred_deg"] = angle
+        record |= _component("rotation", ANGLE.confidence(angle), cosine)
+    if not record:
+        return {
+            "idle_translation_drift": distance,
+            "idle_rotation_drift_deg": angle,
+            "segment_score": stillness(distance, angle),
+        }
+    components = [value for key, value in record.items() if key.endswith("_component")]
+    return record | {"segment_score": sum(components) / len(components)}
+
+
+def _score_orbit(poses: Array, guide: Array) -> dict[str, Any]:
+    def closeness(threshold: Threshold, error: float, motion: float) -> float:
+        share = min(1.0, error / max(motion, threshold.certain))
+        return _blend(threshold.confidence(motion), 1 - share)
+
+    distance, angle = mean_errors(guide, poses)
+    length, turn = path_length(poses), total_turn(poses)
+    return {
+        "orbit_ate_translation": distance,
+        "orbit_ate_rotation": angle,
+        "orbit_path_length": length,
+        "orbit_rotation_deg": turn,
+        "segment_score": (closeness(DISTANCE, distance, length) + closeness(ANGLE, angle, turn))
+        / 2,
+    }
+
+
+def _component(kind: str, confidence: float, cosine: float | None) -> dict[str, float | None]:
+    return {
+        f"{kind}_direction_cos": cosine,
+        f"{kind}_confidence": confidence,
+        f"{kind}_component": _blend(confidence, (1 + (cosine or 0)) / 2),
+    }
+
+
+def _blend(confidence: float, score: float) -> float:
+    """Motion that is too small to judge gets one half."""
+    return confidence * score + (1 - confidence) / 2
+
+
+def _axis(turn: Array, angle: float) -> Array:
+    """The axis of a rotation, or zeros where it has none that can be told."""
+    sine = math.sin(math.radians(angle))
+    if angle < 1e-6 or abs(sine) < 1e-9:
+        return np.zeros(3)
+    skew = (turn - turn.T) / (2 * sine)
+    return np.array([skew[2, 1], skew[0, 2], skew[1, 0]])
+
+
+def _cosine(first: Array, second: Array) -> float | None:
+    if min(lengths(first), lengths(second)) < 1e-9:
+        return None
+    return float(np.clip(first @ second / (lengths(first) * lengths(second)), -1, 1))

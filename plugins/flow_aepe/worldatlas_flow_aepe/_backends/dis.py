@@ -1,0 +1,61 @@
+"""The embedded backend: Dense Inverse Search (Kroeger et al., 2016), as OpenCV has it."""
+
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from worldatlas_core import Backend, Context, Frame
+
+from .._evidence import AEPE, FlowEvidence
+
+if TYPE_CHECKING:
+    from .round_trip import Flow
+
+MIN_SIDE = 64
+REDUCTION = 4
+"""Flow is found on frames this many times smaller, as far as `MIN_SIDE` allows."""
+
+
+class Dis(Backend[FlowEvidence]):
+    """Classical optical flow, which needs no weights."""
+
+    name = "dis"
+    metric = AEPE
+    preprocess = "limit_size"
+
+    def measure(self, frames: Iterator[Frame], context: Context) -> FlowEvidence:
+        from .round_trip import measure
+
+        return measure(frames, dis_flows, min_side=MIN_SIDE)
+
+
+def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple["Flow", "Flow"]]:
+    """Yield both flows of each pair, at the size of the frames."""
+    import cv2
+
+    # OpenCV's `fast` preset with fewer iterations. Frames are reduced here, once each.
+    dis = cv2.DISOpticalFlow.create()
+    dis.setFinestScale(0)
+    dis.setPatchSize(8)
+    dis.setPatchStride(4)
+    dis.setGradientDescentIterations(8)
+    dis.setVariationalRefinementIterations(3)
+
+    first = next(frames)
+    height, width = first.shape[:2]
+    reduction = min(REDUCTION, min(width, height) / MIN_SIDE)
+    size = round(width / reduction), round(height / reduction)
+    to_pixels = np.array([width / size[0], height / size[1]], np.float32)
+
+    def reduce(frame: Frame) -> cv2.typing.MatLike:
+        grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+        return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+
+    def flow(source: cv2.typing.MatLike, target: cv2.typing.MatLike) -> "Flow":
+        small = dis.calc(source, target, None)  # type: ignore[call-overload]
+        return np.asarray(cv2.resize(small * to_pixels, (width, height)), np.float32)
+
+    for earlier, later in pairwise(map(reduce, chain([first], frames))):
+        yield flow(earlier, later), flow(later, earlier)

@@ -1,0 +1,135 @@
+"""The official backend: its settings, and where it finds its libraries and weights."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import attrs
+
+from worldatlas_core import (
+    Backend,
+    Checkpoint,
+    Context,
+    Frame,
+    Readiness,
+    Unavailable,
+    cache_dir,
+    operational,
+)
+
+from ..._evidence import AEPE, FlowEvidence
+
+if TYPE_CHECKING:
+    from .network import Network
+
+REPOSITORY = "MemorySlices/Tartan-C-T-TSKH-spring540x960-M"
+FILE_NAME = "model.safetensors"
+SHA256 = "cb8cfbf14c5e0f6734b64add383708b7ff68cc6089a0007c67165d4761346102"
+BY_HAND = (
+    f"download https://huggingface.co/{REPOSITORY}/resolve/main/{FILE_NAME} "
+    f"and pass --set {AEPE}.checkpoint=FILE"
+)
+
+MIN_SIDE = 114
+"""Any smaller, and the coarsest level of the correlation has no cell."""
+GPU_BATCH_SIZE = 8
+
+
+@attrs.frozen
+class SeaRaft(Backend[FlowEvidence]):
+    """The benchmark's flow network."""
+
+    name = "sea_raft"
+    metric = AEPE
+    preprocess = "limit_size"
+    official = True
+
+    checkpoint: Path | None = operational(None)
+    device: str = operational(
+        "auto", validator=attrs.validators.matches_re(r"auto|cpu|mps|cuda(:\d+)?")
+    )
+    batch_size: int | None = operational(
+        None, validator=attrs.validators.optional(attrs.validators.gt(0))
+    )
+    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+
+    def check(self) -> Readiness:
+        _require("torch", "safetensors")
+        from .devices import choose_device
+
+        device = choose_device(self.device)
+        slow = "On a CPU, 81 frames of 832x480 can take a minute or more."
+        return Readiness(str(device), slow if device.type == "cpu" else None)
+
+    def checkpoints(self, *, download: bool) -> list[Checkpoint]:
+        if self.checkpoint is None:
+            return [Checkpoint(self.name, _published_file(download=download), from_source=True)]
+        path = self.checkpoint.expanduser()
+        if not path.is_file():
+            raise Unavailable(
+                f"The SEA-RAFT checkpoint {path} is not a file",
+                f"Correct {AEPE}.checkpoint, or leave it out to fetch the published weights.",
+            )
+        return [Checkpoint(self.name, path, published_sha256=[SHA256])]
+
+    def load(self) -> None:
+        _ = self._network
+
+    def measure(self, frames: Iterator[Frame], context: Context) -> FlowEvidence:
+        from ..round_trip import measure
+        from .flows import sea_raft_flows
+
+        network = self._network
+        batch_size = self.batch_size or (1 if network.device.type == "cpu" else GPU_BATCH_SIZE)
+        evidence = measure(frames, partial(sea_raft_flows, network, batch_size), min_side=MIN_SIDE)
+        return attrs.evolve(evidence, details={"precision": self.precision})
+
+    @cached_property
+    def _network(self) -> "Network":
+        import torch
+
+        from .devices import choose_device
+        from .network import Network
+        from .weights import BadCheckpoint, Weights
+
+        path = self.checkpoints(download=True)[0].path
+        try:
+            return Network(
+                Weights(path, choose_device(self.device), getattr(torch, self.precision))
+            )
+        except BadCheckpoint as error:
+            raise Unavailable(
+                f"{path} is not a checkpoint of SEA-RAFT spring-M: {error}",
+                f"For the right file, {BY_HAND}",
+            ) from error
+
+
+def _require(*libraries: str) -> None:
+    missing = [library for library in libraries if find_spec(library) is None]
+    if missing:
+        raise Unavailable(
+            f"The sea_raft backend needs {' and '.join(missing)}",
+            'In a checkout of WorldAtlas metrics, run: pip install "./plugins/flow_aepe[official]"',
+        )
+
+
+def _published_file(*, download: bool) -> Path:
+    """The cached copy if there is one, so that only the first job needs a network."""
+    _require("huggingface_hub")
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    folder = cache_dir() / "flow_aepe"
+    cached = try_to_load_from_cache(REPOSITORY, FILE_NAME, cache_dir=folder)
+    if isinstance(cached, str):
+        return Path(cached)
+    weights = f"The SEA-RAFT checkpoint {REPOSITORY}/{FILE_NAME}"
+    remedy = f"Run `worldatlas weights` with a network connection, or {BY_HAND}"
+    if not download:
+        raise Unavailable(f"{weights} has not been fetched", remedy)
+    try:
+        return Path(hf_hub_download(REPOSITORY, FILE_NAME, cache_dir=folder))
+    except Exception as error:  # The hub's errors share no base, and vary with its HTTP library.
+        cause = str(error.__cause__ or error).partition("\n")[0].partition(". ")[0]
+        raise Unavailable(f"{weights} could not be fetched ({cause})", remedy) from error

@@ -1,0 +1,1 @@
+"""Backends, which turn frames into evidence."""

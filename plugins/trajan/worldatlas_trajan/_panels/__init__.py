@@ -1,0 +1,1 @@
+"""Panels, which draw a result in the report."""

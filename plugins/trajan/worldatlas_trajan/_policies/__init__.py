@@ -1,0 +1,1 @@
+"""Policies, which turn evidence into a raw measurement."""

@@ -1,0 +1,78 @@
+"""The amount of motion: what counts as motion, and what does not."""
+
+import itertools
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+import worldatlas_core as wa
+from worldatlas_core._engine.motion import CoarseFlow
+from worldatlas_core._io.video import decode
+from worldatlas_core.testing import render_clip
+
+LEAST = wa.Motion.least(wa.VideoInfo(1, 1, 2, 2))
+
+
+def amount(frames):
+    return CoarseFlow().measure(iter(frames), wa.Context()).amount
+
+
+def still_versions(picture):
+    size, random = picture.shape[1::-1], np.random.default_rng(0)
+    centre = (size[0] / 2, size[1] / 2)
+    for n in range(17):
+        zoom = cv2.getRotationMatrix2D(centre, 0, 1.0008**n)
+        grain = random.normal(0, 12, picture.shape[:2])[..., None]
+        yield (
+            picture,
+            cv2.warpAffine(picture, zoom, size),
+            np.clip(picture + grain, 0, 255).astype(np.uint8),
+            np.full_like(picture, 90 + n),
+        )
+
+
+def test_frozen_creeping_grainy_and_flat_clips_barely_move():
+    for clip in zip(*still_versions(render_clip()[0]), strict=True):
+        assert amount(clip) < LEAST
+
+
+@pytest.mark.parametrize("pixels", [1, 4, 20])
+def test_a_slide_is_measured_as_a_share_of_the_diagonal(pixels):
+    picture = render_clip()[0]
+    slide = [np.roll(picture, pixels * n, axis=1) for n in range(17)]
+    expected = pixels / np.hypot(*picture.shape[:2])
+    assert amount(slide) == pytest.approx(expected, rel=0.3)
+    doubled = [cv2.resize(frame, None, fx=2, fy=2) for frame in slide]
+    assert amount(doubled) == pytest.approx(amount(slide), rel=0.15)
+
+
+def test_it_is_marked_unless_a_fixed_camera_was_asked_for():
+    frozen = render_clip("frozen", frames=6)
+    samples = [
+        wa.Sample(ask, frames=frozen, fields={"camera_path": ask}) for ask in ("pan_left", "Fixed")
+    ]
+    for metric in ("optical_flow_aepe", "trajan"):
+        moving, fixed = (row.metrics[metric] for row in wa.score(samples, metrics=metric).rows)
+        assert moving.details["motion"] == fixed.details["motion"] == 0
+        assert ("barely_moves" in moving.warnings, "barely_moves" in fixed.warnings) == (
+            True,
+            False,
+        )
+
+
+def test_real_footage_moves_and_its_first_frames_do_not(footage):
+    for line in (footage / "index.jsonl").read_text().splitlines():
+        entry = json.loads(line)
+        if entry["kind"] != "generated":
+            frames = list(decode(footage / entry["prediction_path"]))
+            assert amount(frames) > 2 * LEAST, entry["sample_id"]
+            for clip in zip(*still_versions(frames[0]), strict=True):
+                assert amount(clip) < LEAST, entry["sample_id"]
+
+
+@pytest.mark.xfail(strict=True, reason="leaves that tremble in place get nowhere, as grain does")
+def test_trembling_leaves_alone_are_motion(footage):
+    frames = itertools.islice(decode(footage / "real" / "tree_sparse_frames.avi"), 33)
+    assert amount(frames) > LEAST

@@ -1,0 +1,59 @@
+"""What the commands that read finished runs have in common."""
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import terminal
+
+if TYPE_CHECKING:
+    from .._analysis.text_tables import TextTable
+
+
+def _scales(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
+    if len(values) == 1 and "=" not in values[0]:
+        return values[0]
+    if not all("=" in value for value in values):
+        raise click.BadParameter("give one SCALE for all summaries, or RUN=SCALE for each")
+    return dict(value.rsplit("=", 1) for value in values)
+
+
+by = click.option(
+    "--by",
+    metavar="A,B",
+    multiple=True,
+    callback=lambda _, __, values: [field for value in values for field in value.split(",")],
+    help="Also rank by each value of style, environment, scene or motion_category.",
+)
+common = click.option("--common", is_flag=True, help="Only the videos that all models have.")
+summary_scale = click.option(
+    "--summary-scale",
+    metavar="[RUN=]SCALE",
+    multiple=True,
+    callback=_scales,
+    help="The scale of a run that has only a summary: `linear` (the leaderboard's) or the name "
+    "of another normalization. May be repeated.",
+)
+
+
+def print_json(data: Any) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def print_tables(tables: Iterable["TextTable"]) -> None:
+    """Print each table, without the columns that are empty."""
+    for index, table in enumerate(tables):
+        if index:
+            terminal.say("")
+        terminal.say(table.title, "bold")
+        if table.subtitle:
+            terminal.say(table.subtitle, "dim")
+        used = [i for i in range(len(table.columns)) if any(row[i] for row in table.rows)]
+        drawn = terminal.table(*(table.columns[i] for i in used), right=tuple(table.numeric))
+        for row in table.rows:
+            drawn.add_row(*(terminal.text(row[i]) for i in used))
+        terminal.show(drawn)
+        for note in table.notes:
+            terminal.say(note, "yellow")

@@ -1,0 +1,1 @@
+"""All that a plugin implements or receives: hooks, stages, records and errors."""

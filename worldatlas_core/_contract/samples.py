@@ -1,0 +1,103 @@
+"""What is scored: a sample, and what decoding found out about its video."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+from attrs.validators import ge, optional
+from numpy.typing import ArrayLike, NDArray
+
+from .errors import SampleError
+
+Frame: TypeAlias = NDArray[np.uint8]
+"""Height x width x RGB, upright. Read-only, because every metric is given the same array."""
+
+NO_SUITE = "custom"
+
+_STILL_CAMERA = {"fixed", "static", "still", "stationary", "stay", "hold", "idle", "stop"}
+
+
+@attrs.frozen(eq=False)
+class Sample:
+    """One video, and what its manifest says about it."""
+
+    id: str
+    path: Path | None = attrs.field(default=None, converter=attrs.converters.optional(Path))
+    """A video, an image or a folder of frames. None if it is missing or held in `frames`."""
+    frames: ArrayLike | None = attrs.field(default=None, kw_only=True, repr=False)
+    """Frames in memory: time x height x width x RGB, uint8."""
+    suite: str = attrs.field(default=NO_SUITE, kw_only=True)
+    fields: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True)
+    """Manifest fields. From a CSV file they are text, unless written as a JSON list or object."""
+    folder: Path = attrs.field(default=Path(), kw_only=True)
+    """What paths in `fields` are relative to."""
+
+    def file(self, field: str) -> Path | None:
+        """Return the path that `field` names, or None if the field is absent or blank."""
+        value = self.fields.get(field)
+        if value is None or (isinstance(value, str) and not value.strip()):
+            return None
+        if not isinstance(value, str | Path):
+            raise SampleError(f"`{field}` must be the path of a file, not {value!r}")
+        return locate(value, self.folder)
+
+    def items(self, field: str) -> list[Any]:
+        """Return `field` as a list, whether it is one or text such as `push_in, pan_left`."""
+        value = self.fields.get(field)
+        if value is None:
+            return []
+        if isinstance(value, str):
+            parts = (part.strip(" \t'\"") for part in re.split("[,;|\r\n]", value.strip(" []()")))
+            return [part for part in parts if part]
+        return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+
+    @property
+    def asks_for_fixed(self) -> bool:
+        """Whether its `camera_path` asks for a camera that stands still throughout."""
+        moves = {str(move).strip().lower() for move in self.items("camera_path")}
+        return bool(moves) and moves <= _STILL_CAMERA
+
+
+def locate(typed: str | Path, folder: Path) -> Path:
+    """Resolve a path from a user's file against `folder`. Backslashes may separate folders."""
+    text = str(typed).strip()
+    path = (Path(text).expanduser() if text.startswith("~/") else folder / text).absolute()
+    if "\\" in text and not path.exists():
+        return locate(text.replace("\\", "/"), folder)
+    return path
+
+
+@attrs.frozen
+class FrameWindow:
+    """The table `frames`: every metric sees `frames[start::stride][:count]`."""
+
+    start: int = attrs.field(default=0, validator=ge(0))
+    stride: int = attrs.field(default=1, validator=ge(1))
+    count: int | None = attrs.field(default=None, validator=optional(ge(2)))
+
+    def holds(self, index: int) -> bool:
+        position, off_stride = divmod(index - self.start, self.stride)
+        return position >= 0 and not off_stride and (self.count is None or position < self.count)
+
+
+@attrs.frozen
+class VideoInfo:
+    """A video as decoded, before any preprocessing."""
+
+    width: int
+    height: int
+    frame_count: int
+    """Frames inside the frame window: those that a preprocessor is given."""
+    source_frame_count: int
+    fps: float | None = None
+    first_frame: int = 0
+    stride: int = 1
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def frame_indices(self) -> range:
+        """The position in the source of each frame inside the window."""
+        return range(self.first_frame, self.source_frame_count, self.stride)[: self.frame_count]

@@ -1,0 +1,1 @@
+"""From samples and settings to rows: plugins, settings, plans, workers and scoring."""

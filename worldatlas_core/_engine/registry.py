@@ -1,0 +1,120 @@
+"""Looks up metrics and components by name among the installed plugins."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from .._contract.components import Component
+from .._contract.errors import UsageError, unknown
+from .._contract.evidence import Motion
+from .._contract.stages import Metric
+from .._io.notices import log
+from .motion import MOTION
+from .plugins import KINDS, Plugin, installed_plugins
+
+NO_METRICS = (
+    "No metric is installed. Each is a package in the folder plugins/ of the project's "
+    "repository: in a clone, run `pip install ./plugins/NAME` for those that you want, "
+    "or `make demo` for all."
+)
+
+
+def _names(item: Metric | type[Component]) -> list[str]:
+    return [name.lower() for name in (item.name, *getattr(item, "aliases", ()))]
+
+
+class Registry:
+    """Everything that the plugins add."""
+
+    def __init__(self, plugins: Sequence[Plugin]) -> None:
+        self.plugins = plugins
+        self.metrics = {metric.name: metric for plugin in plugins for metric in plugin.metrics}
+        self.warnings = {words.code: words for plugin in plugins for words in plugin.warnings}
+
+    @classmethod
+    def load(cls) -> "Registry":
+        """Load the installed plugins, reporting broken ones and refusing clashing names."""
+        registry = cls(installed_plugins())
+        for plugin in registry.plugins:
+            if plugin.error:
+                log.warning("The plugin %s did not load: %s", plugin.package, plugin.error)
+        if conflicts := list(registry.conflicts()):
+            raise UsageError("\n".join(conflicts))
+        return registry
+
+    def conflicts(self) -> Iterator[str]:
+        """Describe each name that two implementations share."""
+        claims: dict[tuple[str, str], list[tuple[str | None, str]]] = {}
+        for plugin in self.plugins:
+            offered: dict[str, Sequence[Any]] = {"metric": plugin.metrics, **plugin.components}
+            for kind, items in offered.items():
+                for item in items:
+                    scope = getattr(item, "metric", None)
+                    for name in _names(item):
+                        earlier = claims.setdefault((kind, name), [])
+                        for other_scope, package in earlier:
+                            if None in (scope, other_scope) or scope == other_scope:
+                                yield (
+                                    f"Both {package} and {plugin.package} provide the {kind} "
+                                    f"`{name}`. Uninstall or rename one."
+                                )
+                        earlier.append((scope, plugin.package))
+
+    def find_metric(self, name: str) -> Metric | None:
+        """The metric with this name or alias, if it is installed."""
+        wanted = name.strip().lower()
+        return next((metric for metric in self.metrics.values() if wanted in _names(metric)), None)
+
+    def select(self, names: Iterable[str] | None) -> list[Metric]:
+        """The metrics with these names or aliases, or else those that run by default."""
+        if not self.metrics:
+            raise UsageError(NO_METRICS)
+        if names is None:
+            names = [name for name, metric in self.metrics.items() if not metric.only_when_named]
+        chosen = {}
+        for name in names:
+            if metric := self.find_metric(name):
+                chosen[metric.name] = metric
+            elif name.strip().lower() == "all":
+                chosen |= self.metrics
+            else:
+                raise unknown("metric", name, self.metrics)
+        if not chosen:
+            raise UsageError(f"No metric was named. Known: {', '.join(self.metrics)}.")
+        return list(chosen.values())
+
+    def source(self, metric: Metric) -> Metric:
+        """The metric whose evidence this one scores: itself, unless it shares another's."""
+        if metric.evidence_from is None:
+            return metric
+        return self.evidence_owner(metric.evidence_from, metric.evidence_package, metric)
+
+    def evidence_owner(self, name: str, package: str | None, reader: Metric) -> Metric:
+        """The metric whose table chooses how the evidence called `name` is measured."""
+        if name == Motion.KIND:
+            return MOTION
+        if name not in self.metrics:
+            raise UsageError(
+                f"`{reader.name}` needs the metric `{name}`. Install {package or 'its plugin'}."
+            )
+        return self.source(self.metrics[name])
+
+    def package(self, metric: Metric) -> str:
+        return next(plugin.package for plugin in self.plugins if metric in plugin.metrics)
+
+    def choices(self, kind: str, metric: str | None = None) -> dict[str, type[Any]]:
+        """The components of a kind (a key of `KINDS`) that can serve a metric, by name."""
+        assert kind in KINDS
+        return {
+            component.name: component
+            for plugin in self.plugins
+            for component in plugin.components.get(kind, ())
+            if component.metric in (None, metric)
+        }
+
+    def component(self, kind: str, name: str, metric: str | None = None) -> type[Any]:
+        """The component with this name or alias."""
+        choices = self.choices(kind, metric)
+        for component in choices.values():
+            if name.strip().lower() in _names(component):
+                return component
+        raise unknown(f"{metric} {kind}" if metric else kind, name, choices)

@@ -1,0 +1,230 @@
+"""Checks settings against the installed plugins, and builds the components they choose."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+from attrs.validators import ge, gt, optional
+
+from ..._contract.components import Component, init_fields, settings_of
+from ..._contract.errors import UsageError, describe, unknown
+from ..._contract.evidence import Motion
+from ..._contract.executors import Executor
+from ..._contract.samples import FrameWindow
+from ..._contract.stages import Metric
+from ..._io.notices import log
+from ..registry import Registry
+from .assignments import Setting, flatten, read_file
+from .conversion import configure, convert
+from .pipelines import STAGES, Instrument, Pipeline
+
+_CHOICES = {"profile": ("embedded", "official"), "policies": ("benchmark", "strict")}
+"""The keys that belong to no table, each with its values. The first is the default."""
+_EVIDENCE_STAGES = STAGES[:2]
+_CORE_TABLES = ("frames", "run", "calibration")
+
+
+@attrs.frozen
+class RunOptions:
+    """The table `run`, apart from the executor's own settings. None of it changes a number."""
+
+    executor: str | None = None
+    workers: int | None = attrs.field(default=None, validator=optional(ge(1)))
+    timeout: float = attrs.field(default=900.0, validator=gt(0))
+    cache: bool = True
+
+
+@attrs.frozen
+class _MetricOptions:
+    """The keys of a metric's table that belong to no component."""
+
+    preprocess: str | None = None
+    backend: str | None = None
+    policy: str | None = None
+    normalization: str | None = None
+    aggregation: str | None = None
+    published_weights: bool = False
+
+
+class Config:
+    """Settings from a profile, then a file, then overrides. All are checked on creation."""
+
+    def __init__(
+        self,
+        profile: str | None = None,
+        file: Path | str | None = None,
+        overrides: Mapping[str, Any] | None = None,
+        policies: str | None = None,
+        registry: Registry | None = None,
+    ) -> None:
+        self.registry = registry or Registry.load()
+        given = [*(read_file(Path(file)) if file else {}).items(), *flatten(overrides or {})]
+        given += flatten({k: v for k, v in (("profile", profile), ("policies", policies)) if v})
+        self._chosen = {key: values[0] for key, values in _CHOICES.items()}
+        self._tables: dict[str, dict[str, Setting]] = {name: {} for name in _CORE_TABLES}
+        for key, setting in given:
+            self._take(key, setting)
+        self.profile, self.policies = self._chosen["profile"], self._chosen["policies"]
+        self._check_table("frames", [FrameWindow])
+        self._check_table("run", [RunOptions, *self.registry.choices("executor").values()])
+        for name in self._tables.keys() - _CORE_TABLES:
+            if not self.fault(self.registry.metrics[name]):
+                self._check_metric(self.registry.metrics[name])
+        self.frames = configure(FrameWindow, "frames", self._tables["frames"])
+        self.run = configure(RunOptions, "run", self._tables["run"])
+        self.calibration = {key: item.value for key, item in self._tables["calibration"].items()}
+        """Where calibrated ranges came from. It is recorded with a run and not interpreted."""
+
+    def with_settings(self, overrides: Mapping[str, Any]) -> "Config":
+        """A copy with further overrides for metrics."""
+        other = copy.copy(self)
+        other._tables = {name: dict(table) for name, table in self._tables.items()}
+        for key, setting in flatten(overrides):
+            other._take(key, setting)
+        return other
+
+    def executor(self) -> Executor:
+        name = self.run.executor or ("processes" if self.run.workers else "in_process")
+        cls: type[Executor] = self.registry.component("executor", name)
+        return configure(cls, "run", self._tables["run"])
+
+    def component(self, stage: str, metric: Metric, default: str) -> Any:
+        """The configured component of a stage: the one that settings name, or else `default`."""
+        table = self._table(metric, stage)
+        chosen = getattr(configure(_MetricOptions, metric.name, table), stage)
+        cls = self.registry.component(stage, chosen or default, self._owner(metric, stage).name)
+        return configure(cls, metric.name, self._inherited(metric, cls) | table)
+
+    def changes(self, stage: str, metric: Metric, component: Component) -> dict[str, Any]:
+        """The settings of a component that bear on the numbers and differ from the protocol's."""
+        owner = self._owner(metric, stage)
+        standard = settings_of(configure(type(component), owner.name, _defaults(owner)))
+        return {k: value for k, value in settings_of(component).items() if value != standard[k]}
+
+    def instrument(self, metric: Metric) -> Instrument:
+        owner = self.registry.source(metric)
+        default = owner.backends.get(self.profile) or owner.backends.get("embedded", "")
+        backend = self.component("backend", metric, default)
+        preprocess = self.component("preprocess", metric, backend.preprocess)
+        changes = self.changes("preprocess", metric, preprocess)
+        if preprocess.name != backend.preprocess:
+            changes["preprocess"] = preprocess.name
+        options = configure(_MetricOptions, metric.name, self._table(metric, "backend"))
+        return Instrument(
+            owner=owner,
+            preprocess=preprocess,
+            backend=backend,
+            published_weights=options.published_weights,
+            changes=changes | self.changes("backend", metric, backend),
+        )
+
+    def pipeline(self, metric: Metric) -> Pipeline:
+        offered = self.policies in self.registry.choices("policy", metric.name)
+        strict = self.policies == "strict" and offered
+        policy = self.component("policy", metric, self.policies if strict else metric.policy)
+        stages = {
+            "policy": policy,
+            "normalization": self.component("normalization", metric, policy.normalization),
+            "aggregation": self.component("aggregation", metric, "mean"),
+        }
+        motion = self.registry.evidence_owner(Motion.KIND, None, metric)
+        return Pipeline(
+            metric=metric,
+            instruments=tuple(map(self.instrument, [metric, *self._others(metric, type(policy))])),
+            motion=self.instrument(motion) if metric.flattered_by_stillness else None,
+            changes={stage: self.changes(stage, metric, part) for stage, part in stages.items()},
+            **stages,
+        )
+
+    def fault(self, metric: Metric) -> str | None:
+        """Why a metric cannot be set up whatever the user's settings, if it cannot."""
+        bare = copy.copy(self)
+        bare._tables = {}
+        try:
+            bare.pipeline(metric)
+        except Exception as error:
+            return f"{describe(error)} (`{metric.name}` is from {self.registry.package(metric)})"
+        return None
+
+    def report_unused(self, pipelines: Sequence[Pipeline]) -> None:
+        """Warn of settings that belong to a component other than the chosen ones."""
+        for pipeline in pipelines:
+            name, used = pipeline.metric.name, set(pipeline.settings())
+            for reader in pipelines:
+                if any(one.owner.name == name for one in reader.instruments):
+                    used.update(reader.policy.inherits)
+            for key in sorted(self._tables.get(name, {}).keys() - used):
+                owners = [
+                    f"{stage} {cls.name}"
+                    for stage, cls in self._components(pipeline.metric)
+                    if key in init_fields(cls)
+                ]
+                log.warning("`%s.%s` has no effect: it is for %s.", name, key, " or ".join(owners))
+
+    def _others(self, metric: Metric, policy: type) -> list[Metric]:
+        """The owners of the evidence that a policy reads besides the metric's own."""
+        kinds = getattr(policy, "also_reads", {}).items()
+        return [self.registry.evidence_owner(name, package, metric) for name, package in kinds]
+
+    def _inherited(self, metric: Metric, cls: type) -> dict[str, Setting]:
+        keys = getattr(cls, "inherits", ())
+        owners = [*self._others(metric, cls), self.registry.source(metric)] if keys else []
+        tables = (self._tables.get(owner.name, {}) for owner in owners)
+        return {key: table[key] for table in tables for key in keys if key in table}
+
+    def _take(self, dotted: str, setting: Setting) -> None:
+        name, _, key = dotted.partition(".")
+        if dotted in _CHOICES:
+            self._chosen[dotted] = convert(dotted, setting, str).strip().lower()
+            if self._chosen[dotted] not in _CHOICES[dotted]:
+                raise unknown(dotted, self._chosen[dotted], _CHOICES[dotted])
+            return
+        if not key:
+            raise UsageError(
+                f"Unknown setting `{dotted}`{setting.where}. A setting is named TABLE.KEY, where "
+                f"the table is one of {', '.join([*self.registry.metrics, *_CORE_TABLES])}."
+            )
+        if name not in _CORE_TABLES:
+            metric = self.registry.find_metric(name)
+            if metric is None:
+                raise unknown(
+                    f"table{setting.where}:", name, [*self.registry.metrics, *_CORE_TABLES]
+                )
+            name = metric.name
+        self._tables.setdefault(name, {})[key] = setting
+
+    def _check_table(self, name: str, classes: list[type]) -> None:
+        table = self._tables[name]
+        known = {key for cls in classes for key in init_fields(cls)}
+        for key, setting in table.items():
+            if key not in known:
+                raise unknown(f"setting of {name}{setting.where}:", key, known)
+        for cls in classes:
+            configure(cls, name, table)
+
+    def _check_metric(self, metric: Metric) -> None:
+        classes = [cls for _, cls in self._components(metric)]
+        self._check_table(metric.name, [_MetricOptions, *classes])
+        self.pipeline(metric)
+
+    def _components(self, metric: Metric) -> list[tuple[str, type[Component]]]:
+        return [
+            (stage, cls)
+            for stage in STAGES
+            for cls in self.registry.choices(stage, self._owner(metric, stage).name).values()
+        ]
+
+    def _owner(self, metric: Metric, stage: str) -> Metric:
+        return self.registry.source(metric) if stage in _EVIDENCE_STAGES else metric
+
+    def _table(self, metric: Metric, stage: str) -> dict[str, Setting]:
+        """A metric that shares another's evidence follows that one's settings for making it."""
+        owner = self._owner(metric, stage)
+        inherited = _defaults(owner) | self._tables.get(owner.name, {})
+        return inherited | self._tables.get(metric.name, {})
+
+
+def _defaults(metric: Metric) -> dict[str, Setting]:
+    return {key: Setting(value) for key, value in metric.defaults.items()}

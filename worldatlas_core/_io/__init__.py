@@ -1,0 +1,1 @@
+"""What is read and written: inputs, video, run folders, the cache and downloads."""

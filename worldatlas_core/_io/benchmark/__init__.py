@@ -1,0 +1,1 @@
+"""What is peculiar to the WorldAtlas benchmark's files: suites, manifests and reports."""

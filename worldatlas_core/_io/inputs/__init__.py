@@ -1,0 +1,1 @@
+"""From what the user names (files, folders, manifests, arrays) to a list of samples."""

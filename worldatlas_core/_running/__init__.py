@@ -1,1 +1,0 @@
-"""Running a job: from samples and configured metrics to rows."""

@@ -1,0 +1,1 @@
+"""Commands built on the layers below: the report, plots, the audit, doctor and merge."""

@@ -1,0 +1,170 @@
+"""What can run on this machine, and whether backends that should agree do."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import numpy as np
+
+from .._contract.errors import UsageError, WorldAtlasError, describe
+from .._contract.evidence import Evidence
+from .._contract.samples import FrameWindow, Sample
+from .._contract.stages import Metric
+from .._engine.judging import judge
+from .._engine.measuring import Measurer, Order
+from .._engine.plans import Plan, Supply, set_up
+from .._engine.settings import Config
+from .._io.notices import log
+
+
+@attrs.frozen(kw_only=True)
+class BackendStatus:
+    """Whether a backend can run here. If not, `problem` has the cause and the remedy."""
+
+    metric: str
+    backend: str
+    selected: bool
+    """Whether `score` would use it under the same profile and settings."""
+    device: str | None
+    notice: str | None
+    problem: str | None
+
+
+@attrs.frozen(kw_only=True)
+class Agreement:
+    """Two backends on one small clip."""
+
+    metric: str
+    raw: Mapping[str, float]
+    """By backend. Empty if either could not run; `problem` then says why."""
+    differences: Mapping[str, float] = attrs.Factory(dict)
+    """The largest absolute difference in `raw` and in each array of the evidence."""
+    tolerance: float
+    problem: str | None = None
+
+    @property
+    def holds(self) -> bool:
+        return self.problem is None and self.differences["raw"] <= self.tolerance
+
+
+def _owners(config: Config, names: Sequence[str] | None) -> list[Metric]:
+    """The metrics whose tables choose the backends that these metrics, or else all, rely on."""
+    owners: dict[str, Metric] = {}
+    for metric in config.registry.select(names or ["all"]):
+        if fault := config.fault(metric):
+            log.warning("%s cannot run: %s", metric.name, fault)
+        else:
+            owners |= {one.owner.name: one.owner for one in config.pipeline(metric).instruments}
+    return [owner for name, owner in owners.items() if name in config.registry.metrics]
+
+
+def _usual(config: Config) -> list[str]:
+    return [metric.name for metric in config.registry.select(None)]
+
+
+def doctor(
+    *,
+    metrics: Sequence[str] | None = None,
+    profile: str | None = None,
+    policies: str | None = None,
+    config: Path | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> list[BackendStatus]:
+    """Check every backend of the installed metrics. Nothing is downloaded."""
+    configuration = Config(profile, config, settings, policies)
+    wanted = {owner.name for owner in _owners(configuration, metrics or _usual(configuration))}
+    statuses = []
+    for metric in _owners(configuration, metrics):
+        selected = configuration.pipeline(metric).backend.name
+        for name in configuration.registry.choices("backend", metric.name):
+            variant = configuration.with_settings({f"{metric.name}.backend": name})
+            setup = set_up(variant.pipeline(metric).backend, download=False)
+            status = BackendStatus(
+                metric=metric.name,
+                backend=name,
+                selected=name == selected and metric.name in wanted,
+                device=setup.readiness.device if setup.readiness else None,
+                notice=setup.readiness.notice if setup.readiness else None,
+                problem=setup.problem,
+            )
+            statuses.append(status)
+    return statuses
+
+
+def fetch_weights(
+    *,
+    metrics: Sequence[str] | None = None,
+    profile: str | None = "official",
+    config: Path | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, list[Path] | str]:
+    """Fetch the checkpoints of the chosen backends. Return, by metric, their paths or the error."""
+    configuration = Config(profile, config, settings)
+    fetched: dict[str, list[Path] | str] = {}
+    for metric in _owners(configuration, metrics or _usual(configuration)):
+        backend = configuration.pipeline(metric).backend
+        try:
+            fetched[metric.name] = [item.path for item in backend.checkpoints(download=True)]
+        except Exception as error:
+            fetched[metric.name] = describe(error)
+    return fetched
+
+
+def verify_backends(
+    *,
+    metrics: Sequence[str] | None = None,
+    config: Path | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> list[Agreement]:
+    """For each metric that has two backends that should agree, run both on a small clip."""
+    configuration = Config(None, config, settings)
+    chosen = [metric for metric in _owners(configuration, metrics) if metric.twins]
+    if not chosen:
+        raise UsageError("None of these metrics has two backends to verify against each other.")
+    return [_verify(configuration, metric) for metric in chosen]
+
+
+def _verify(config: Config, metric: Metric) -> Agreement:
+    assert metric.twins is not None
+    tolerance = metric.twins.tolerance
+    try:
+        (one, first), (other, second) = _measure_twins(config, metric)
+    except WorldAtlasError as error:
+        return Agreement(metric=metric.name, raw={}, tolerance=tolerance, problem=str(error))
+    differences = {"raw": abs(one - other)}
+    for name, values in attrs.asdict(first, recurse=False).items():
+        if isinstance(values, np.ndarray):
+            gaps = np.abs(values.astype(float) - getattr(second, name))
+            differences[name] = float(gaps.max(initial=0))
+    raw = dict(zip(metric.twins.backends, (one, other), strict=True))
+    return Agreement(metric=metric.name, raw=raw, differences=differences, tolerance=tolerance)
+
+
+def _measure_twins(config: Config, metric: Metric) -> Iterator[tuple[float, Evidence]]:
+    from .rendered_clips import render_clip
+
+    assert metric.twins is not None
+    plans = []
+    for name in metric.twins.backends:
+        table = {**metric.twins.settings, "backend": name, "policy": metric.policy}
+        pipeline = config.with_settings({metric.name: table}).pipeline(metric)
+        plans.append(
+            Plan(
+                pipeline,
+                (Supply(pipeline.instruments[0], FrameWindow(), set_up(pipeline.backend)),),
+            )
+        )
+        if problem := plans[-1].problem:
+            raise WorldAtlasError(f"{name} cannot run: {problem}")
+    sample = Sample("verification", frames=render_clip(frames=8))
+    for plan in plans:
+        order = Order(plan.supplies[0], plan.pipeline.backend.inputs(sample))
+        found = Measurer(cache_enabled=False).measure(sample, {"twin": order}, lambda _: None)[
+            "twin"
+        ]
+        if isinstance(found, BaseException):
+            raise WorldAtlasError(f"{plan.pipeline.backend.name} failed: {describe(found)}")
+        result, _ = judge(plan, [found[0]], plan.pipeline.policy.request(sample), found[1])
+        assert isinstance(result.raw, int | float)
+        yield result.raw, found[0]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from worldatlas_core import Backend, Metric, Normalization, Panel, Policy, hookimpl
+from worldatlas_core import Backend, Metric, Normalization, Panel, Policy, WarningCode, hookimpl
 
 from ._backends.droid_slam import DroidSlam
 from ._backends.file import PoseFile
@@ -13,12 +13,13 @@ from ._normalizations import Accuracy, ErrorRef, GeometricMean
 from ._panels.path import CameraPanel
 from ._policies.reference.native_intended import NativeIntended
 from ._policies.reference.pose_gt import PoseGt
-from ._policies.strict.intent import StrictIntent
-from ._policies.strict.pose import StrictPose
+from ._policies.strict import STRICT_POLICIES
 from ._requests.moves import CameraRequest, Move, Segment
+from ._requests.readers import ReadsRequests
 from ._requests.true_poses import TruePoses
+from ._warnings import WARNINGS
 
-__all__ = ["CameraPoses", "CameraRequest", "Move", "Segment", "TruePoses"]
+__all__ = ["CameraPoses", "CameraRequest", "Move", "ReadsRequests", "Segment", "TruePoses"]
 
 worldatlas_hook_version = 1
 
@@ -39,6 +40,7 @@ def worldatlas_metrics() -> list[Metric]:
                 "trajectory_alignment",
             ),
             suites=("image_static", "video_static"),
+            title="Camera",
         )
     ]
 
@@ -50,7 +52,7 @@ def worldatlas_backends() -> list[type[Backend[Any]]]:
 
 @hookimpl
 def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
-    return [NativeIntended, PoseGt, StrictIntent, StrictPose]
+    return [NativeIntended, PoseGt, *STRICT_POLICIES]
 
 
 @hookimpl
@@ -61,3 +63,8 @@ def worldatlas_normalizations() -> list[type[Normalization]]:
 @hookimpl
 def worldatlas_panels() -> list[type[Panel]]:
     return [CameraPanel]
+
+
+@hookimpl
+def worldatlas_warnings() -> list[WarningCode]:
+    return WARNINGS

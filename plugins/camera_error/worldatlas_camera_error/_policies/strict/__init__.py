@@ -1,1 +1,10 @@
 """Policies that mend the benchmark's defects. docs/strict-policies.md has their formulas."""
+
+from typing import Any
+
+from worldatlas_core import Policy
+
+from .intent import StrictIntent
+from .pose import StrictPose
+
+STRICT_POLICIES: list[type[Policy[Any, Any]]] = [StrictIntent, StrictPose]

@@ -30,6 +30,7 @@ from ._contract.stages import (
 )
 from ._io.downloads import HubFile
 from ._io.files import cache_dir
+from ._io.inputs.batches import as_clips
 
 if TYPE_CHECKING:
     from ._analysis.calibrate import Calibration, calibrate
@@ -120,6 +121,7 @@ __all__ = [
     "WarningCode",
     "Worker",
     "WorldAtlasError",
+    "as_clips",
     "audit",
     "cache_dir",
     "calibrate",

@@ -121,7 +121,7 @@ def _clip(sample: Sample) -> NDArray[np.uint8]:
     if frames.dtype != np.uint8 or frames.ndim != 4 or frames.shape[-1] != 3:
         raise UsageError(
             f"The frames of {sample.id} must be {wanted}, not {frames.shape} with dtype "
-            f"{frames.dtype}. Put the channels last, and scale floats to 0..255 and round them."
+            f"{frames.dtype}. `worldatlas_core.as_clips` converts what a model emits."
         )
     return frames
 

@@ -31,6 +31,9 @@ class PoseFile(Backend[CameraPoses]):
             raise NotApplicable("the backend `file` needs the sample's `poses`")
         return {"poses": trajectory}
 
+    def frames_without_video(self, inputs: Mapping[str, Any]) -> int:
+        return len(inputs["poses"].poses)
+
     def measure(self, frames: Iterator[Frame], context: Context) -> CameraPoses:
         trajectory: Trajectory = context.inputs["poses"]
         return as_evidence(trajectory, self.pose_scale, trajectory.describe("pose"))

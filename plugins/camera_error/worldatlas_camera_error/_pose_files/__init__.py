@@ -8,14 +8,16 @@ from .._text_files import read_json
 from .arrays import from_array, read_numpy
 from .json_files import from_json
 from .number_rows import read_table
-from .trajectory import Convention, Trajectory
+from .trajectory import Convention, Format, Trajectory
 
-__all__ = ["Convention", "Trajectory", "read_field", "read_poses"]
+__all__ = ["Convention", "Format", "Trajectory", "read_field", "read_poses"]
 
 _IN_FOLDERS = ("poses.npy", "transforms.json", "images.txt")
 
 
-def read_field(sample: Sample, field: str, convention: Convention | None) -> Trajectory | None:
+def read_field(
+    sample: Sample, field: str, convention: Convention | None, format: Format | None = None
+) -> Trajectory | None:
     """Read the poses that a field of the sample names or holds, or return None if it is blank."""
     value = sample.fields.get(field)
     if value is None or isinstance(value, str | Path):

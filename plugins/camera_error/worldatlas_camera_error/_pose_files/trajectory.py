@@ -16,6 +16,10 @@ Convention: TypeAlias = Literal[
     "camera_to_world", "world_to_camera", "camera_to_world_opengl", "world_to_camera_opengl"
 ]
 """Which way the matrices map, and the camera's axes: OpenCV's unless OpenGL's are named."""
+Format: TypeAlias = Literal[
+    "4x4", "kitti", "nx7", "nx7_wxyz", "tum", "monst3r", "euroc", "realestate10k", "colmap",
+    "transforms", "megasam", "droid_slam", "vipe", "vggt", "llff", "spatialvid", "worldscore",
+]  # fmt: skip
 
 _ROUNDING = 0.05
 """How far from orthonormal a rotation may be. Two decimals are enough to stay within it."""

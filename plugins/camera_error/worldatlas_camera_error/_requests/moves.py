@@ -9,6 +9,7 @@ from worldatlas_core import NotApplicable, Sample, SampleError
 
 from .action_files import NO_REQUEST, Payload, find_payload
 from .actions import COUNT_KEYS, clean, condition_runs, listed_frame_counts, read_actions
+from .dialects import Dialect
 from .vocabulary import TOKENS, Axes, read_move, read_object
 
 
@@ -45,7 +46,7 @@ class CameraRequest:
     """The field or file that they came from."""
 
     @classmethod
-    def from_sample(cls, sample: Sample) -> Self:
+    def from_sample(cls, sample: Sample, dialect: Dialect = "worldatlas") -> Self:
         """Read the action file or, without one, `camera_path`.
 
         Raise `NotApplicable` if nothing was asked, and `SampleError` for an unknown move.

@@ -4,23 +4,41 @@ from typing import ClassVar
 
 import attrs
 
-from worldatlas_core import Sample
+from worldatlas_core import Sample, VideoInfo
 
-from .._pose_files import Convention
+from .._evidence import CameraPoses, doubts
+from .._hints import Hints
+from .._pose_files import Convention, Format
+from .dialects import Dialect
 from .moves import CameraRequest
-from .true_poses import TruePoses
+from .true_poses import Pairing, TruePoses
 
 
 @attrs.frozen(slots=False)
 class ReadsRequests:
     """Mix it into a policy of any metric: its settings then follow the table `camera_error`."""
 
-    inherits: ClassVar[tuple[str, ...]] = ("gt_convention",)
+    inherits: ClassVar[tuple[str, ...]] = (
+        "gt_convention",
+        "gt_format",
+        "gt_pairing",
+        "action_dialect",
+    )
 
     gt_convention: Convention | None = None
+    gt_format: Format | None = attrs.field(default=None, kw_only=True)
+    gt_pairing: Pairing = attrs.field(default="span", kw_only=True)
+    action_dialect: Dialect = attrs.field(default="worldatlas", kw_only=True)
 
     def true_poses(self, sample: Sample) -> TruePoses:
-        return TruePoses.from_sample(sample, self.gt_convention)
+        return TruePoses.from_sample(
+            sample, self.gt_convention, format=self.gt_format, pairing=self.gt_pairing
+        )
 
     def moves(self, sample: Sample) -> CameraRequest:
-        return CameraRequest.from_sample(sample)
+        return CameraRequest.from_sample(sample, self.action_dialect)
+
+    @staticmethod
+    def hints(request: TruePoses | CameraRequest, evidence: CameraPoses, video: VideoInfo) -> Hints:
+        """What may have been misread. End `score` with `return self.hints(...).added_to(score)`."""
+        return Hints(tuple(doubts(evidence.within(video), video, needs_unit=False)))

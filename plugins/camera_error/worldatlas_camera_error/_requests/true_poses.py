@@ -1,6 +1,6 @@
 """The poses that a video should have, and which of them belongs to which recovered pose."""
 
-from typing import Self
+from typing import Literal, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -9,8 +9,10 @@ from worldatlas_core import NotApplicable, Sample, SampleError, VideoInfo
 
 from .._evidence import CameraPoses, doubts
 from .._geometry import Array, interpolate
-from .._pose_files import Convention, Trajectory, read_field, read_poses
+from .._pose_files import Convention, Format, Trajectory, read_field, read_poses
 from .actions import flag
+
+Pairing: TypeAlias = Literal["span", "per_frame"]
 
 _TIME_SLACK = 0.01
 """Poses within this many seconds of each other count as simultaneous, as they do in evo."""
@@ -28,15 +30,24 @@ class TruePoses:
     """Otherwise, the number of each pose's frame, if the file says so."""
     details: dict[str, object] = attrs.Factory(dict)
     """Where they came from and how they were read, for a result's `details`."""
+    pairing: Pairing = "span"
+    """Whether they span the video, or pose i belongs to frame i."""
 
     @classmethod
-    def from_sample(cls, sample: Sample, convention: Convention | None = None) -> Self:
+    def from_sample(
+        cls,
+        sample: Sample,
+        convention: Convention | None = None,
+        *,
+        format: Format | None = None,
+        pairing: Pairing = "span",
+    ) -> Self:
         """Read `gt_poses`, or else the benchmark's annotation, or raise `NotApplicable`."""
-        found = read_field(sample, "gt_poses", convention) or _annotated(sample, convention)
+        found = read_field(sample, "gt_poses", convention, format) or _annotated(sample, convention)
         if found is None:
             raise NotApplicable("there are no true poses: give `gt_poses`")
         details = {"camera_pose_source": "annotation", **found.describe("gt")}
-        return cls(found.poses, found.times, found.frames, details)
+        return cls(found.poses, found.times, found.frames, details, pairing)
 
     def paired_with(self, evidence: CameraPoses, video: VideoInfo) -> tuple[Array, Array]:
         """Return recovered and true poses, one for one.
@@ -44,8 +55,11 @@ class TruePoses:
         They are paired by time if both have times. Otherwise the true poses span the whole video.
         """
         evidence = evidence.within(video)
+        count, kept = spanned_frames(evidence, video)
+        if self.pairing == "per_frame":
+            kept = [frame for frame in kept if frame < len(self.poses)]
+            return evidence.poses[: len(kept)], self.poses[kept]
         if self.times is None or evidence.times is None:
-            count, kept = spanned_frames(evidence, video)
             return evidence.poses, self._spread_over(count)[kept]
         first, last = self.times[0], self.times[-1]
         inside = (evidence.times >= first - _TIME_SLACK) & (evidence.times <= last + _TIME_SLACK)

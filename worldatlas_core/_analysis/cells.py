@@ -1,7 +1,7 @@
 """A leaderboard's entries: one model's score on one suite and metric."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ import attrs
 from .._contract.results import Raw
 from .benchmark.rules import NOT_COMPARABLE
 from .comparability import Method
+from .motion import Movement, against_the_others, movement, moves_less
 from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
 from .video_scores import GroupKey, VideoScores
 
@@ -48,6 +49,14 @@ class Cell:
     notes: tuple[str, ...] = ()
     unit: str | None = None
     lower_is_better: bool = False
+    motion: float | None = None
+    """Its videos' mean motion, as a share of the diagonal a frame, if stillness flatters it."""
+    motion_estimated: bool = False
+    """Whether that is worked out from results that were stored without it."""
+    motion_ratio: float | None = None
+    """How many times as much it moves as the others of its ranking: the median over those."""
+    moves_little: bool = False
+    """Whether that is under a half, or half its videos barely move without being asked to."""
 
     @property
     def coverage(self) -> float | None:
@@ -77,13 +86,31 @@ def key_of(cell: Cell) -> GroupKey:
     return cell.suite, cell.metric, method
 
 
-def make_cell(series: VideoScores, notes: Iterable[str] = ()) -> Cell:
+def make_cells(members: Sequence[VideoScores]) -> list[Cell]:
+    """A cell for each series of one ranking."""
+    cells = [_cell(series) for series in members]
+    if not members[0].scale.metric.flattered_by_stillness:
+        return cells
+    return list(map(_with_motion, cells, map(movement, members), against_the_others(members)))
+
+
+def _with_motion(cell: Cell, moves: Movement, ratio: float | None) -> Cell:
+    return attrs.evolve(
+        cell,
+        motion=moves.mean,
+        motion_estimated=moves.estimated,
+        motion_ratio=ratio,
+        moves_little=moves.barely_moves or moves_less(ratio),
+    )
+
+
+def _cell(series: VideoScores) -> Cell:
     scale, scores = series.scale, series.scores()
     interval = bootstrap(scale.aggregation.aggregate, scores)
     caveats = scale.normalization.caveats()
     failed = sum(omission.failed for omission in series.omissions)
     warnings = Counter(code for one in series.measurements.values() for code in one.warnings)
-    remarks = [*standing_notes(series.method, caveats), *series.notes, *notes]
+    remarks = [*standing_notes(series.method, caveats), *series.notes]
     if interval and len(scores) < FEWEST_FOR_A_VERDICT:
         remarks.append(f"With under {FEWEST_FOR_A_VERDICT} videos the interval is not reliable.")
     return Cell(

@@ -107,6 +107,8 @@ class Scales:
             name: config.registry.choices("policy", name) for name in config.registry.metrics
         }
         self._scales: dict[tuple[str, str], Scale] = {}
+        metrics = config.registry.metrics.values()
+        self.flattered = [metric.name for metric in metrics if metric.flattered_by_stillness]
 
     def policy_name(self, metric: Metric, result: Result) -> str | None:
         """The policy that a result names or, in the upstream benchmark's, is recognized by."""

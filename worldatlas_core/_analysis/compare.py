@@ -14,11 +14,14 @@ from .cells import standing_notes
 from .comparability import Scales
 from .fairness import different_conditions
 from .model_runs import ModelRun, RunLike, listed, open_model_runs
+from .motion import against_the_others, movement, moves_less
 from .rescoring import Collected, collect
 from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
 from .video_scores import VideoScores, common_ids
 
-Verdict: TypeAlias = Literal["better", "worse", "no clear difference", "too few videos"]
+Verdict: TypeAlias = Literal[
+    "better", "worse", "no clear difference", "less motion", "too few videos"
+]
 
 _NOISE = 1e-7
 """Points of score that rounding alone accounts for."""
@@ -62,6 +65,18 @@ class Difference:
     unit: str | None = None
     """That of the scores and their difference. None for scores out of 100."""
     lower_is_better: bool = False
+    baseline_motion: float | None = None
+    motion: float | None = None
+    """Mean shares of the diagonal a frame. None unless stillness flatters the metric."""
+    motion_estimated: bool = False
+    motion_ratio: float | None = None
+    """How many times as much the model moves as the baseline: the geometric mean over the videos
+    that were not asked for a fixed camera."""
+
+    @property
+    def dropped(self) -> bool:
+        """Whether the model is significantly worse, or moves under half as much."""
+        return self.verdict == "worse" or moves_less(self.motion_ratio)
 
 
 @attrs.frozen(kw_only=True)
@@ -84,8 +99,8 @@ class Comparison(AnalysisResult):
 
     @property
     def dropped(self) -> bool:
-        """Whether any model is significantly worse than the baseline on any suite and metric."""
-        return any(one.verdict == "worse" for one in self.differences)
+        """Whether any model is significantly worse than the baseline, or moves far less."""
+        return any(one.dropped for one in self.differences)
 
 
 def compare(
@@ -156,6 +171,12 @@ def difference(
     aggregate = before.scale.aggregation.aggregate
     interval = bootstrap(lambda a, b: factor * (aggregate(b) - aggregate(a)), old, new)
     changes = factor * (new - old)
+    verdict = _verdict(interval, sign, len(ids), margin + _NOISE)
+    pair = [before.only(ids), after.only(ids)]
+    moved, moves = map(movement, pair)
+    ratio = against_the_others(pair)[1]
+    if moves_less(ratio) and verdict in ("better", "no clear difference"):
+        verdict = "less motion"
     return Difference(
         model=after.model,
         suite=after.suite,
@@ -164,7 +185,7 @@ def difference(
         score=factor * aggregate(new),
         difference=factor * (aggregate(new) - aggregate(old)),
         interval=interval,
-        verdict=_verdict(interval, sign, len(ids), margin + _NOISE),
+        verdict=verdict,
         common_count=len(ids),
         better_count=int((sign * changes > _NOISE).sum()),
         worse_count=int((sign * changes < -_NOISE).sum()),
@@ -183,6 +204,10 @@ def difference(
         notes=tuple(standing_notes(after.method, after.scale.normalization.caveats())),
         unit=after.scale.unit,
         lower_is_better=after.scale.lower_is_better,
+        baseline_motion=moved.mean,
+        motion=moves.mean,
+        motion_estimated=moved.estimated or moves.estimated,
+        motion_ratio=ratio,
     )
 
 

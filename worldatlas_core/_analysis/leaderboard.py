@@ -12,7 +12,7 @@ from .._engine.settings import Config
 from .._io.benchmark.suites import STRATA
 from .analysis_result import AnalysisResult, announce
 from .benchmark.summaries import UNKNOWN, declared_scales, historical_cell, read_summary
-from .cells import Cell, RawMean, key_of, make_cell, make_raw_mean, ranked
+from .cells import Cell, RawMean, key_of, make_cells, make_raw_mean, ranked
 from .comparability import Scales
 from .fairness import different_conditions, different_videos
 from .model_runs import ModelRun, RunLike, open_model_runs
@@ -85,9 +85,9 @@ def standings(
     for members in groups.values():
         warnings += [*different_videos(members), *different_conditions(members)]
     cells = [
-        make_cell(one, _setting_notes(one, config))
+        attrs.evolve(cell, notes=(*cell.notes, *_setting_notes(one, config)))
         for members in groups.values()
-        for one in members
+        for one, cell in zip(members, make_cells(members), strict=True)
     ]
     placed = _place(cells + summaries, rank_summaries=not common)
     board = Leaderboard(
@@ -131,10 +131,7 @@ def _restrict(groups: dict[GroupKey, list[VideoScores]]) -> list[Unscored]:
     emptied = []
     for key, members in list(groups.items()):
         if shared := common_ids(members):
-            groups[key] = [
-                attrs.evolve(one, measurements={i: one.measurements[i] for i in sorted(shared)})
-                for one in members
-            ]
+            groups[key] = [one.only(sorted(shared)) for one in members]
         else:
             reason = "no video was scored for all of the models"
             emptied += [
@@ -177,10 +174,11 @@ def _breakdown(groups: Mapping[GroupKey, Sequence[VideoScores]], field: str) -> 
     index = STRATA.index(field)
     by_label: dict[str, list[Cell]] = {}
     for members in groups.values():
-        for series in members:
-            for label, part in series.split(lambda case: case.strata[index] or NO_LABEL).items():
-                cell = attrs.evolve(make_cell(part), stratum=(field, label))
-                by_label.setdefault(label, []).append(cell)
+        splits = [one.split(lambda case: case.strata[index] or NO_LABEL) for one in members]
+        for label in set().union(*splits):
+            made = make_cells([parts[label] for parts in splits if label in parts])
+            labelled = (attrs.evolve(cell, stratum=(field, label)) for cell in made)
+            by_label.setdefault(label, []).extend(labelled)
     cells = [cell for label in sorted(by_label) for cell in _place(by_label[label])]
     yield from sorted(cells, key=lambda cell: (cell.suite, cell.metric))
 

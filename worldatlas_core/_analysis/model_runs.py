@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import attrs
+import numpy as np
+from numpy.typing import NDArray
 
 from .._contract.errors import UsageError
-from .._contract.results import Row
+from .._contract.panels import Scored
+from .._contract.results import Result, Row
 from .._io.runs.run import ROWS_FILE, SUMMARY_FILE, Run, read_info, read_rows, read_unfinished
 
 RunLike: TypeAlias = Run | Path | str
@@ -51,6 +54,27 @@ class ModelRun:
         if line is None:
             return f"{self.rows_file or self.model}, sample `{sample_id}`"
         return f"{self.rows_file}, line {line}"
+
+    def scored(self, row: Row, result: Result) -> Scored:
+        """A result with the arrays that the run folder kept of it, but without frames."""
+        return Scored(
+            result=result,
+            video=row.video,
+            array=lambda key: self._kept_array(result.details.get(f"{key}_file")),
+            frame=lambda index: None,
+        )
+
+    def _kept_array(self, name: object) -> NDArray[Any] | None:
+        if self.folder is None or not isinstance(name, str):
+            return None
+        try:
+            path = (self.folder / name).resolve()
+            if not (path.is_relative_to(self.folder.resolve()) and path.is_file()):
+                return None
+            # Mapped, so that a damaged header cannot ask for more memory than the file has.
+            return np.array(np.lib.format.open_memmap(path, mode="r"))
+        except (OSError, ValueError, EOFError):
+            return None
 
     def warnings(self) -> Iterator[str]:
         """Say why this may be less than the whole of a model's results."""

@@ -5,12 +5,12 @@ import gc
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
 from .._contract.errors import UsageError, describe
-from .._contract.results import Raw, Result, Row
+from .._contract.results import Row
 from .._contract.stages import Metric
 from .._io.benchmark.suites import applies
 from .._io.inputs.manifests import MAX_SAMPLES
@@ -18,7 +18,8 @@ from .._io.plain_data import is_finite
 from .benchmark.rules import from_benchmark, pooled_status
 from .comparability import Scale, Scales
 from .model_runs import ModelRun
-from .video_scores import Case, Measurement, Omission, VideoScores
+from .stored_motion import estimated_motion, measured_motion, too_little
+from .video_scores import Case, Estimate, Measurement, Omission, VideoScores
 
 _ROUNDING = 1e-3
 """How far a stored score may lie from that of its `raw`, which some policies round."""
@@ -59,8 +60,30 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def collect(sources: Iterable[ModelRun], scales: Scales, *, ranges: bool = False) -> Collected:
+def collect(sources: Sequence[ModelRun], scales: Scales, *, ranges: bool = False) -> Collected:
     """Read every run. With `ranges`, keep the values that calibration needs too."""
+    reading = _Reading(scales, ranges)
+    with contextlib.suppress(_MixedMotion):
+        return _collect(sources, reading)
+    return _collect(sources, attrs.evolve(reading, estimates_all=True))
+
+
+class _MixedMotion(Exception):
+    """Some rows have a measured motion and others an estimate. To compare, all need an estimate."""
+
+
+@attrs.define
+class _Reading:
+    """What one pass over the runs keeps, and which kinds of motion it has met."""
+
+    scales: Scales
+    ranges: bool
+    estimates_all: bool = False
+    met_measured: bool = False
+    met_estimated: bool = False
+
+
+def _collect(sources: Sequence[ModelRun], reading: _Reading) -> Collected:
     found = Collected()
     missing: set[str] = set()
     for source in sources:
@@ -68,10 +91,10 @@ def collect(sources: Iterable[ModelRun], scales: Scales, *, ranges: bool = False
         suites: dict[str, _Suite] = {}
         for line, row in source.rows():
             if row.suite not in suites:
-                suites[row.suite] = _Suite(source, row.suite, scales, ranges)
+                suites[row.suite] = _Suite(source, row.suite, reading)
             suites[row.suite].add(line, row)
         for name, expected in source.expected_counts().items():
-            suites.setdefault(name, _Suite(source, name, scales, ranges))
+            suites.setdefault(name, _Suite(source, name, reading))
             if lost := suites[name].pad(expected):
                 found.warnings.append(
                     f"{source.model}: {lost} of the {expected} rows of {name} are missing from "
@@ -117,16 +140,18 @@ class _Tally:
 class _Suite:
     """Gathers the rows of one suite of one run."""
 
-    def __init__(self, source: ModelRun, name: str, scales: Scales, ranges: bool) -> None:
-        self._source, self._name, self._scales, self._ranges = source, name, scales, ranges
-        self._metrics = scales.config.registry.metrics
+    def __init__(self, source: ModelRun, name: str, reading: _Reading) -> None:
+        self._source, self._name, self._reading = source, name, reading
+        self._scales = reading.scales
+        self._metrics = self._scales.config.registry.metrics
         self.cases: list[Case] = []
         self._unread: list[Omission] = []
         self._tallies: dict[str, _Tally] = {}
         self.not_installed: set[str] = set()
 
     def add(self, line: int | None, row: Row) -> None:
-        case = _case(line, row)
+        motion, fixed = measured_motion(row, self._scales)
+        case = _case(line, row, fixed)
         self.cases.append(case)
         if row.error is not None and not row.metrics:
             self._unread.append(Omission(case, True, row.error))
@@ -138,7 +163,7 @@ class _Suite:
             tally = self._tallies.get(name) or self._tallies.setdefault(name, _Tally())
             has_value = result.normalized is not None or not metric.scores
             if result.measured and result.raw is not None and has_value:
-                self._keep(tally, metric, case, result, result.raw)
+                self._keep(tally, metric, case, row, motion)
             else:
                 failed = result.eligibility_status != "not_applicable"
                 tally.omissions.append(Omission(case, failed, result.error or "no value"))
@@ -186,7 +211,10 @@ class _Suite:
                 reason=f"{reason} ({count} of {len(self.cases)} videos)",
             )
 
-    def _keep(self, tally: _Tally, metric: Metric, case: Case, result: Result, raw: Raw) -> None:
+    def _keep(
+        self, tally: _Tally, metric: Metric, case: Case, row: Row, motion: float | None
+    ) -> None:
+        result = row.metrics[metric.name]
         policy = self._scales.policy_name(metric, result)
         if policy is None:
             raise self._refusal(case, f"no installed policy of {metric.name} made this result")
@@ -213,7 +241,7 @@ class _Suite:
         for other in tally.parts.values():
             if case.id in other.measurements:
                 raise self._refusal(case, f"`{case.id}` has a second {metric.name} result")
-        measurement = part.measurements[case.id] = self._measure(part.scale, case, result, raw)
+        measurement = part.measurements[case.id] = self._measure(part.scale, case, row, motion)
         if from_benchmark(result):
             part.strays += result.eligibility_status == "diagnostic"
         elif result.normalized is not None:
@@ -231,9 +259,11 @@ class _Suite:
                     "Keep them in separate runs",
                 )
 
-    def _measure(self, scale: Scale, case: Case, result: Result, raw: Raw) -> Measurement:
+    def _measure(self, scale: Scale, case: Case, row: Row, motion: float | None) -> Measurement:
         name, score, ranged = scale.metric.name, math.nan, None
-        if not _is_measurement(raw):
+        result = row.metrics[name]
+        raw = result.raw
+        if raw is None or not _is_measurement(raw):
             raise self._refusal(case, f"`raw` of {name} is not a finite number: {raw!r}")
         if scale.unit is not None:
             if isinstance(raw, dict):
@@ -242,7 +272,7 @@ class _Suite:
         elif scale.normalizes:
             try:
                 score = scale.normalization.normalize(raw, result.details)
-                if self._ranges:
+                if self._reading.ranges:
                     ranged = scale.normalization.ranged_values(raw, result.details)
             except Exception as error:
                 raise self._refusal(case, f"{name} cannot be scored: {describe(error)}") from error
@@ -253,13 +283,30 @@ class _Suite:
             warnings = tuple(
                 sys.intern(w) for w in map(str, warnings) if w not in scale.caveat_codes
             )
-        return Measurement(case, score, raw, warnings, ranged)
+        count = result.details.get("frame_count") if scale.metric.sums_frames else None
+        kept = (case, score, raw, warnings, ranged, count if isinstance(count, int) else None)
+        if not scale.metric.flattered_by_stillness:
+            return Measurement(*kept)
+        estimate = self._estimate(row, name, motion)
+        amount = estimate.amount if motion is None and estimate else motion
+        still = amount is not None and not case.fixed_asked and too_little(amount, row)
+        return Measurement(*kept, motion, estimate, still)
+
+    def _estimate(self, row: Row, name: str, measured: float | None) -> Estimate | None:
+        reading, estimate = self._reading, None
+        if measured is None or reading.estimates_all:
+            estimate = estimated_motion(row, name, self._source, self._scales)
+        reading.met_measured |= measured is not None
+        reading.met_estimated |= estimate is not None
+        if reading.met_measured and reading.met_estimated and not reading.estimates_all:
+            raise _MixedMotion
+        return estimate
 
     def _refusal(self, case: Case, cause: str) -> UsageError:
         return UsageError(f"{self._source.where(case.line, case.id)}: {cause.rstrip('.')}.")
 
 
-def _case(line: int | None, row: Row) -> Case:
+def _case(line: int | None, row: Row, fixed_asked: bool) -> Case:
     """Texts that every model repeats are interned, so that they are held once."""
     video, input_path = row.video, row.reference_path or row.path
     labels = (row.style, row.environment, row.scene, row.motion_category)
@@ -271,6 +318,7 @@ def _case(line: int | None, row: Row) -> Case:
         video.fps if video else None,
         input_path and sys.intern(input_path),
         row.video_sha256,
+        fixed_asked,
     )
 
 

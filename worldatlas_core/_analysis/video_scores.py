@@ -29,6 +29,15 @@ class Case(NamedTuple):
     fps: float | None
     input_path: str | None
     video_sha256: str | None
+    fixed_asked: bool
+
+
+class Estimate(NamedTuple):
+    """An amount of motion that a policy worked out from an older result."""
+
+    amount: float
+    basis: str
+    """The metric of that result."""
 
 
 class Measurement(NamedTuple):
@@ -41,6 +50,19 @@ class Measurement(NamedTuple):
     warnings: tuple[str, ...]
     ranged: Mapping[str, float] | None
     """The values that the normalization's ranges clip, if they were asked for."""
+    frame_count: int | None = None
+    """For a metric that sums over frames."""
+    measured_motion: float | None = None
+    estimate: Estimate | None = None
+    still: bool = False
+    """Whether it barely moves, and was not asked for a fixed camera."""
+
+    @property
+    def motion(self) -> float | None:
+        """Share of the diagonal a frame. None unless stillness flatters the metric."""
+        if self.measured_motion is None and self.estimate:
+            return self.estimate.amount
+        return self.measured_motion
 
 
 class Omission(NamedTuple):
@@ -83,6 +105,9 @@ class VideoScores:
         """The scores of these videos, or of all."""
         kept = self.measurements
         return np.array([kept[name].score for name in (kept if ids is None else ids)], np.float64)
+
+    def only(self, ids: Iterable[str]) -> "VideoScores":
+        return attrs.evolve(self, measurements={name: self.measurements[name] for name in ids})
 
     def split(self, label: Callable[[Case], str]) -> dict[str, "VideoScores"]:
         """A series for each label that has a measurement."""

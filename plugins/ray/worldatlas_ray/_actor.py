@@ -44,6 +44,9 @@ class Actor:
         self._sign.clear()
         return self._progress
 
+    def close(self) -> None:
+        self._worker.close()
+
     def kill_children(self) -> None:
         """End the programs that backends started, which would outlive the actor on its GPU."""
         for child in psutil.Process().children(recursive=True):

@@ -13,11 +13,10 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
-from ray._private import ray_constants, services
-from ray._private.node import Node
 
 from worldatlas_core import UsageError
 
+from . import _private_names
 from ._sizing import Resources
 
 log = logging.getLogger("worldatlas")
@@ -39,6 +38,7 @@ def connected(address: str | None) -> Iterator[None]:
                     "call `ray.shutdown()` first."
                 )
         else:
+            _private_names.require_all()
             cluster = _find_cluster(address)
             stack.enter_context(patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
             if threading.current_thread() is threading.main_thread():  # Ray sets its own handler.
@@ -57,7 +57,7 @@ def _find_cluster(address: str | None) -> str | None:
     found = address or os.environ.get("RAY_ADDRESS")
     if not found or found == "auto":
         try:
-            found = services.get_ray_address_from_environment(found or None, None)  # type: ignore[arg-type]
+            found = _private_names.running_cluster(found or None)
         except ConnectionError:
             found = "auto"
     if found == "auto":
@@ -68,8 +68,7 @@ def _find_cluster(address: str | None) -> str | None:
 @contextlib.contextmanager
 def _joined(address: str) -> Iterator[None]:
     _knock(address)
-    # Ray would try an address that answers, and is not Ray, for over ten minutes.
-    with patch.object(ray_constants, "NUM_REDIS_GET_RETRIES", 1):
+    with _private_names.one_attempt():
         _init(f"Cannot join the Ray cluster at {address}", address=address)
     try:
         yield
@@ -100,17 +99,12 @@ def _knock(address: str) -> None:
 def local_ray(cpus: int | None, gpus: int | None = None) -> Iterator[None]:
     """Run Ray on loopback. It counts the CPUs or GPUs that are left None."""
     log.info("Starting Ray on this machine alone. `run.ray_address` names a cluster.")
-    with (
-        # Ray's single-machine mode. Otherwise it takes even 127.0.0.1 to mean the address that
-        # routes to a public name server. This process has read the variable; its children will.
-        patch.dict(os.environ, {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-    ):
-        # With the dashboard and usage statistics both off, Ray still starts the dashboard's
-        # process, only for it to ask the cloud providers' metadata addresses where it runs.
-        with patch.object(Node, "start_api_server"):
-            options = {"num_cpus": cpus, "num_gpus": gpus, "include_dashboard": False}
-            _init("Cannot start Ray on this machine", address="local", **options)
+    with _private_names.on_this_machine():
+        # Without a TPU of their own, the workers have no cause to ask a metadata server either.
+        options = {"num_cpus": cpus, "num_gpus": gpus, "resources": {"TPU": 0}}
+        _init(
+            "Cannot start Ray on this machine", address="local", include_dashboard=False, **options
+        )
         try:
             yield
         finally:

@@ -21,7 +21,13 @@ _START_ATTEMPTS = 3
 _GRACE_SECONDS = 3.0
 _TURN_SECONDS = 0.2
 _REPORT_SECONDS = 1.0
-_SHARED_VARIABLES = ("WORLDATLAS_CACHE_DIR", "HF_HUB_OFFLINE")
+_SHARED_VARIABLES = (
+    "WORLDATLAS_CACHE_DIR",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "HF_ENDPOINT",
+    "HF_HUB_OFFLINE",
+)
 
 
 def run_in_actors(job: Job, size: PoolSize, wait: float) -> Iterator[tuple[int, object]]:
@@ -153,10 +159,12 @@ def _cause(error: RayError) -> str:
 
 
 def _stop(slots: Sequence[_Slot]) -> None:
-    """Give busy actors a moment to kill their children, then kill the actors."""
+    """Give actors a moment to close their backends or kill their children, then kill them."""
     slots = [slot for slot in slots if slot.actor is not None]
     try:
-        if calls := [slot.actor.kill_children.remote() for slot in slots if slot.task is not None]:
+        calls = [slot.actor.close.remote() for slot in slots if slot.ready and slot.task is None]
+        calls += [slot.actor.kill_children.remote() for slot in slots if slot.task is not None]
+        if calls:
             ray.wait(calls, num_returns=len(calls), timeout=_GRACE_SECONDS)
     finally:
         for slot in slots:

@@ -13,6 +13,7 @@ from camera_paths import poses_from
 
 import worldatlas_core
 from worldatlas_camera_error import worldatlas_backends
+from worldatlas_camera_error._backends.megasam import MODULES
 from worldatlas_core import Context, Sample, SampleError, Unavailable
 
 BACKENDS = {backend.name: backend for backend in worldatlas_backends()}
@@ -24,7 +25,9 @@ WEIGHTS = {
     "droid_slam": ["droid.pth"],
 }
 EXTENSIONS = {
-    "megasam": ["xformers.py", "lietorch.py", "droid_backends.py"],
+    "megasam": [
+        f"{name.replace('.', '/')}.py" for name in MODULES if name not in ("torch", "numpy", "cv2")
+    ],
     "droid_slam": [
         f"droid_slam/{name}.py" for name in ("torch_scatter", "lietorch", "droid_backends")
     ],
@@ -63,7 +66,8 @@ def root(tmp_path):
 def install(name, root):
     """Return the settings of a fresh stand-in."""
     shutil.copytree(Path(__file__).parent / "stand_ins" / name, root)
-    for module in EXTENSIONS[name]:
+    for module in [*EXTENSIONS[name], "base/droid_slam/droid.py"]:
+        (root / module).parent.mkdir(parents=True, exist_ok=True)
         (root / module).touch()
     for weights in WEIGHTS[name]:
         (root / weights).parent.mkdir(exist_ok=True)
@@ -159,7 +163,7 @@ def test_what_is_missing_is_named(name, root):
 @both
 def test_a_clone_cannot_run_without_its_extensions(name, root):
     settings = install(name, root)
-    for module in EXTENSIONS[name]:
+    for module in EXTENSIONS[name][-2:]:
         (root / module).unlink()
     with pytest.raises(Unavailable, match=r"lacks .*lietorch, droid_backends"):
         BACKENDS[name](**settings).check()
@@ -204,3 +208,13 @@ def test_stopping_the_job_ends_the_estimator_and_its_children(root):
     with pytest.raises(KeyboardInterrupt):
         backend.measure(iter(FRAMES), Context(progress=interrupt_once_running))
     assert_all_end(root)
+
+
+def test_an_extension_that_does_not_import_is_named_with_its_error(root):
+    settings = install("megasam", root)
+    (root / "timm.py").write_text("raise ImportError('undefined symbol: cudaThing')")
+    with pytest.raises(Unavailable, match=r"lacks timm \(undefined symbol"):
+        BACKENDS["megasam"](**settings).check()
+    (root / "base/droid_slam/droid.py").unlink()
+    with pytest.raises(Unavailable, match="with its submodules"):
+        BACKENDS["megasam"](**settings).check()

@@ -26,9 +26,15 @@ TIME_LIMIT = 3600.0
 _POLL_SECONDS = 0.5
 _PROBE_SECONDS = 120
 _PROBE = """
-import importlib.util, json, sys
-missing = [name for name in sys.argv[1:] if not importlib.util.find_spec(name)]
-print(json.dumps([missing, not missing and __import__("torch").cuda.is_available()]))
+import importlib, json, sys
+missing = []
+for name in sys.argv[1:]:
+    try:
+        importlib.import_module(name)
+    except Exception as error:  # An extension that was built for another torch fails only here.
+        absent = getattr(error, "name", None) == name and isinstance(error, ModuleNotFoundError)
+        missing.append(name if absent else f"{name} ({error})")
+print(json.dumps([missing, not missing and sys.modules["torch"].cuda.is_available()]))
 """
 
 
@@ -86,7 +92,7 @@ class Checkout:
         }
 
     def readiness(self, modules: tuple[str, ...]) -> Readiness:
-        """Ask the interpreter for these modules and a GPU."""
+        """Have the interpreter import these modules, torch first, and look for a GPU."""
         missing, cuda = _probe(self, modules)
         if cuda:
             return Readiness("cuda")

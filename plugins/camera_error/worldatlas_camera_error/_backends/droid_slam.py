@@ -24,6 +24,7 @@ class DroidSlam(Backend[CameraPoses]):
 
     name = "droid_slam"
     metric = METRIC
+    needs_gpu = True
 
     droid_slam_root: Path | None = operational(None)
     droid_slam_python: Path | None = operational(None)

@@ -18,6 +18,14 @@ _RELATIVE_DEPTH = "Depth-Anything/run_videos.py"
 _METRIC_DEPTH = "UniDepth/scripts/demo_mega-sam.py"
 _TRACKER = "camera_tracking_scripts/test_demo.py"
 _LOCAL_DINOV2 = "torchhub/facebookresearch_dinov2_main"
+_SUBMODULE = "base/droid_slam/droid.py"
+
+MODULES = (
+    *("torch", "torchvision", "numpy", "cv2", "imageio", "PIL", "tqdm"),
+    *("einops", "huggingface_hub", "matplotlib", "scipy", "timm", "wandb"),
+    *("xformers.components.attention", "torch_scatter", "lietorch", "droid_backends"),
+)
+"""What the three scripts import, themselves or through UniDepth and the tracker's submodule."""
 
 _DEPTH_WEIGHTS = "Depth-Anything/checkpoints/depth_anything_vitl14.pth"
 _DEPTH_WEIGHTS_URL = (
@@ -49,9 +57,9 @@ class MegaSam(Backend[CameraPoses]):
 
     def check(self) -> Readiness:
         checkout = self._checkout()
-        for script in (_RELATIVE_DEPTH, _METRIC_DEPTH, _TRACKER):
+        for script in (_RELATIVE_DEPTH, _METRIC_DEPTH, _TRACKER, _SUBMODULE):
             checkout.require(script)
-        return checkout.readiness(("torch", "xformers", "lietorch", "droid_backends"))
+        return checkout.readiness(MODULES)
 
     def checkpoints(self, *, download: bool) -> Sequence[Checkpoint]:
         checkout = self._checkout()

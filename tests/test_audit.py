@@ -52,6 +52,10 @@ def test_a_metric_that_likes_stillness_is_found_out(audit):
         "repeated_frames": "rewarded",
         "freezing": "rewarded",
         "reversal": "missed",
+        "creeping": "rewarded",
+        "grainy_still": "rewarded",
+        "blur": "missed",
+        "slow_decay": "missed",
         "reencoding": "stable",
         "half_size": "stable",
         "half_frame_rate": "sensitive",
@@ -63,7 +67,7 @@ def test_a_metric_that_likes_stillness_is_found_out(audit):
 
 def test_variants_keep_the_id_the_path_and_the_request(audit, calm, ramp_file):
     audit(ramp_file, camera_path="pan_left")
-    assert [request for request, _, _ in calm.SEEN] == [["ramp", str(ramp_file), ["pan_left"]]] * 25
+    assert [request for request, _, _ in calm.SEEN] == [["ramp", str(ramp_file), ["pan_left"]]] * 37
 
 
 def test_changes_apply_inside_the_window_and_keep_its_place(audit, calm, ramp_file):
@@ -87,11 +91,11 @@ def test_the_seed_and_the_id_decide_the_faults(audit):
 
 def test_evidence_is_cached_apart_from_the_originals(score, backend_log):
     first = worldatlas_core.audit(RAMP, metrics="brightness")
-    assert (len(backend_log("load")), len(backend_log("measure"))) == (1, 25)
+    assert (len(backend_log("load")), len(backend_log("measure"))) == (1, 37)
     assert worldatlas_core.audit(RAMP, metrics="brightness") == first
     scored = score(RAMP).rows[0].metrics["brightness"]
     assert 100 * scored.normalized == first.metrics["brightness"].baseline
-    assert len(backend_log("measure")) == 25
+    assert len(backend_log("measure")) == 37
 
 
 def test_workers_load_once_and_give_the_same_findings(backend_log, ramp_file):
@@ -164,7 +168,8 @@ def test_the_command_shows_a_table_a_chart_and_a_conclusion(worldatlas, calm, ra
     assert freezing.split() == ["freezing", "+6.7", "+13.3", "+25.0", "│" + "█" * 10, "rewarded"]
     assert "not comparable with the published leaderboard" in done.stdout
     assert done.stdout.splitlines()[-1] == (
-        "calm misses warping, dropped_frames, reversal; rewards repeated_frames, freezing; "
+        "calm misses warping, dropped_frames, reversal, blur, slow_decay; "
+        "rewards repeated_frames, freezing, creeping, grainy_still; "
         "is sensitive to half_frame_rate."
     )
 
@@ -184,7 +189,7 @@ def test_a_failure_on_a_damaged_clip_is_shown(worldatlas, calm, ramp_file):
     done = worldatlas("audit", ramp_file, "--metrics", "calm", "--set", "calm.needs_motion=true")
     assert done.exit_code == 1
     assert "1 failed" in done.stdout
-    assert "Failed: calm on ramp with freezing: nothing moves" in done.stdout
+    assert "Failed: calm on ramp with freezing, ramp with creeping: nothing moves" in done.stdout
 
 
 def test_a_backend_that_cannot_run_fails_alone(worldatlas, calm, backend_log, tmp_path):
@@ -208,7 +213,7 @@ def test_the_chart_stands_alone_and_keeps_names_as_text(audit, tmp_path):
     assert tags == {"svg", "title", "rect", "text", "tspan", "g", "path", "circle"}
     texts = [element.text for element in elements]
     assert "<script>a&b</script>\\x1b[2J" in texts
-    assert texts.count("rewarded") == 2
+    assert texts.count("rewarded") == 4
     assert "Diagnostic scores are not comparable with the published leaderboard." in texts
 
 

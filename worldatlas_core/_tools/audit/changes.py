@@ -5,6 +5,7 @@ lines up, and a metric that depends on either is not credited with noticing the 
 """
 
 import contextlib
+import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -25,6 +26,13 @@ VERSION = 1
 """Part of the cache key. Raise it whenever a change gives other pixels."""
 GRADES = ("mild", "medium", "strong")
 FEWEST_FRAMES = 4
+
+_CREEP = 0.0008
+"""Zoom a frame: enough to escape a test for identical frames, and too little to see."""
+_LEAST_DIAGONAL = 400
+"""Pixels. Smaller frames are blurred as if this large, or the mildest blur would do nothing."""
+_DECAY_BLUR = 0.006
+"""Share of the diagonal that the strongest decay's blur reaches: 6 px at 832x480."""
 
 Clip: TypeAlias = Sequence[Frame]
 Order: TypeAlias = NDArray[np.intp]
@@ -53,6 +61,42 @@ def _flicker(clip: Clip, deviation: float, random: Generator) -> Iterator[Frame]
     for frame in clip:
         gain = np.exp(random.normal(0, deviation))
         yield np.asarray(cv2.convertScaleAbs(frame, alpha=gain), np.uint8)
+
+
+def _creep(clip: Clip, share: float, random: Generator) -> Iterator[Frame]:
+    """The last sound frame is held, and zoomed so slowly that it is not quite frozen."""
+    last = _last_sound_frame(len(clip), share)
+    held = clip[last]
+    height, width = held.shape[:2]
+    yield from (clip[index] for index in range(last))
+    for step in range(len(clip) - last):
+        zoom = cv2.getRotationMatrix2D((width / 2, height / 2), 0, (1 + _CREEP) ** step)
+        yield np.asarray(cv2.warpAffine(held, zoom, (width, height)), np.uint8)
+
+
+def _grain(clip: Clip, deviation: float, random: Generator) -> Iterator[Frame]:
+    picture = clip[0]
+    for _ in range(len(clip)):
+        noise = random.standard_normal((*picture.shape[:2], 1), np.float32)
+        yield np.clip(picture + deviation * noise + 0.5, 0, 255).astype(np.uint8)
+
+
+def _blurred(frame: Frame, share_of_diagonal: float) -> Frame:
+    sigma = share_of_diagonal * max(math.hypot(*frame.shape[:2]), _LEAST_DIAGONAL)
+    return np.asarray(cv2.GaussianBlur(frame, (0, 0), max(sigma, 1e-3)), np.uint8)
+
+
+def _blur(clip: Clip, share_of_diagonal: float, random: Generator) -> Iterator[Frame]:
+    return (_blurred(frame, share_of_diagonal) for frame in clip)
+
+
+def _decay(clip: Clip, strength: float, random: Generator) -> Iterator[Frame]:
+    """Blur and saturation grow evenly from the first frame to the last."""
+    for index, frame in enumerate(clip):
+        reached = strength * index / (len(clip) - 1)
+        soft = _blurred(frame, reached * _DECAY_BLUR)
+        grey = cv2.cvtColor(cv2.cvtColor(soft, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        yield np.asarray(cv2.addWeighted(soft, 1 + reached, grey, -reached, 0), np.uint8)
 
 
 def _some(places: Order, count: float, random: Generator) -> Order:
@@ -134,6 +178,10 @@ CHANGES = {
         Change("repeated_frames", _reordered(_repeat), _SHARES),
         Change("freezing", _reordered(_freeze), _ENDS),
         Change("reversal", _reordered(_reverse), _ENDS),
+        Change("creeping", _creep, _ENDS),
+        Change("grainy_still", _grain, (2, 5, 12)),
+        Change("blur", _blur, (0.001, 0.002, 0.004)),
+        Change("slow_decay", _decay, _ENDS),
         Change("reencoding", _encode, (23,), harmless=True),
         Change("half_size", _shrink, (0.5,), harmless=True, resizes=True),
         Change("half_frame_rate", _reordered(_thin), (0.5,), harmless=True, stride=2),

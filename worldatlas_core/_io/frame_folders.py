@@ -36,7 +36,7 @@ def _one_sequence(images: list[Path]) -> list[Path]:
     sequences = [paths for paths in patterns.values() if len({path.stem for path in paths}) > 1]
     if len(sequences) > 1:
         raise _two_sequences(sequences[0][0], sequences[1][0])
-    return sequences[0] if sequences and 2 * len(sequences[0]) > len(images) else images
+    return sequences[0] if sequences else images
 
 
 def _one_format(frames: list[Path]) -> list[Path]:

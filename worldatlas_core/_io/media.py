@@ -10,7 +10,8 @@ VIDEO_SUFFIXES = (
 )
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
-_TRANSPORT_SYNC = b"G"
+_PACKET_START, _PACKET_BYTES = b"G", 188
+"""Of an MPEG transport stream."""
 
 
 def is_stray(path: Path) -> bool:
@@ -34,7 +35,7 @@ def _webp_animation_flag(head: bytes) -> bool:
 def is_video(path: Path) -> bool:
     if path.suffix.lower() == ".ts" and path.is_file():  # TypeScript shares the extension.
         with path.open("rb") as file:
-            return file.read(1) == _TRANSPORT_SYNC
+            return file.read(2 * _PACKET_BYTES)[::_PACKET_BYTES] == 2 * _PACKET_START
     return path.suffix.lower() in VIDEO_SUFFIXES or is_animated_image(path)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image, ImageSequence
 
@@ -25,8 +25,6 @@ MAX_PICTURE_BYTES = 200 * 2**20
 
 _UNKNOWN_COUNT = 2**30
 """The frame count in the header of an AVI that was written to a pipe."""
-_UNTAGGED = 2
-"""FFmpeg's code for an unspecified colour matrix, which it converts as BT.601."""
 
 # Containers only. A playlist under a video's name must not make FFmpeg open other files or URLs.
 _DEMUXERS = "mov,avi,matroska,gif,apng,mpeg,mpegts,mpegvideo,asf,flv,ogg,yuv4mpegpipe,h264,hevc,ivf"
@@ -177,13 +175,22 @@ class _Container(Decoding):
             for frame in packet.decode():
                 if packet.is_corrupt or frame.is_corrupt:
                     raise SampleError(f"the video is damaged near {frame.time or 0:.2f} s")
-                if self._as_opencv_4:  # It tells full range only by the name of the pixel format.
-                    frame.colorspace = _UNTAGGED
-                    if not frame.format.name.startswith("yuvj"):
-                        frame.color_range = ColorRange.UNSPECIFIED
+                source = _untagged(frame) if self._as_opencv_4 else frame
                 # Bicubic and BGR are OpenCV's choices. Others change 10-bit and odd-sized video.
                 bgr = reformatter.reformat(
-                    frame, format="bgr24", interpolation="BICUBIC", threads=1
+                    source, format="bgr24", interpolation="BICUBIC", threads=1
                 )
                 upright = np.rot90(_rgb(bgr.to_ndarray()), round(frame.rotation / 90))
                 yield np.ascontiguousarray(upright)
+
+
+def _untagged(frame: av.VideoFrame) -> av.VideoFrame:
+    """A copy without its colour matrix, range and chroma siting, none of which OpenCV 4 reads."""
+    if not frame.format.name.startswith("yuv"):
+        return frame
+    bare = av.VideoFrame(frame.width, frame.height, frame.format.name)
+    for planes in zip(frame.planes, bare.planes, strict=True):
+        old, new = (np.frombuffer(p, np.uint8).reshape(p.height, -1) for p in planes)
+        width = min(old.shape[1], new.shape[1])
+        new[:, :width] = old[:, :width]
+    return bare

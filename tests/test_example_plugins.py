@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from grey_clips import grey, write_manifest
 
-from worldatlas_core import read_run, score
+from worldatlas_core import read_run, report, score
 from worldatlas_core.testing import check_metric
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -49,6 +49,22 @@ def test_flicker_has_workers_cache_leaderboard_report_and_audit(worldatlas, tmp_
     audited = worldatlas("audit", clips / "clean.mp4", *ONLY, "--set", "frames.count=8")
     assert audited.exit_code == 0
     assert "temporal_flickering" in audited.stdout
+
+
+def test_the_plugin_that_the_guide_grows(install_plugin, tmp_path):
+    guide = (EXAMPLES.parent / "docs" / "writing-a-plugin.md").read_text()
+    install_plugin("worldatlas_grown", "".join(re.findall(r"```python\n(.*?)```", guide, re.S)))
+    np.save(tmp_path / "weights.npy", [0.3, 0.6, 0.1])
+    table = {"backend": "weighted", "checkpoint": tmp_path / "weights.npy"}
+    settings = {"policies": "strict", "temporal_flickering": table}
+    check_metric("temporal_flickering", settings, fields={"camera_path": "move_right"})
+    job = {"metrics": "temporal_flickering", "settings": settings, "out": tmp_path / "run"}
+    clean, _, frozen = (
+        row.metrics[job["metrics"]] for row in score(EXAMPLES / "clips", **job).rows
+    )
+    assert (clean.normalized > 0.9, frozen.normalized, frozen.warnings) == (True, 0, ("too_still",))
+    pages = report(job["out"], tmp_path / "report").parent.glob("videos/*.html")
+    assert ["Pixels change by up to" in page.read_text() for page in pages] == [True] * 3
 
 
 @pytest.mark.parametrize(

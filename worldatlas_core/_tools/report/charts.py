@@ -1,18 +1,20 @@
 """Lays out charts: from data to the coordinates that the templates draw as SVG."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..._contract.panels import Plot, Timeline
+from ..._contract.panels import Curve, Plot, Timeline
 from ..._contract.samples import VideoInfo
 
 _BINS = 25
 _COLOURS = 6
+_LEAST_POINTS = 20
+"""The least that a ranking's axis spans, so that half a point never looks like a gulf."""
 
 
 @attrs.frozen
@@ -74,6 +76,8 @@ class PlotChart:
     lines: list[tuple[str, int, bool, tuple[float, float]]]
     """Each curve's path, colour, whether it is dashed, and its first point."""
     legend: dict[str, tuple[int, bool]]
+    extents: list[tuple[Curve, NDArray[np.float64], NDArray[np.float64]]]
+    """Each curve with its least and its greatest x and y, for those who cannot see it."""
 
 
 def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
@@ -86,11 +90,10 @@ def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
         return None
     last = (video.source_frame_count if video else len(window)) - 1
     x = Axis(0, max(last, 1), 44, 632)
+    least = figure.value_range or _usual_range(values[known], is_share=not figure.unit)
+    y = Axis.around([*values[known], *least], 104, 6)
     # Stems show what was lost: they rise from no error, or hang from the best value.
-    base = float(values[known].max()) if figure.higher_is_better else 0.0
-    y = Axis.around([*values[known], base], 104, 6, 0.08)
-    if values[known].min() >= 0:
-        y = attrs.evolve(y, low=max(y.low, 0))
+    base = y.high if figure.higher_is_better else min(max(0.0, y.low), y.high)
     points = [
         (int(frame), float(f"{value:.4g}"), float(x(frame)), float(y(value)))
         for frame, value in zip(frames[known], values[known], strict=True)
@@ -102,6 +105,11 @@ def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
     )
 
 
+def _usual_range(values: NDArray[np.float64], *, is_share: bool) -> tuple[float, float]:
+    """For a figure that names no range: from zero, and up to 1 if the values may be shares."""
+    return (0, 1) if is_share and 0 <= values.min() <= values.max() <= 1 else (0, 0)
+
+
 def plot(figure: Plot) -> PlotChart | None:
     """Lay out a plot, unless it has no points."""
     arrays = [np.asarray(curve.points, np.float64).reshape(-1, 2) for curve in figure.curves]
@@ -109,33 +117,43 @@ def plot(figure: Plot) -> PlotChart | None:
     if not any(map(len, known)):
         return None
     every = np.concatenate(known)
-    x, y = Axis.around(every[:, 0], 52, 352, 0.07), Axis.around(every[:, 1], 226, 6, 0.07)
+    xs = [*every[:, 0], *(figure.x_range or ())]
+    ys = [*every[:, 1], *(figure.y_range or (() if figure.equal_axes else (0,)))]
+    x, y = Axis.around(xs, 52, 352, 0.05), Axis.around(ys, 226, 6, 0.05)
     if figure.equal_axes:
-        spread = [
-            axis for axis, extent in zip((x, y), np.ptp(every, axis=0), strict=True) if extent
-        ]
+        spread = [axis for axis, values in ((x, xs), (y, ys)) if np.ptp(values)]
         per_pixel = max(axis.per_pixel for axis in spread or (x, y))
         x, y = x.zoomed_out(per_pixel), y.zoomed_out(per_pixel)
     legend: dict[str, tuple[int, bool]] = {}
-    lines = []
+    lines, extents = [], []
     for curve, array, drawn in zip(figure.curves, arrays, known, strict=True):
         if len(drawn):
             colour, _ = legend.setdefault(curve.label, (len(legend) % _COLOURS, curve.dashed))
             start = (x(drawn[0, 0]), y(drawn[0, 1]))
             lines.append((_path(x(array[:, 0]), y(array[:, 1])), colour, curve.dashed, start))
-    return PlotChart(figure=figure, x=x, y=y, lines=lines, legend=legend)
+            extents.append((curve, drawn.min(axis=0), drawn.max(axis=0)))
+    return PlotChart(figure=figure, x=x, y=y, lines=lines, legend=legend, extents=extents)
 
 
-def histogram(scores: NDArray[np.float64]) -> list[float]:
-    """The heights, from 0 to 1, of equal bins that span the whole scale."""
-    counts, _ = np.histogram(scores, _BINS, (0, 1))
+def histogram(values: NDArray[np.float64], axis: Axis) -> list[float]:
+    """The heights, from 0 to 1, of equal bins that span the axis."""
+    counts, _ = np.histogram(values, _BINS, (axis.low, axis.high))
     return list(counts / counts.max())
 
 
-def score_axis(marks: Iterable[Sequence[float]], width: float, top: float) -> Axis:
-    """An axis around some scores and their intervals, within the scale."""
-    axis = Axis.around(np.concatenate(list(marks)), 10, width - 10, 0.08)
-    return attrs.evolve(axis, low=max(axis.low, 0), high=min(axis.high, top))
+def whole_scale(values: Sequence[float], unit: str | None, width: float) -> Axis:
+    """An axis from 0 to 100, or in a unit from 0 to the largest value."""
+    ends = [0, *values] if unit and any(values) else [0, 1 if unit else 100]
+    return Axis(min(ends), max(ends), 10, width - 10)
+
+
+def interval_scale(values: Sequence[float], unit: str | None, width: float) -> Axis:
+    """An axis that holds some scores and the ends of their intervals."""
+    if unit:
+        return whole_scale(values, unit, width)
+    reach = min(max(1.15 * float(np.ptp(values)), _LEAST_POINTS), 100)
+    low = min(max((min(values) + max(values) - reach) / 2, 0), 100 - reach)
+    return Axis(low, low + reach, 10, width - 10)
 
 
 def _path(xs: NDArray[np.float64], ys: NDArray[np.float64]) -> str:

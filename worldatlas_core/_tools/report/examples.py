@@ -12,7 +12,7 @@ from ..._analysis.benchmark import shortlist
 from ..._analysis.benchmark.shortlist import Candidate
 from ..._analysis.cells import standing_notes
 from ..._analysis.leaderboard import Standings
-from ..._analysis.video_scores import VideoKey, VideoScores
+from ..._analysis.video_scores import Measurement, VideoKey, VideoScores
 from ..._io.benchmark.suites import STRATA
 from ..._io.files import file_sha256
 from ..._io.frame_folders import content_sha256
@@ -34,8 +34,8 @@ class Side:
     inliers: int
 
     @property
-    def score(self) -> float:
-        return self.series.measurements[self.video.row.sample_id].score
+    def measurement(self) -> Measurement:
+        return self.series.measurements[self.video.row.sample_id]
 
 
 @attrs.frozen(kw_only=True)
@@ -169,7 +169,7 @@ def _side_entry(side: Side) -> dict[str, Any]:
     result = row.metrics[series.metric]
     return {
         "model": series.model,
-        "normalized": side.score,
+        "normalized": side.measurement.score,
         "raw": result.raw,
         "details": result.details,
         "backend": result.backend,

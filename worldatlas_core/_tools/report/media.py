@@ -4,12 +4,10 @@ import contextlib
 import itertools
 import math
 from pathlib import Path
-from typing import Any
 
 import attrs
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._contract.errors import SampleError
 from ..._contract.results import Row
@@ -72,18 +70,6 @@ def read_frame(path: Path, index: int) -> Frame | None:
         contextlib.closing(iter(decode(path))) as frames,
     ):
         return next(itertools.islice(frames, index, None), None)
-    return None
-
-
-def kept_array(name: object, run_folder: Path | None) -> NDArray[Any] | None:
-    """An array of the run folder. A name that leads out of that folder gives nothing."""
-    if run_folder is None or not isinstance(name, str):
-        return None
-    with contextlib.suppress(OSError, ValueError, EOFError):
-        path = (run_folder / name).resolve()
-        if path.is_relative_to(run_folder.resolve()) and path.is_file():
-            with path.open("rb") as file:
-                return np.lib.format.read_array(file, allow_pickle=False)
     return None
 
 

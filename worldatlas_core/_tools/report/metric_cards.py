@@ -1,97 +1,108 @@
-"""What a video's page says of each metric: its numbers, and the figures of its panels."""
+"""What a video's page says of each metric: why it scored so, its numbers, and its figures."""
 
 import functools
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import attrs
-import numpy as np
 
-from ..._analysis.benchmark.rules import NOT_COMPARABLE
 from ..._analysis.cells import standing_notes
 from ..._analysis.video_scores import VideoScores
-from ..._contract.errors import describe
-from ..._contract.panels import Figure, Picture, Plot, Scored, Table, Timeline
 from ..._contract.results import Result
 from ..._contract.samples import Frame
 from ..._engine.registry import Registry
-from ..._io.notices import log
-from . import charts, media
+from . import media, wording
+from .figures import Canvas
 from .folder import file_stem
 from .videos import Video
 
 
 @attrs.frozen(kw_only=True)
-class Finding:
+class MetricCard:
     """One metric on one video."""
 
     metric: str
     summary: str
     result: Result
+    status: str
     warnings: Sequence[str]
+    canvas: Canvas
+    headlines: list[str] = attrs.Factory(list)
     series: VideoScores | None = None
     score: float | None = None
+    """Out of 100, unless there is a `unit`."""
+    unit: str | None = None
     place: int | None = None
     """Among the model's videos of the suite, the best being 1."""
-    figures: list[tuple[str, Any]] = attrs.Factory(list)
-    """The name of the template's macro for each, with what it draws."""
-    notes: list[str] = attrs.Factory(list)
+    motion: float | None = None
+    """Only beside a score that stillness flatters."""
+    still: bool = False
+    notes: Sequence[str] = ()
 
 
-def findings(video: Video, series: Sequence[VideoScores], registry: Registry) -> list[Finding]:
-    """A finding for each result of the row, those with a score first."""
-    found = []
+def metric_cards(
+    video: Video, series: Sequence[VideoScores], registry: Registry
+) -> list[MetricCard]:
+    """A card for each metric that applies: failures, scores, values in a unit, then the rest."""
+    cards = []
     for name, result in video.row.metrics.items():
-        finding = _numbers(video, name, result, series, registry)
-        if result.measured:
-            _add_figures(finding, video, registry)
-        found.append(finding)
-    return sorted(found, key=lambda one: (one.score is None, not one.result.measured))
+        unread = result.error is not None and result.error == video.row.error
+        if result.eligibility_status != "not_applicable" and not unread:
+            cards.append(_numbers(video, name, result, series, registry))
+            if result.measured:
+                _add_panels(cards[-1], video, registry)
+    return sorted(cards, key=lambda one: (one.result.measured, one.score is None, bool(one.unit)))
+
+
+def not_applicable(video: Video) -> dict[str, list[str]]:
+    """The metrics that have no card, by their reason."""
+    found: dict[str, list[str]] = {}
+    for name, result in video.row.metrics.items():
+        if result.eligibility_status == "not_applicable":
+            found.setdefault(result.error or "no reason was recorded", []).append(name)
+    return found
 
 
 def _numbers(
     video: Video, name: str, result: Result, series: Sequence[VideoScores], registry: Registry
-) -> Finding:
+) -> MetricCard:
     row, metric = video.row, registry.metrics.get(name)
-    finding = Finding(
+    pictures = video.media_folder / f"{video.stem}-{file_stem(name)}"
+    card = MetricCard(
         metric=name,
         summary=metric.summary if metric else "No installed plugin provides this metric.",
         result=result,
-        warnings=result.warnings,
-        notes=[NOT_COMPARABLE] * (result.eligibility_status == "diagnostic"),
+        status=result.eligibility_status,
+        warnings=[str(code) for code in result.warnings],
+        canvas=Canvas(f"{video.source.model}, {row.sample_id}", pictures, row.video),
     )
     for one in series:
-        if one.key[:2] == (row.suite, name) and (
-            measurement := one.measurements.get(row.sample_id)
-        ):
+        if one.key[:2] == (row.suite, name) and (kept := one.measurements.get(row.sample_id)):
             return attrs.evolve(
-                finding,
+                card,
                 series=one,
-                score=one.scale.factor * measurement.score,
-                place=int((one.scale.sign * (one.scores() - measurement.score) > 0).sum()) + 1,
-                warnings=measurement.warnings,
-                notes=standing_notes(one.method, one.scale.normalization.caveats()),
+                status=one.method.status,
+                score=one.scale.factor * kept.score,
+                unit=one.scale.unit,
+                place=int((one.scale.sign * (one.scores() - kept.score) > 0).sum()) + 1,
+                motion=kept.motion,
+                still=kept.still,
+                warnings=kept.warnings,
+                notes=wording.own_notes(
+                    standing_notes(one.method, one.scale.normalization.caveats())
+                ),
             )
-    return finding
+    return card
 
 
-def _add_figures(finding: Finding, video: Video, registry: Registry) -> None:
-    """A panel that fails costs its remaining figures, and says so."""
-    details, folder = finding.result.details, video.source.folder
-    scored = Scored(
-        result=finding.result,
-        video=video.row.video,
-        array=lambda key: media.kept_array(details.get(f"{key}_file"), folder),
-        frame=functools.partial(_frame, video),
-    )
-    for name, panel in registry.choices("panel", finding.metric).items():
-        try:
-            for figure in panel().figures(scored):
-                stem = f"{video.stem}-{file_stem(finding.metric)}-{len(finding.figures)}"
-                finding.figures.extend(_drawn(figure, video, stem))
-        except Exception as error:
-            finding.notes.append(f"The panel {name} failed: {describe(error)}")
-            log.warning("%s, %s: %s", video.source.model, video.row.sample_id, finding.notes[-1])
+def _add_panels(card: MetricCard, video: Video, registry: Registry) -> None:
+    kept = video.source.scored(video.row, card.result)
+    scored = attrs.evolve(kept, frame=functools.partial(_frame, video))
+    for name, panel in registry.choices("panel", card.metric).items():
+        with card.canvas.guarding(name):
+            if headline := panel().headline(scored):
+                card.headlines.append(headline)
+        with card.canvas.guarding(name):
+            card.canvas.draw(panel().figures(scored))
 
 
 def _frame(video: Video, index: int) -> Frame | None:
@@ -101,20 +112,3 @@ def _frame(video: Video, index: int) -> Frame | None:
     if info and index >= info.frame_count:
         return None
     return media.read_frame(video.file, info.frame_indices[index] if info else index)
-
-
-def _drawn(figure: Figure, video: Video, stem: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(figure, Timeline):
-        if timeline := charts.timeline(figure, video.row.video):
-            yield "timeline", timeline
-    elif isinstance(figure, Plot):
-        if plot := charts.plot(figure):
-            yield "plot", plot
-    elif isinstance(figure, Picture):
-        image = media.fit(np.ascontiguousarray(figure.image), media.FIGURE_BOX)
-        media.write_jpeg(video.media_folder / f"{stem}.jpg", image)
-        yield "picture", {"title": figure.title, "caption": figure.caption, "stem": stem}
-    elif isinstance(figure, Table):
-        yield "table", attrs.evolve(figure, rows=[list(row) for row in figure.rows])
-    else:
-        raise TypeError(f"{type(figure).__name__} is not a figure")

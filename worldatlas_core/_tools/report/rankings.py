@@ -1,21 +1,28 @@
-"""What the first page shows of a leaderboard."""
+"""What the first page shows of a leaderboard, and which model it names as the best."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import attrs
+import numpy as np
 
 from ..._analysis import text_tables
 from ..._analysis.cells import Cell, key_of
 from ..._analysis.comparability import Method
 from ..._analysis.compare import Difference, difference
 from ..._analysis.leaderboard import Standings
+from ..._analysis.motion import movement
 from ..._analysis.video_scores import VideoKey, VideoScores, common_ids
-from . import charts
+from . import charts, wording
 from .videos import Video, worst_first
 
-_FOREST_WIDTH = 220
-_LOWEST_SHOWN = 5
+BARELY_MOVES = "barely moves"
+MOVES_LESS = "moves far less"
+
+_INTERVAL_WIDTH = 200
+_HISTOGRAM_WIDTH = 170
+_WORST_SHOWN = 5
 
 
 @attrs.frozen(kw_only=True)
@@ -23,9 +30,14 @@ class Entry:
     """A model's line in a ranking."""
 
     cell: Cell
+    set_aside: str | None
+    """Why it cannot be the best: `BARELY_MOVES` or `MOVES_LESS`."""
+    best: bool
     histogram: Sequence[float] = ()
-    behind: Difference | None = None
-    """Against the first of the ranking, on their common videos."""
+    spread: Sequence[float] = ()
+    """The lowest, the median and the highest of its videos' values."""
+    gap: Difference | None = None
+    """Against the ranking's leader, on their common videos."""
 
 
 @attrs.frozen(kw_only=True)
@@ -35,24 +47,47 @@ class Ranking:
     anchor: str
     suite: str
     metric: str
+    title: str
+    """No other ranking of the suite has it, unless their methods differ only in a setting."""
     summary: str
+    unit: str | None
+    lower_is_better: bool
+    flattered: bool
     method: Method
     formula: str
     entries: Mapping[str, Entry]
+    leader: str
+    """The first model that is not set aside, or else the first."""
     axis: charts.Axis
+    histogram_axis: charts.Axis
     notes: Sequence[str]
-    lowest: Sequence[tuple[float, Video]]
-    breakdown: Mapping[str, Mapping[str, Mapping[str, Cell]]]
-    """Cells by field, then by its value, then by model."""
+    worst: Sequence[tuple[float, Video]]
+    breakdown: Mapping[str, Mapping[str, Mapping[str, Entry]]]
+    """By field, then by its value, then by model."""
 
 
 def rankings_by_suite(
     ranked: Standings, videos: Mapping[VideoKey, Video]
 ) -> dict[str, list[Ranking]]:
-    found = [
-        _ranking(f"ranking-{number}", cells, ranked, videos)
-        for number, cells in enumerate(text_tables.rankings(ranked.board.cells), start=1)
-    ]
+    """Within a suite, scores out of 100 come before values in a unit."""
+    groups = sorted(
+        text_tables.rankings(ranked.board.cells),
+        key=lambda cells: (cells[0].suite, cells[0].unit is not None),
+    )
+    methods = Counter((cells[0].suite, cells[0].metric) for cells in groups)
+    still: dict[str, set[str]] = {}
+    for series in itertools.chain(*ranked.groups.values()):
+        if movement(series).barely_moves:
+            still.setdefault(series.suite, set()).add(series.model)
+    found = []
+    for number, cells in enumerate(groups, start=1):
+        suite, metric, method = key_of(cells[0])
+        title = wording.title_of(metric, ranked.config.registry)
+        if methods[suite, metric] > 1:
+            title += f" ({method.backend}, {method.policy})" if cells[0].rank else " (not ranked)"
+        found.append(
+            _ranking(f"ranking-{number}", title, cells, still.get(suite, ()), ranked, videos)
+        )
     return {suite: list(own) for suite, own in itertools.groupby(found, lambda one: one.suite)}
 
 
@@ -60,69 +95,113 @@ def tooltip(cell: Cell) -> str:
     """All that a reader needs to judge a score."""
     lines = [f"{cell.model}: {cell.metric} on {cell.suite}"]
     if cell.evidence == "per_sample":
-        formula = cell.formula or cell.normalization
+        formula = f"{cell.aggregation} over videos of {cell.formula or cell.normalization}"
+        factor = "" if cell.unit else "100 \N{MULTIPLICATION SIGN} "
         lines += [
-            f"Formula: 100 \N{MULTIPLICATION SIGN} {cell.aggregation} over videos of {formula}",
+            f"Formula: {factor}{formula}",
             f"Evidence: per-video rows, {cell.numeric_count} of {cell.expected_count} scored, "
             f"{cell.failed_count} failed",
-            f"95% interval: {text_tables.span(cell.interval)}",
             f"Raw mean: {text_tables.raw_text(cell.raw_mean)}",
         ]
-    if cell.warning_counts:
-        lines.append(f"Warnings: {text_tables.counts_text(cell.warning_counts)}")
-    return "\n".join([*lines, f"Method: {key_of(cell)[2]}", *cell.notes])
+    return "\n".join([*lines, f"Method: {key_of(cell)[2]}", *wording.own_notes(cell.notes)])
 
 
 def _ranking(
-    anchor: str, cells: Sequence[Cell], ranked: Standings, videos: Mapping[VideoKey, Video]
+    anchor: str,
+    title: str,
+    cells: Sequence[Cell],
+    still: Collection[str],
+    ranked: Standings,
+    videos: Mapping[VideoKey, Video],
 ) -> Ranking:
     key = suite, metric, method = key_of(cells[0])
+    known, unit = ranked.config.registry.metrics[metric], cells[0].unit
     series = {one.model: one for one in ranked.groups.get(key, ())}
-    leader = series.get(cells[0].model)
-    breakdown: dict[str, dict[str, dict[str, Cell]]] = {}
-    for cell in ranked.board.breakdown:
-        if cell.stratum and key_of(cell) == key:
-            field, label = cell.stratum
-            breakdown.setdefault(field, {}).setdefault(label, {})[cell.model] = cell
+    entries = _entries(cells, still)
+    leader = next((m for m, one in entries.items() if not one.set_aside), cells[0].model)
+    values = {model: one.scale.factor * one.scores() for model, one in series.items()}
+    extremes = [end for own in values.values() for end in (own.min(), own.max())]
+    histogram_axis = charts.whole_scale(extremes, unit, _HISTOGRAM_WIDTH)
+    for model, own in values.items():
+        paired = (
+            model != leader and leader in series and common_ids([series[leader], series[model]])
+        )
+        entries[model] = attrs.evolve(
+            entries[model],
+            histogram=charts.histogram(own, histogram_axis),
+            spread=np.percentile(own, [0, 50, 100]).tolist(),
+            gap=difference(series[leader], series[model]) if paired else None,
+        )
+    marks = [value for cell in cells for value in (cell.score, *(cell.interval or ()))]
     return Ranking(
         anchor=anchor,
         suite=suite,
         metric=metric,
-        summary=ranked.config.registry.metrics[metric].summary + text_tables.direction(cells[0]),
+        title=title,
+        summary=known.summary,
+        unit=unit,
+        lower_is_better=cells[0].lower_is_better,
+        flattered=known.flattered_by_stillness,
         method=method,
         formula=max(cell.formula for cell in cells),
-        entries={cell.model: _entry(cell, series.get(cell.model), leader) for cell in cells},
-        axis=charts.score_axis(
-            ([c.score, *(c.interval or ())] for c in cells),
-            _FOREST_WIDTH,
-            float("inf") if cells[0].unit else 100,
-        ),
-        notes=text_tables.shared_notes((cell.model, cell.notes) for cell in cells),
-        lowest=_lowest(series.values(), videos),
-        breakdown=breakdown,
+        entries=entries,
+        leader=leader,
+        axis=charts.interval_scale(marks, unit, _INTERVAL_WIDTH),
+        histogram_axis=histogram_axis,
+        notes=text_tables.shared_notes((c.model, wording.own_notes(c.notes)) for c in cells),
+        worst=_worst(series.values(), videos),
+        breakdown=_breakdown((c for c in ranked.board.breakdown if key_of(c) == key), still),
     )
 
 
-def _entry(cell: Cell, series: VideoScores | None, leader: VideoScores | None) -> Entry:
-    if series is None:
-        return Entry(cell=cell)
-    paired = leader is not None and leader is not series and common_ids([leader, series])
-    return Entry(
-        cell=cell,
-        histogram=charts.histogram(series.scores()) if series.scale.normalizes else (),
-        behind=difference(leader, series) if leader and paired else None,
+def _entries(cells: Sequence[Cell], still: Collection[str]) -> dict[str, Entry]:
+    """Mark the best of some ranked cells.
+
+    A model that barely moves is the best on no metric. One that moves far less than the others
+    is not where stillness flatters, but it may be the calmer and better one, so a lone rival
+    does not win in its place.
+    """
+    aside = {
+        cell.model: BARELY_MOVES if cell.model in still else MOVES_LESS
+        for cell in cells
+        if cell.model in still or cell.moves_little
+    }
+    ranks = [cell.rank for cell in cells if cell.rank and cell.model not in aside]
+    contested = len(ranks) > 1 or (
+        sum(bool(cell.rank) for cell in cells) > 1
+        and (ranks == [1] or MOVES_LESS not in aside.values())
     )
+    top = min(ranks) if ranks and contested else 0
+    return {
+        cell.model: Entry(
+            cell=cell,
+            set_aside=aside.get(cell.model),
+            best=cell.rank == top and cell.model not in aside,
+        )
+        for cell in cells
+    }
 
 
-def _lowest(
+def _breakdown(
+    cells: Iterable[Cell], still: Collection[str]
+) -> dict[str, dict[str, dict[str, Entry]]]:
+    found: dict[str, dict[str, dict[str, Entry]]] = {}
+    for stratum, members in itertools.groupby(cells, lambda cell: cell.stratum):
+        assert stratum is not None
+        field, label = stratum
+        found.setdefault(field, {})[label] = _entries(list(members), still)
+    return found
+
+
+def _worst(
     members: Iterable[VideoScores], videos: Mapping[VideoKey, Video]
 ) -> list[tuple[float, Video]]:
-    """The lowest scoring videos that have a page."""
+    """The worst videos that have a page, with their values."""
     found = [
         (one.scale.sign, one.scale.factor * one.measurements[name].score, video)
         for one in members
-        for name in worst_first(one)[:_LOWEST_SHOWN]
+        for name in worst_first(one)[:_WORST_SHOWN]
         if (video := videos.get((one.source, one.suite, name)))
     ]
     found.sort(key=lambda item: item[0] * item[1])
-    return [(score, video) for _, score, video in found[:_LOWEST_SHOWN]]
+    return [(score, video) for _, score, video in found[:_WORST_SHOWN]]

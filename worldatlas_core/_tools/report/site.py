@@ -19,12 +19,15 @@ from ..._analysis.formats import to_csv
 from ..._analysis.leaderboard import Standings
 from ..._analysis.model_runs import ModelRun
 from ..._analysis.video_scores import VideoKey
+from ..._contract.samples import NO_SUITE
 from ..._io.benchmark.suites import STRATA
 from ..._io.notices import log
 from ..._io.plain_data import plain
-from . import examples, matching, media
+from . import examples, matching, media, wording
+from .findings import findings
 from .folder import BOARD, INDEX, file_stem, write_text
-from .metric_cards import findings
+from .metric_cards import metric_cards, not_applicable
+from .model_page import ModelPage, model_page
 from .rankings import rankings_by_suite, tooltip
 from .videos import Video, choose, fetch, series_of
 
@@ -45,9 +48,7 @@ def write_site(
 
     site = _Site(ranked, folder, {key: video for key, video in fetched.items() if key in chosen})
     site.write_videos()
-    for source in ranked.cases:
-        site.write_model(source)
-    site.write_index(verified)
+    site.write_index(verified, [site.write_model(source) for source in ranked.cases])
     _write_json(folder / examples.MANIFEST, examples.manifest(verified, ranked))
     _write_json(folder / BOARD, ranked.board.to_dict())
     write_text(folder / "leaderboard.csv", to_csv(ranked.board))
@@ -62,7 +63,8 @@ class _Site:
 
     def __init__(self, ranked: Standings, folder: Path, videos: Mapping[VideoKey, Video]) -> None:
         self._ranked, self._folder, self._videos = ranked, folder, videos
-        package = Path(__file__).parent
+        self._suites = rankings_by_suite(ranked, videos)
+        package, registry = Path(__file__).parent, ranked.config.registry
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(package / "templates"),
             autoescape=True,
@@ -71,18 +73,28 @@ class _Site:
             lstrip_blocks=True,
         )
         self._templates.filters |= {
-            "counts": text_tables.counts_text,
+            "amount": wording.amount,
+            "code_spans": wording.code_spans,
+            "counted": wording.counted,
             "file_name": lambda path: PureWindowsPath(path).name,
+            "listed": wording.listed,
             "marks": text_tables.marks,
+            "metric_title": lambda metric: wording.title_of(metric, registry),
+            "motion": wording.motion,
+            "number": wording.number,
             "raw_text": text_tables.raw_text,
-            "span": text_tables.span,
+            "span": wording.span,
             "stem": file_stem,
             "tooltip": tooltip,
         }
         self._templates.globals |= {
             "version": importlib.metadata.version("worldatlas-core"),
             "today": datetime.date.today().isoformat(),
+            "direction": wording.direction,
+            "metrics": registry.metrics,
+            "no_suite": NO_SUITE,
             "not_comparable": NOT_COMPARABLE,
+            "warning_words": registry.warnings,
         }
         for name in ("media", "videos", "static"):
             (folder / name).mkdir(exist_ok=True)
@@ -121,47 +133,48 @@ class _Site:
             "video.html",
             video=video,
             has_input=given is not None,
-            strata=STRATA,
-            findings=findings(video, series, self._ranked.config.registry),
+            fields={name: getattr(video.row, name) for name in STRATA} | video.row.fields,
+            cards=metric_cards(video, series, self._ranked.config.registry),
+            not_applicable=not_applicable(video),
             alike=alike,
         )
 
-    def write_model(self, source: ModelRun) -> None:
-        board, series = self._ranked.board, series_of(self._ranked, source)
-        cells = [cell for cell in board.cells if cell.model == source.model]
+    def write_model(self, source: ModelRun) -> ModelPage:
+        page, model = model_page(self._ranked, source, self._folder / "media"), source.model
+        places = [
+            (ranking, ranking.entries[model])
+            for rankings in self._suites.values()
+            for ranking in rankings
+            if model in ranking.entries
+        ]
+        notes = [(one.title, wording.own_notes(entry.cell.notes)) for one, entry in places]
         self._write(
-            f"models/{file_stem(source.model)}.html",
+            f"models/{file_stem(model)}.html",
             "model.html",
-            model=source.model,
-            cells=cells,
-            unscored=[gap for gap in board.unscored if gap.model == source.model],
-            notices=[
-                *text_tables.shared_notes((c.metric, c.notes) for c in cells),
-                *source.warnings(),
-            ],
+            page=page,
+            places=places,
+            unscored=[gap for gap in self._ranked.board.unscored if gap.model == model],
+            notices=[*text_tables.shared_notes(notes), *source.warnings()],
             videos={key[1:]: video for key, video in self._videos.items() if key[0] is source},
-            suites={
-                suite: (
-                    list(dict.fromkeys(case.id for case in cases)),
-                    [
-                        (one, {omission.case.id: omission for omission in one.omissions})
-                        for one in series
-                        if one.suite == suite
-                    ],
-                )
-                for suite, cases in self._ranked.cases[source].items()
-            },
         )
+        return page
 
-    def write_index(self, verified: examples.Examples) -> None:
-        ranked = self._ranked
+    def write_index(self, verified: examples.Examples, pages: Sequence[ModelPage]) -> None:
+        failed: dict[str, dict[str, tuple[int, int]]] = {suite: {} for suite in self._suites}
+        warned: dict[str, dict[str, int]] = {}
+        for page in pages:
+            for suite, table in page.tables.items():
+                failed.setdefault(suite, {})[page.model] = table.failed_count, len(table.lines)
+            for code, count in page.warning_counts.items():
+                warned.setdefault(code, {})[page.model] = count
         self._write(
             INDEX,
             "index.html",
-            board=ranked.board,
-            row_counts={s.model: sum(map(len, own.values())) for s, own in ranked.cases.items()},
-            suites=rankings_by_suite(ranked, self._videos),
-            unranked=list(text_tables.unranked_tables(ranked.board)),
+            board=self._ranked.board,
+            findings={s: findings(self._suites.get(s, ()), own) for s, own in failed.items()},
+            row_counts={p.model: sum(len(t.lines) for t in p.tables.values()) for p in pages},
+            suites=self._suites,
+            warned=warned,
             examples=verified,
             manifest=examples.MANIFEST,
             least_inliers=matching.LEAST_INLIERS,

@@ -8,8 +8,24 @@ const SNAP = 5; // How far from a spike a click may land, in the chart's units.
 
 const shownFrame = () => Math.floor((player.currentTime * rate) / step + 1e-3) * step;
 
-function seek(frame) {
+// A browser cannot seek in a video from a server that sends no ranges, as Python's does not.
+// Previews are small, so the video is played from a copy in memory.
+async function holdInMemory(video) {
+  if (!location.protocol.startsWith("http")) return;
+  const response = await fetch(video.src).catch(() => null);
+  if (!response?.ok) return; // The video then fails or plays by itself.
+  const copy = URL.createObjectURL(await response.blob());
+  const { currentTime, paused } = video;
+  Object.assign(video, { src: copy, currentTime, autoplay: !paused });
+}
+
+const playerReady = player && holdInMemory(player).then(() => {
+  player.preload = "auto";
+});
+
+async function seek(frame) {
   if (!player) return;
+  await playerReady;
   player.pause();
   // The middle of a frame's time, since its start may round to the frame before.
   player.currentTime = ((Math.floor(frame / step) + 0.5) * step) / rate;
@@ -38,16 +54,27 @@ function connect(figure) {
 
   chart.addEventListener("pointermove", (event) => mark(pointAt(event)));
   chart.addEventListener("pointerleave", () => mark(null));
-  chart.addEventListener("click", (event) => seek(pointAt(event).frame));
-  chart.addEventListener("keydown", (event) => {
-    const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!direction || !player) return;
-    event.preventDefault();
-    const frame = Math.min(Math.max(shownFrame() + direction * step, 0), lastFrame);
+
+  let visited = points[0].frame;
+  const visit = (frame) => {
+    visited = frame;
     seek(frame);
     mark(points.find((point) => point.frame === frame));
+  };
+  // Without a player there is nothing to see between the points.
+  const beside = (direction) => {
+    if (player) return Math.min(Math.max(shownFrame() + direction * step, 0), lastFrame);
+    return points[points.findIndex((point) => point.frame === visited) + direction]?.frame ?? visited;
+  };
+
+  chart.addEventListener("click", (event) => visit(pointAt(event).frame));
+  chart.addEventListener("keydown", (event) => {
+    const frame = { ArrowLeft: beside(-1), ArrowRight: beside(1), Home: points[0].frame, End: points.at(-1).frame }[event.key];
+    if (frame === undefined) return;
+    event.preventDefault();
+    visit(frame);
   });
-  button.addEventListener("click", () => seek(Number(button.dataset.frame)));
+  button.addEventListener("click", () => visit(Number(button.dataset.frame)));
 
   return (frame) => {
     playhead.setAttribute("visibility", "visible");
@@ -69,11 +96,15 @@ player?.addEventListener("play", function everyFrame() {
   if (!player.paused) requestAnimationFrame(everyFrame);
 });
 
+for (const video of document.querySelectorAll(".example video")) {
+  video.addEventListener("play", () => holdInMemory(video), { once: true });
+}
+
 for (const button of document.querySelectorAll(".together")) {
   button.addEventListener("click", () => {
     for (const video of button.closest(".example").querySelectorAll("video")) {
       video.currentTime = 0;
-      video.play();
+      video.play().catch(() => {}); // The copy in memory cuts it short, and plays by itself.
     }
   });
 }

@@ -30,15 +30,29 @@ function sortBy(heading) {
 for (const heading of document.querySelectorAll(".sortable thead th:not(.chart)")) {
   heading.tabIndex = 0;
   heading.addEventListener("click", () => sortBy(heading));
-  heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading));
+  heading.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    sortBy(heading);
+  });
 }
 
-for (const filter of document.querySelectorAll(".filter")) {
-  const rows = filter.nextElementSibling.querySelectorAll("tbody tr");
-  filter.addEventListener("input", () => {
-    const wanted = filter.value.trim().toLowerCase();
-    for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
-  });
+for (const listing of document.querySelectorAll(".listing")) {
+  const [search, kind, count] = ["input", "select", "output"].map((selector) => listing.querySelector(selector));
+  const plain = (text) => text.toLowerCase().replaceAll("_", " ");
+  const rows = [...listing.querySelectorAll("tbody tr")];
+  const texts = rows.map((row) => plain(`${row.firstElementChild.textContent} ${row.lastElementChild.textContent}`));
+  const filter = () => {
+    const words = plain(search.value).split(/\s+/);
+    rows.forEach((row, index) => {
+      const ofKind = !kind.value || row.classList.contains(kind.value);
+      row.hidden = !(ofKind && words.every((word) => texts[index].includes(word)));
+    });
+    count.textContent = `${rows.filter((row) => !row.hidden).length} of ${rows.length}`;
+  };
+  // Going back to the page restores the controls, without an event.
+  addEventListener("pageshow", filter);
+  listing.addEventListener("input", filter);
 }
 
 // A browser shows `title` late, and never to a keyboard or a finger.
@@ -64,3 +78,4 @@ for (const owner of document.querySelectorAll("[title]")) {
   for (const name of ["mouseenter", "focus"]) owner.addEventListener(name, show);
   for (const name of ["mouseleave", "blur"]) owner.addEventListener(name, hide);
 }
+addEventListener("keydown", (event) => event.key === "Escape" && (tooltip.hidden = true));

@@ -1,0 +1,131 @@
+"""What a model's page says: a line for each video, its warnings, and its panels' overviews."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import attrs
+
+from ..._analysis.leaderboard import Standings
+from ..._analysis.model_runs import ModelRun
+from ..._analysis.video_scores import Measurement, VideoScores
+from ..._contract.panels import Panel
+from ..._contract.results import Result
+from .figures import Canvas
+from .folder import file_stem
+from .videos import series_of
+
+
+@attrs.define
+class Line:
+    """One video in a model's table."""
+
+    scores: dict[VideoScores, Measurement] = attrs.Factory(dict)
+    motion: float | None = None
+    warnings: dict[str, None] = attrs.Factory(dict)
+    failures: dict[str | None, str] = attrs.Factory(dict)
+    """The reason for each metric that failed. Under None, that of a video that was not read."""
+
+
+@attrs.frozen(kw_only=True)
+class VideoTable:
+    """A model's videos of one suite."""
+
+    columns: Sequence[VideoScores]
+    lines: Mapping[str, Line]
+    not_applicable: Mapping[tuple[str, int], Sequence[str]]
+    """The metrics that leave videos out, by the reason and the number of videos."""
+
+    @property
+    def failed_count(self) -> int:
+        return sum(bool(line.failures) for line in self.lines.values())
+
+    @property
+    def warning_counts(self) -> Counter[str]:
+        return Counter(code for line in self.lines.values() for code in line.warnings)
+
+
+@attrs.frozen(kw_only=True)
+class ModelPage:
+    model: str
+    tables: Mapping[str, VideoTable]
+    advice: Counter[str]
+    """Each sentence, with the number of videos that it was given for."""
+    overviews: Mapping[str, Canvas]
+
+    @property
+    def warning_counts(self) -> Counter[str]:
+        return sum((table.warning_counts for table in self.tables.values()), Counter())
+
+
+def model_page(ranked: Standings, source: ModelRun, media_folder: Path) -> ModelPage:
+    registry = ranked.config.registry
+    series = sorted(series_of(ranked, source), key=lambda one: one.scale.unit is not None)
+    tables = {
+        suite: _table([case.id for case in cases], [one for one in series if one.suite == suite])
+        for suite, cases in ranked.cases[source].items()
+    }
+    panels = {
+        metric: own
+        for metric in registry.metrics
+        if (own := _with_overview(registry.choices("panel", metric)))
+    }
+    advice: Counter[str] = Counter()
+    results: dict[str, list[Result]] = {metric: [] for metric in panels}
+    in_columns = {one.key[:2] for one in series}
+    for _, row in source.rows():
+        line = tables[row.suite].lines[row.sample_id]
+        if row.error and not line.scores:
+            line.failures[None] = row.error
+        for metric, result in row.metrics.items():
+            if result.measured and metric in results:
+                results[metric].append(result)
+            if (row.suite, metric) not in in_columns:
+                _add_unranked(line, metric, result)
+        advice.update({str(text) for one in row.metrics.values() for text in one.advice})
+    overviews = {}
+    for metric, own_results in results.items():
+        canvas = Canvas(source.model, media_folder / file_stem(source.model, metric))
+        for name, panel in panels[metric].items() if own_results else ():
+            with canvas.guarding(name):
+                canvas.draw(panel().overview(own_results))
+        if canvas.figures or canvas.failures:
+            overviews[metric] = canvas
+    return ModelPage(model=source.model, tables=tables, advice=advice, overviews=overviews)
+
+
+def _with_overview(panels: Mapping[str, type[Panel]]) -> dict[str, type[Panel]]:
+    """Results are held in memory only for these."""
+    return {name: cls for name, cls in panels.items() if cls.overview is not Panel.overview}
+
+
+def _table(ids: Sequence[str], columns: Sequence[VideoScores]) -> VideoTable:
+    lines = {name: Line() for name in ids}
+    not_applicable: dict[tuple[str, int], list[str]] = {}
+    for series in columns:
+        for name, kept in series.measurements.items():
+            line = lines[name]
+            line.scores[series] = kept
+            line.warnings |= dict.fromkeys(kept.warnings)
+            line.motion = kept.motion if line.motion is None else line.motion
+    for series in {one.metric: one for one in columns}.values():
+        reasons: Counter[str] = Counter()
+        for case, failed, reason in series.omissions:
+            line = lines[case.id]
+            if any(one.metric == series.metric for one in line.scores):
+                continue  # A retry measured it.
+            if failed:
+                line.failures[series.metric] = reason
+            else:
+                reasons[reason] += 1
+        for key in reasons.items():
+            not_applicable.setdefault(key, []).append(series.metric)
+    return VideoTable(columns=columns, lines=lines, not_applicable=not_applicable)
+
+
+def _add_unranked(line: Line, metric: str, result: Result) -> None:
+    """Add what is known of a metric that has no column: it is informative, or always failed."""
+    if result.measured:
+        line.warnings |= dict.fromkeys(map(str, result.warnings))
+    elif result.eligibility_status != "not_applicable":
+        line.failures[metric] = result.error or "no value"

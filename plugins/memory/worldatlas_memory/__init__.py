@@ -1,0 +1,63 @@
+"""Long videos for WorldAtlas metrics: does the world stay the same, and does the picture hold?"""
+
+from typing import Any
+
+from worldatlas_core import Backend, Metric, Panel, Policy, WarningCode, hookimpl
+
+from ._backends.dinov2 import Dinov2
+from ._backends.pixels import Pixels
+from ._evidence import DRIFT, REVISIT, Appearance
+from ._panels.drift import DriftPanel
+from ._panels.revisit import RevisitPanel
+from ._policies.drift import Strict, WorstQuarter
+from ._policies.revisit import HiddenParts
+from ._warnings import WARNINGS
+
+__all__ = ["Appearance"]
+
+worldatlas_hook_version = 1
+
+
+@hookimpl
+def worldatlas_metrics() -> list[Metric]:
+    return [
+        Metric(
+            name=REVISIT,
+            summary="Whether a view is the same when the camera comes back to it.",
+            evidence=Appearance,
+            backends={"embedded": Pixels.name},
+            policy=HiddenParts.name,
+            title="Revisit",
+            only_when_named=True,
+        ),
+        Metric(
+            name=DRIFT,
+            summary="Whether sharpness, colour, contrast and structure hold from start to end.",
+            evidence=Appearance,
+            evidence_from=REVISIT,
+            policy=WorstQuarter.name,
+            title="Drift",
+            only_when_named=True,
+            flattered_by_stillness=True,
+        ),
+    ]
+
+
+@hookimpl
+def worldatlas_backends() -> list[type[Backend[Any]]]:
+    return [Pixels, Dinov2]
+
+
+@hookimpl
+def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
+    return [HiddenParts, WorstQuarter, Strict]
+
+
+@hookimpl
+def worldatlas_panels() -> list[type[Panel]]:
+    return [RevisitPanel, DriftPanel]
+
+
+@hookimpl
+def worldatlas_warnings() -> list[WarningCode]:
+    return WARNINGS

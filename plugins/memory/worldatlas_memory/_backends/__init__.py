@@ -1,0 +1,1 @@
+"""Ways to describe how a video looks."""

@@ -1,0 +1,91 @@
+"""The `dinov2` backend: its settings, and where it finds its libraries and weights."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import attrs
+
+from worldatlas_core import (
+    Backend,
+    Checkpoint,
+    Context,
+    Frame,
+    HubFile,
+    Readiness,
+    Unavailable,
+    operational,
+)
+
+from ..._evidence import REVISIT, Appearance
+
+if TYPE_CHECKING:
+    from .network import Network
+
+WEIGHTS = HubFile(
+    "facebook/dinov2-small",
+    "model.safetensors",
+    sha256=("ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",),
+)
+_BY_HAND = f"pass --set {REVISIT}.checkpoint=FOLDER"
+
+
+@attrs.frozen
+class Dinov2(Backend[Appearance]):
+    """Describes views by the features that DINOv2-small gives to their patches."""
+
+    name = "dinov2"
+    metric = REVISIT
+
+    checkpoint: Path | None = operational(None)
+    """The weights, or a folder that holds them under their published name."""
+    device: str = operational(
+        "auto", validator=attrs.validators.matches_re(r"auto|cpu|mps|cuda(:\d+)?")
+    )
+
+    def check(self) -> Readiness:
+        if missing := [name for name in ("torch", "safetensors") if find_spec(name) is None]:
+            raise Unavailable(
+                f"The dinov2 backend needs {' and '.join(missing)}",
+                'In a checkout of WorldAtlas metrics, run: pip install "./plugins/memory[dinov2]"',
+            )
+        from .network import choose_device
+
+        return Readiness(str(choose_device(self.device)))
+
+    def checkpoints(self, *, download: bool) -> list[Checkpoint]:
+        if self.checkpoint is None:
+            path = WEIGHTS.find(download=download, by_hand=_BY_HAND)
+            return [Checkpoint(self.name, path, from_source=True)]
+        path = self.checkpoint / WEIGHTS.name if self.checkpoint.is_dir() else self.checkpoint
+        if not path.is_file():
+            raise Unavailable(
+                f"There are no DINOv2 weights at {path}",
+                f"Correct {REVISIT}.checkpoint, or leave it out to fetch the published weights.",
+            )
+        return [Checkpoint(self.name, path, published_sha256=WEIGHTS.sha256)]
+
+    def load(self) -> None:
+        _ = self._network
+
+    def measure(self, frames: Iterator[Frame], context: Context) -> Appearance:
+        from ..description import describe
+
+        return describe(frames, self._network.embed)
+
+    @cached_property
+    def _network(self) -> "Network":
+        from safetensors import SafetensorError
+
+        from .network import Network, choose_device
+
+        path = self.checkpoints(download=True)[0].path
+        try:
+            return Network.read(path, choose_device(self.device))
+        except (SafetensorError, ValueError) as error:
+            raise Unavailable(
+                f"{path} is not the {WEIGHTS.name} of {WEIGHTS.repository}: {error}",
+                f"Leave {REVISIT}.checkpoint out to fetch the published weights.",
+            ) from error

@@ -75,6 +75,14 @@ def test_the_core_with_one_metric_plugin(wheels, install, tmp_path, package, met
     assert measured(tmp_path / "official") == set()
 
 
+def test_drift_needs_no_camera_plugin_and_revisit_asks_for_it(wheels, install, tmp_path):
+    worldatlas = install(wheels["core"], wheels["memory"])
+    done = worldatlas("score", "clean.mp4", "--metrics", "all", "--out", "run", status=1)
+    assert measured(tmp_path / "run") == {"drift"}
+    assert "worldatlas-camera-error" in done.stderr
+    assert "[plot]" in worldatlas("plot", "run", "--out", "figures", status=2).stderr
+
+
 def test_the_core_alone_and_then_with_other_people_s_plugins(wheels, install, tmp_path):
     assert "pip install" in install(wheels["core"])("score", "clean.mp4", status=2).stderr
     install(wheels["flicker"])("score", "clean.mp4", "--out", "run")

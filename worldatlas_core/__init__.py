@@ -30,32 +30,36 @@ from ._contract.stages import (
 )
 from ._io.downloads import HubFile
 from ._io.files import cache_dir
-from ._io.inputs.batches import as_clips
+from ._tools.batches import as_clips
 
 if TYPE_CHECKING:
     from ._analysis.calibrate import Calibration, calibrate
     from ._analysis.compare import Comparison, compare
+    from ._analysis.export import export
     from ._analysis.leaderboard import Cell, Leaderboard, leaderboard
     from ._engine.models import free_models
     from ._engine.plugins import Plugin, installed_plugins
     from ._engine.scoring import score
-    from ._io.cache import trim_cache
     from ._io.runs.run import Run, read_run
     from ._tools.audit import Audit, audit
+    from ._tools.cache_size import trim_cache
     from ._tools.doctor import Agreement, BackendStatus, doctor, fetch_weights, verify_backends
     from ._tools.merge import merge
+    from ._tools.plots import plot
     from ._tools.report import report
 
 # Plugins and `worldatlas --help` import this module, so the rest loads on first use.
 _LAZY = {
     "_analysis.calibrate": ("Calibration", "calibrate"),
     "_analysis.compare": ("Comparison", "compare"),
+    "_analysis.export": ("export",),
     "_analysis.leaderboard": ("Cell", "Leaderboard", "leaderboard"),
     "_tools.audit": ("Audit", "audit"),
-    "_io.cache": ("trim_cache",),
+    "_tools.cache_size": ("trim_cache",),
     "_tools.doctor": ("Agreement", "BackendStatus", "doctor", "fetch_weights", "verify_backends"),
     "_engine.models": ("free_models",),
     "_engine.plugins": ("Plugin", "installed_plugins"),
+    "_tools.plots": ("plot",),
     "_tools.report": ("report",),
     "_engine.scoring": ("score",),
     "_tools.merge": ("merge",),
@@ -127,6 +131,7 @@ __all__ = [
     "calibrate",
     "compare",
     "doctor",
+    "export",
     "fetch_weights",
     "free_models",
     "hookimpl",
@@ -134,6 +139,7 @@ __all__ = [
     "leaderboard",
     "merge",
     "operational",
+    "plot",
     "read_run",
     "report",
     "score",

@@ -115,15 +115,19 @@ def calibrate(
     if not 0 < quantiles[0] < quantiles[1] < 1:
         raise UsageError(f"Quantiles must rise and lie between 0 and 1, unlike {quantiles}.")
     configured = Config(file=config, overrides=settings)
-    wanted = {metric.name for metric in configured.registry.select(metrics)}
+    wanted = {
+        metric.name
+        for metric in configured.registry.select(["all"] if metrics is None else metrics)
+    }
     sources = open_model_runs(runs)
     found = collect(sources, Scales(configured), ranges=True)
     rowless = [f"{one.model} has only a summary, not rows." for one in sources if one.summary_file]
     warnings = announce(found.warnings + rowless)
-    series = [one for one in found.series if one.metric in wanted and one.scale.normalizes]
+    series = [one for one in found.series if one.metric in wanted and one.scale.ranked]
     pools: dict[tuple[str, Method], list[VideoScores]] = {}
     for one in sorted(series, key=lambda one: one.metric):
-        pools.setdefault((one.metric, one.method), []).append(one)
+        if one.scale.normalizes:
+            pools.setdefault((one.metric, one.method), []).append(one)
     ranges = tuple(one for pool in pools.values() for one in _ranges(pool, quantiles))
     agreed = tuple(agreements(series, only_two_runs=len(sources) == 2))
     if all(one.refusal for one in ranges) and all(one.refusal for one in agreed):

@@ -10,7 +10,7 @@ import attrs
 from .._contract.results import Raw
 from .benchmark.rules import NOT_COMPARABLE
 from .comparability import Method
-from .motion import Movement, against_the_others, movement, moves_less
+from .motion import ESTIMATED, Movement, against_the_others, movement, moves_less, ratio_text
 from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
 from .video_scores import GroupKey, VideoScores
 
@@ -95,13 +95,26 @@ def make_cells(members: Sequence[VideoScores]) -> list[Cell]:
 
 
 def _with_motion(cell: Cell, moves: Movement, ratio: float | None) -> Cell:
-    return attrs.evolve(
+    cell = attrs.evolve(
         cell,
         motion=moves.mean,
         motion_estimated=moves.estimated,
         motion_ratio=ratio,
         moves_little=moves.barely_moves or moves_less(ratio),
     )
+    notes = [still_note(cell), *moves.unknown_notes(), ESTIMATED * moves.estimated]
+    return attrs.evolve(cell, notes=(*cell.notes, *filter(None, notes)))
+
+
+def stillness(cell: Cell) -> str:
+    """The words that follow the name of a model that moves little."""
+    if cell.motion_ratio is not None and moves_less(cell.motion_ratio):
+        return f"moves only {ratio_text(cell.motion_ratio)} times as much as the others"
+    return "barely moves in at least half of its videos"
+
+
+def still_note(cell: Cell) -> str:
+    return f"It {stillness(cell)}, which flatters this score." if cell.moves_little else ""
 
 
 def _cell(series: VideoScores) -> Cell:

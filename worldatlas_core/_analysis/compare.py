@@ -1,6 +1,6 @@
 """Paired comparison of runs with a baseline, on the videos that both scored."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -14,7 +14,15 @@ from .cells import standing_notes
 from .comparability import Scales
 from .fairness import different_conditions
 from .model_runs import ModelRun, RunLike, listed, open_model_runs
-from .motion import against_the_others, movement, moves_less
+from .motion import (
+    ESTIMATED,
+    against_the_others,
+    comparable,
+    movement,
+    moves_less,
+    ratio_text,
+    strict_advice,
+)
 from .rescoring import Collected, collect
 from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
 from .video_scores import VideoScores, common_ids
@@ -69,6 +77,8 @@ class Difference:
     motion: float | None = None
     """Mean shares of the diagonal a frame. None unless stillness flatters the metric."""
     motion_estimated: bool = False
+    motion_unknown: bool = False
+    """Whether stillness flatters the metric and no video tells which model moves more."""
     motion_ratio: float | None = None
     """How many times as much the model moves as the baseline: the geometric mean over the videos
     that were not asked for a fixed camera."""
@@ -115,6 +125,7 @@ def compare(
     """Compare each run with the baseline, video by video, naming the `top` that changed most.
 
     A model is better or worse when its whole interval lies more than `margin` points from zero.
+    On a metric that has a unit, a point is 1% of the baseline's value.
     """
     if not margin >= 0:
         raise UsageError(f"The margin must be 0 or more, not {margin}.")
@@ -147,6 +158,12 @@ def compare(
         for one in differences
         if one.lost_count
     ]
+    warnings += [
+        f"{one.suite}, {one.metric}: {one.model} may be `better` only because it moves less. "
+        "Its motion cannot be compared with the baseline's."
+        for one in differences
+        if one.verdict == "better" and one.motion_unknown
+    ]
     places = {one.key[:2] for one in ours}
     warnings += [
         f"{one.suite}, {one.metric}: the baseline has no score, so {one.model} is not compared."
@@ -171,13 +188,9 @@ def difference(
     aggregate = before.scale.aggregation.aggregate
     interval = bootstrap(lambda a, b: factor * (aggregate(b) - aggregate(a)), old, new)
     changes = factor * (new - old)
-    verdict = _verdict(interval, sign, len(ids), margin + _NOISE)
-    pair = [before.only(ids), after.only(ids)]
-    moved, moves = map(movement, pair)
-    ratio = against_the_others(pair)[1]
-    if moves_less(ratio) and verdict in ("better", "no clear difference"):
-        verdict = "less motion"
-    return Difference(
+    # One margin serves metrics of any unit.
+    point = 1 if before.scale.unit is None else abs(aggregate(old)) / 100
+    found = Difference(
         model=after.model,
         suite=after.suite,
         metric=after.metric,
@@ -185,7 +198,7 @@ def difference(
         score=factor * aggregate(new),
         difference=factor * (aggregate(new) - aggregate(old)),
         interval=interval,
-        verdict=verdict,
+        verdict=_verdict(interval, sign, len(ids), margin * point + _NOISE),
         common_count=len(ids),
         better_count=int((sign * changes > _NOISE).sum()),
         worse_count=int((sign * changes < -_NOISE).sum()),
@@ -204,11 +217,64 @@ def difference(
         notes=tuple(standing_notes(after.method, after.scale.normalization.caveats())),
         unit=after.scale.unit,
         lower_is_better=after.scale.lower_is_better,
+    )
+    if not after.scale.metric.flattered_by_stillness:
+        return found
+    return _with_motion(found, before.only(ids), after.only(ids))
+
+
+def _with_motion(found: Difference, before: VideoScores, after: VideoScores) -> Difference:
+    estimated = movement(before).estimated or movement(after).estimated
+    moved, moves = (movement(one, as_estimates=estimated) for one in (before, after))
+    ratio = against_the_others([before, after])[1]
+    hidden = moves_less(ratio) and found.verdict in ("better", "no clear difference")
+    notes = [*_motion_notes(before, after, ratio), *[ESTIMATED] * estimated]
+    return attrs.evolve(
+        found,
+        verdict="less motion" if hidden else found.verdict,
         baseline_motion=moved.mean,
         motion=moves.mean,
-        motion_estimated=moved.estimated or moves.estimated,
+        motion_estimated=estimated,
+        motion_unknown=ratio is None and min(moved.free_count, moves.free_count) > 0,
         motion_ratio=ratio,
+        notes=(*found.notes, *notes),
     )
+
+
+def _motion_notes(before: VideoScores, after: VideoScores, ratio: float | None) -> Iterator[str]:
+    """Say whom stillness flatters, or why that is not known."""
+    pairs = [
+        (old, new)
+        for old, new in zip(before.measurements.values(), after.measurements.values(), strict=True)
+        if not (old.case.fixed_asked or new.case.fixed_asked)
+    ]
+    if not pairs:
+        yield "Motion is not judged, since every video was asked for a fixed camera."
+        return
+    advice = strict_advice(after.method.policy)
+    stopped = sum(new.still and old.motion is not None and not old.still for old, new in pairs)
+    if ratio is not None and moves_less(ratio):
+        yield (
+            f"{after.model} moves only {ratio_text(ratio)} times as much as {before.model}, which "
+            f"flatters its score and counts as a drop. {advice}"
+        )
+    elif ratio is not None and moves_less(1 / ratio):
+        yield (
+            f"{before.model} moves only {ratio_text(1 / ratio)} times as much as {after.model}, "
+            f"which flatters it: a lower score need not mean worse videos. {advice}"
+        )
+    elif movement(before).barely_moves and movement(after).barely_moves:
+        yield f"Both models barely move, so these scores say little. {advice}"
+    elif stopped:
+        yield (
+            f"{after.model} barely moves in {stopped} of {len(pairs)} videos in which "
+            f"{before.model} moves, which flatters its score. {advice}"
+        )
+    if unknown := sum(not comparable(old, new) for old, new in pairs):
+        yield (
+            f"Motion cannot be compared on {unknown} of {len(pairs)} videos, so stillness may "
+            "flatter a score unseen. Scoring both runs again measures it."
+        )
 
 
 def _verdict(interval: Interval | None, sign: int, count: int, margin: float) -> Verdict:

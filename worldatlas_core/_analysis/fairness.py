@@ -1,9 +1,10 @@
 """Warns when models that are set side by side were not measured on equal terms."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PureWindowsPath
 
+from .._io.notices import some
 from .video_scores import Case, VideoScores, common_ids
 
 _NAMED_MODELS = 4
@@ -23,14 +24,21 @@ def different_videos(members: Sequence[VideoScores]) -> Iterator[str]:
 def different_conditions(members: Sequence[VideoScores]) -> Iterator[str]:
     """Warn of sizes, frame rates, inputs and revisions that differ within one group."""
     suite = members[0].suite
-    for what, label in (("sizes", _size), ("frame rates", _rate)):
-        if usual := _usual_labels(members, label):
-            named = [f"{model}: {value}" for model, value in usual.items()]
-            more = ", ..." if len(named) > _NAMED_MODELS else ""
+    for what, label in _CONDITIONS.items():
+        labels = {one.model: {c.id: v for c in one.cases if (v := label(c))} for one in members}
+        if usual := _usual_labels(labels):
             yield (
                 f"{suite}: the models' videos have different {what}, which changes scores "
-                f"({', '.join(named[:_NAMED_MODELS])}{more})."
+                f"({usual})."
             )
+    if members[0].scale.metric.sums_frames and (
+        usual := _usual_labels({one.model: _frame_counts(one) for one in members})
+    ):
+        yield (
+            f"{suite}, {members[0].metric}: it is a sum over frames, and the models differ in "
+            f"their number ({usual}), which favours the shorter videos. Score equally many, say "
+            "with --set frames.count=N."
+        )
     if name := _id_with_two_inputs(members):
         yield f"{suite}: the id `{name}` names different input files in different runs."
     if len(revisions := {one.revision for one in members if one.revision}) > 1:
@@ -40,24 +48,39 @@ def different_conditions(members: Sequence[VideoScores]) -> Iterator[str]:
         )
 
 
+def mixed_conditions(members: Sequence[VideoScores]) -> Iterator[str]:
+    """Warn of sizes and frame rates that differ within one model's videos."""
+    kinds = {one.model: {(c.size, c.fps): c for c in one.cases}.values() for one in members}
+    for what, label in _CONDITIONS.items():
+        found = {model: set(filter(None, map(label, cases))) for model, cases in kinds.items()}
+        if mixed := {model: labels for model, labels in found.items() if len(labels) > 1}:
+            yield (
+                f"{members[0].suite}: the videos of {some(list(mixed))} mix {what} "
+                f"({some(sorted(set().union(*mixed.values())))}), which changes scores. Rank only "
+                "models that have the same mix."
+            )
+
+
 def _size(case: Case) -> str | None:
-    return case.size and f"{case.size[0]}x{case.size[1]}"
+    return f"{case.size[0]}x{case.size[1]}" if case.size and all(case.size) else None
 
 
 def _rate(case: Case) -> str | None:
     return f"{round(case.fps)} fps" if case.fps else None
 
 
-def _usual_labels(
-    members: Sequence[VideoScores], label: Callable[[Case], str | None]
-) -> dict[str, str]:
-    """For one model of each kind, its commonest label where the models disagree."""
-    if len(members) < 2:
-        return {}
-    labels = {
-        one.model: {case.id: value for case in one.cases if (value := label(case))}
-        for one in members
-    }
+_CONDITIONS = {"sizes": _size, "frame rates": _rate}
+
+
+def _frame_counts(series: VideoScores) -> dict[str, str]:
+    kept = series.measurements.items()
+    return {name: f"{one.frame_count} frames" for name, one in kept if one.frame_count}
+
+
+def _usual_labels(labels: Mapping[str, Mapping[str, str]]) -> str:
+    """Name one model of each kind, with its commonest label where the models disagree."""
+    if len(labels) < 2:
+        return ""
     first: dict[str, str] = {}
     disputed = {
         name
@@ -66,15 +89,15 @@ def _usual_labels(
         if first.setdefault(name, value) != value
     }
     if not disputed and len(first) < sum(map(len, labels.values())):
-        return {}
+        return ""
     kinds: dict[str, str] = {}
     for model, by_id in labels.items():
         values = [value for name, value in by_id.items() if name in disputed] or by_id.values()
         for value, _ in Counter(values).most_common(1):
             kinds.setdefault(value, model)
     if not disputed and len(kinds) < 2:
-        return {}
-    return {model: value for value, model in kinds.items()}
+        return ""
+    return some([f"{model}: {value}" for value, model in kinds.items()], _NAMED_MODELS)
 
 
 def _id_with_two_inputs(members: Sequence[VideoScores]) -> str | None:

@@ -1,44 +1,34 @@
 """A leaderboard as CSV and Markdown, in which users' text stays text."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
 
+from .._io.notices import printable
 from .benchmark.rules import NOT_COMPARABLE
 from .cells import Cell
 from .leaderboard import Leaderboard
+from .spreadsheets import csv_text
 from .text_tables import TextTable, counts_text, leaderboard_tables, raw_text
+from .wide import wide_records, wide_tables
 
 _CSV_COLUMNS = (
     *("model", "suite", "metric", "stratum", "label", "rank", "score"),
     *("interval_low", "interval_high", "numeric_count", "expected_count", "failed_count"),
     *("not_applicable_count", "warning_counts", "raw_mean", "evidence", "backend", "policy"),
     *("normalization", "aggregation", "status", "variant", "provisional", "notes"),
-    *("unit", "lower_is_better"),
+    *("unit", "lower_is_better", "motion", "motion_estimated", "motion_ratio", "moves_little"),
 )
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 # An underscore inside a word is inert. `://`, `www.` and `@` would become links.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
 
 
-def to_csv(board: Leaderboard) -> str:
-    """A line for each cell, then for each informative metric and each gap, without a score."""
-    buffer = io.StringIO()
-    writer = csv.DictWriter(
-        buffer,
-        _CSV_COLUMNS,
-        extrasaction="ignore",
-        lineterminator="\n",
-        quoting=csv.QUOTE_NONNUMERIC,
-    )
-    writer.writeheader()
-    for record in _records(board):
-        writer.writerow({key: _inert(value) for key, value in record.items()})
-    return buffer.getvalue()
+def to_csv(board: Leaderboard, *, wide: bool = False) -> str:
+    """A line for each cell, informative metric and gap or, if `wide`, for each model."""
+    columns, records = wide_records(board) if wide else (_CSV_COLUMNS, _records(board))
+    return csv_text(columns, ({k: _short(v) for k, v in one.items()} for one in records))
 
 
 def _records(board: Leaderboard) -> Iterator[dict[str, Any]]:
@@ -63,30 +53,35 @@ def _cell_record(cell: Cell) -> dict[str, Any]:
     }
 
 
-def _inert(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+def _short(value: Any) -> Any:
+    """Significant digits, not decimals: a value in a unit may be tiny."""
     if isinstance(value, dict):
-        value = raw_text(value)
-    if isinstance(value, float):
-        return round(value, 6)
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+        return raw_text(value)
+    return float(f"{value:.8g}") if isinstance(value, float) else value
 
 
-def to_markdown(board: Leaderboard) -> str:
-    blocks = [block for table in leaderboard_tables(board) for block in _blocks(table)]
+def to_markdown(board: Leaderboard, *, wide: bool = False) -> str:
+    tables = wide_tables(board) if wide else leaderboard_tables(board)
+    blocks = [block for table in tables for block in _blocks(table)]
     if board.warnings:
         blocks += ["### Warnings", _bullets(board.warnings)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _blocks(table: TextTable) -> list[str]:
-    rule = ["---:" if column in table.numeric else "---" for column in table.columns]
-    lines = [table.columns, rule, *(map(_escaped, row) for row in table.rows)]
+    used = table.used_columns()
+    lines = [
+        [_escaped(table.columns[i]) for i in used],
+        ["---:" if table.columns[i] in table.numeric else "---" for i in used],
+        *(
+            [("**{}**" if (n, i) in table.bold else "{}").format(_escaped(row[i])) for i in used]
+            for n, row in enumerate(table.rows)
+        ),
+    ]
     return [
         f"### {_escaped(table.title)}",
-        _escaped(table.subtitle),
-        "\n".join(f"| {' | '.join(line)} |" for line in lines),
-        _bullets(table.notes),
+        "\n".join(f"| {' | '.join(line)} |" for line in lines if line),
+        _bullets([*table.notes, *table.small_print]),
     ]
 
 
@@ -97,4 +92,4 @@ def _bullets(texts: Sequence[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))

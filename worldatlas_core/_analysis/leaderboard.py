@@ -7,21 +7,19 @@ from typing import Any
 
 import attrs
 
-from .._contract.errors import unknown
 from .._engine.settings import Config
-from .._io.benchmark.suites import STRATA
 from .analysis_result import AnalysisResult, announce
 from .benchmark.summaries import UNKNOWN, declared_scales, historical_cell, read_summary
-from .cells import Cell, RawMean, key_of, make_cells, make_raw_mean, ranked
+from .cells import Cell, RawMean, key_of, make_cells, make_raw_mean, ranked, stillness
 from .comparability import Scales
-from .fairness import different_conditions, different_videos
+from .fairness import different_conditions, different_videos, mixed_conditions
 from .model_runs import ModelRun, RunLike, open_model_runs
+from .motion import strict_advice
 from .rescoring import Unscored, collect, not_installed
+from .strata import NO_LABEL, field_names, label_order
 from .video_scores import Case, GroupKey, VideoScores, common_ids, group
 
 __all__ = ["Cell", "Leaderboard", "Standings", "leaderboard", "standings"]
-
-NO_LABEL = "(none)"
 
 
 @attrs.frozen(kw_only=True)
@@ -34,6 +32,36 @@ class Leaderboard(AnalysisResult):
     raw_means: tuple[RawMean, ...] = ()
     """Metrics that are informative and not ranked."""
     unscored: tuple[Unscored, ...] = ()
+    models: tuple[str, ...] = ()
+    """In the order in which their runs were given."""
+    titles: Mapping[str, str] = attrs.Factory(dict)
+    """Each metric's name in a paper."""
+    warning_words: Mapping[str, str] = attrs.Factory(dict)
+    """What each code in a cell's `warning_counts` means, and what to do."""
+
+    @property
+    def diagnostic(self) -> bool:
+        """Whether any number is not comparable with the published leaderboard."""
+        entries: list[Cell | RawMean] = [*self.cells, *self.raw_means]
+        return any(one.status == "diagnostic" for one in entries)
+
+    def to_csv(self, *, wide: bool = False) -> str:
+        """What `--csv` prints. `wide` gives one row a model, and one column a metric."""
+        from .formats import to_csv
+
+        return to_csv(self, wide=wide)
+
+    def to_markdown(self, *, wide: bool = False) -> str:
+        """What `--markdown` prints."""
+        from .formats import to_markdown
+
+        return to_markdown(self, wide=wide)
+
+    def to_latex(self) -> str:
+        """What `--latex` prints: a booktabs table with one row a model."""
+        from .latex import to_latex
+
+        return to_latex(self)
 
 
 @attrs.frozen(kw_only=True)
@@ -58,8 +86,8 @@ def leaderboard(
 ) -> Leaderboard:
     """Score each video of the runs from its raw measurement, aggregate, and rank the models.
 
-    `config` and `settings` may choose normalizations and aggregations. `by` names fields to break
-    the scores down by. `common` keeps only the videos that all models of a ranking have.
+    `config` and `settings` may choose normalizations and aggregations. `by` names columns of the
+    manifest to break the scores down by. `common` keeps only the videos that all models have.
     `summary_scale` declares the scale of runs that have only a summary: of all, or by model.
     """
     configured = Config(file=config, overrides=settings)
@@ -74,39 +102,46 @@ def standings(
     common: bool = False,
     summary_scale: str | Mapping[str, str] | None = None,
 ) -> Standings:
-    fields = _strata(by)
+    fields = field_names(by)
     sources = open_model_runs(runs)
     summaries, missing = _summaries(sources, summary_scale, config)
-    found = collect(sources, Scales(config))
+    found = collect(sources, Scales(config), by=fields)
     groups, unscored = group(found.series), found.unscored
     if common:
         unscored += _restrict(groups)
     warnings = [*found.warnings, *not_installed(missing)]
+    summarized = {cell.model for cell in summaries}
+    warnings += [
+        f"{source.model} has no results that can be shown."
+        for source in sources
+        if source.summary_file and source.model not in summarized
+    ]
     for members in groups.values():
-        warnings += [*different_videos(members), *different_conditions(members)]
+        warnings += [*different_videos(members), *mixed_conditions(members)]
+        warnings += different_conditions(members)
     cells = [
         attrs.evolve(cell, notes=(*cell.notes, *_setting_notes(one, config)))
         for members in groups.values()
         for one, cell in zip(members, make_cells(members), strict=True)
     ]
     placed = _place(cells + summaries, rank_summaries=not common)
+    raw_means = tuple(make_raw_mean(one) for one in found.series if not one.scale.ranked)
+    shown = {cell.metric for cell in placed} | {mean.metric for mean in raw_means}
+    codes = sorted({code for cell in placed for code in cell.warning_counts})
+    words = filter(None, map(config.registry.warnings.get, codes))
     board = Leaderboard(
         cells=placed,
-        breakdown=tuple(cell for field in fields for cell in _breakdown(groups, field)),
-        raw_means=tuple(make_raw_mean(one) for one in found.series if not one.scale.ranked),
+        breakdown=tuple(
+            cell for n, field in enumerate(fields) for cell in _breakdown(groups, field, n)
+        ),
+        raw_means=raw_means,
         unscored=tuple(unscored),
-        warnings=announce([*warnings, *_split_rankings(placed)]),
+        models=tuple(source.model for source in sources),
+        titles={name: config.registry.metrics[name].title or name for name in sorted(shown)},
+        warning_words={one.code: f"{one.meaning} {one.remedy}" for one in words},
+        warnings=announce([*warnings, *_split_rankings(placed), *_still_leaders(placed)]),
     )
     return Standings(board=board, cases=found.cases, groups=groups, config=config)
-
-
-def _strata(by: str | Iterable[str]) -> list[str]:
-    typed = by.split(",") if isinstance(by, str) else by
-    fields = [field.strip().lower().replace("-", "_").replace(" ", "_") for field in typed]
-    for field in fields:
-        if field not in STRATA:
-            raise unknown("field for a breakdown", field, STRATA)
-    return list(dict.fromkeys(fields))
 
 
 def _summaries(
@@ -170,8 +205,9 @@ def _place(cells: Iterable[Cell], *, rank_summaries: bool = True) -> tuple[Cell,
     return tuple(placed)
 
 
-def _breakdown(groups: Mapping[GroupKey, Sequence[VideoScores]], field: str) -> Iterator[Cell]:
-    index = STRATA.index(field)
+def _breakdown(
+    groups: Mapping[GroupKey, Sequence[VideoScores]], field: str, index: int
+) -> Iterator[Cell]:
     by_label: dict[str, list[Cell]] = {}
     for members in groups.values():
         splits = [one.split(lambda case: case.strata[index] or NO_LABEL) for one in members]
@@ -179,8 +215,25 @@ def _breakdown(groups: Mapping[GroupKey, Sequence[VideoScores]], field: str) -> 
             made = make_cells([parts[label] for parts in splits if label in parts])
             labelled = (attrs.evolve(cell, stratum=(field, label)) for cell in made)
             by_label.setdefault(label, []).extend(labelled)
-    cells = [cell for label in sorted(by_label) for cell in _place(by_label[label])]
+    cells = [
+        cell for label in sorted(by_label, key=label_order) for cell in _place(by_label[label])
+    ]
     yield from sorted(cells, key=lambda cell: (cell.suite, cell.metric))
+
+
+def _still_leaders(cells: Sequence[Cell]) -> Iterator[str]:
+    """A sentence for each model that leads others while it moves little."""
+    sizes = Counter(key_of(cell) for cell in cells if cell.rank)
+    led: dict[tuple[str, str], list[Cell]] = {}
+    for cell in cells:
+        if cell.rank == 1 and cell.moves_little and sizes[key_of(cell)] > 1:
+            led.setdefault((cell.suite, cell.model), []).append(cell)
+    for (suite, model), own in led.items():
+        yield (
+            f"{suite}: {model} leads on {' and '.join(cell.metric for cell in own)}, but it "
+            f"{stillness(own[0])}, and stillness flatters such scores. "
+            + strict_advice(own[0].policy)
+        )
 
 
 def _split_rankings(cells: Iterable[Cell]) -> Iterator[str]:

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 
 from .statistics import Values
-from .video_scores import VideoScores
+from .video_scores import Measurement, VideoScores
 
 LESS_MOTION = 0.5
 """A model moves far less than another under this ratio."""
@@ -19,6 +19,15 @@ _MOSTLY = 0.5
 """A model barely moves if this share of its videos do."""
 _MEASURED = ""
 """The basis of a measured amount. That of an estimate is the metric that it was made from."""
+
+
+MOTION_NOTE = (
+    "Motion is how far the liveliest part of the picture moves in a frame, out of its diagonal."
+)
+ESTIMATED = (
+    "Motion marked ~ is estimated from results that were stored without it, and is set only "
+    "against other estimates."
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -38,10 +47,37 @@ class Movement:
         known = self.free_count - self.unknown_count
         return known > 0 and self.still_count >= _MOSTLY * known
 
+    def unknown_notes(self) -> list[str]:
+        if not self.unknown_count:
+            return []
+        return [
+            f"Motion is unknown for {self.unknown_count} of {self.free_count} videos, so stillness "
+            "may flatter this score unseen. Scoring them again measures it."
+        ]
 
-def movement(series: VideoScores) -> Movement:
+
+def motion_text(amount: float | None, estimated: bool = False) -> str:
+    return "unknown" if amount is None else f"{'~' * estimated}{amount:.2%}"
+
+
+def ratio_text(ratio: float) -> str:
+    """Cut rather than rounded, so that a ratio under a half never reads 0.50."""
+    if ratio >= 1 - 1e-9:
+        return f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}"
+    return f"{math.floor(ratio * 100 + 1e-9) / 100:.2f}" if ratio >= 0.01 else f"{ratio:.1g}"
+
+
+def strict_advice(policy: str) -> str:
+    return "Watch the videos" + (
+        "." if policy == "strict" else ", and score with --policies strict."
+    )
+
+
+def movement(series: VideoScores, *, as_estimates: bool = False) -> Movement:
+    """`as_estimates` makes the mean one that compares with that of an older run."""
     videos = series.measurements.values()
-    amounts = [amount for one in videos if (amount := one.motion) is not None]
+    found = (one.estimate.amount if as_estimates and one.estimate else one.motion for one in videos)
+    amounts = [amount for amount in found if amount is not None]
     free = [one for one in videos if not one.case.fixed_asked]
     return Movement(
         mean=fmean(amounts) if amounts else None,
@@ -53,7 +89,16 @@ def movement(series: VideoScores) -> Movement:
 
 
 def moves_less(ratio: float | None) -> bool:
-    return ratio is not None and ratio < LESS_MOTION
+    return ratio is not None and ratio < LESS_MOTION - 1e-9
+
+
+def comparable(first: Measurement, second: Measurement) -> bool:
+    """Whether two videos' motion is known on one basis."""
+    if first.measured_motion is not None and second.measured_motion is not None:
+        return True
+    return bool(
+        first.estimate and second.estimate and first.estimate.basis == second.estimate.basis
+    )
 
 
 def motion_ratios(members: Sequence[VideoScores]) -> Values:

@@ -19,6 +19,7 @@ from .benchmark.rules import from_benchmark, pooled_status
 from .comparability import Scale, Scales
 from .model_runs import ModelRun
 from .stored_motion import estimated_motion, measured_motion, too_little
+from .strata import Strata
 from .video_scores import Case, Estimate, Measurement, Omission, VideoScores
 
 _ROUNDING = 1e-3
@@ -60,9 +61,11 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def collect(sources: Sequence[ModelRun], scales: Scales, *, ranges: bool = False) -> Collected:
-    """Read every run. With `ranges`, keep the values that calibration needs too."""
-    reading = _Reading(scales, ranges)
+def collect(
+    sources: Sequence[ModelRun], scales: Scales, *, ranges: bool = False, by: Sequence[str] = ()
+) -> Collected:
+    """Read every run, with the fields in `by`. With `ranges`, keep what calibration needs too."""
+    reading = _Reading(scales, ranges, Strata(by))
     with contextlib.suppress(_MixedMotion):
         return _collect(sources, reading)
     return _collect(sources, attrs.evolve(reading, estimates_all=True))
@@ -78,6 +81,7 @@ class _Reading:
 
     scales: Scales
     ranges: bool
+    strata: Strata
     estimates_all: bool = False
     met_measured: bool = False
     met_estimated: bool = False
@@ -108,6 +112,7 @@ def _collect(sources: Sequence[ModelRun], reading: _Reading) -> Collected:
             missing |= suite.not_installed
         if len(found.series) + len(found.unscored) == before and source.summary_file is None:
             found.warnings.append(f"{source.model} has no results that can be shown.")
+    reading.strata.check()
     found.warnings.extend(not_installed(missing))
     return found
 
@@ -151,7 +156,7 @@ class _Suite:
 
     def add(self, line: int | None, row: Row) -> None:
         motion, fixed = measured_motion(row, self._scales)
-        case = _case(line, row, fixed)
+        case = _case(line, row, self._reading.strata.of(row), fixed)
         self.cases.append(case)
         if row.error is not None and not row.metrics:
             self._unread.append(Omission(case, True, row.error))
@@ -306,14 +311,13 @@ class _Suite:
         return UsageError(f"{self._source.where(case.line, case.id)}: {cause.rstrip('.')}.")
 
 
-def _case(line: int | None, row: Row, fixed_asked: bool) -> Case:
+def _case(line: int | None, row: Row, strata: tuple[str | None, ...], fixed_asked: bool) -> Case:
     """Texts that every model repeats are interned, so that they are held once."""
     video, input_path = row.video, row.reference_path or row.path
-    labels = (row.style, row.environment, row.scene, row.motion_category)
     return Case(
         sys.intern(row.sample_id),
         line,
-        tuple([label and sys.intern(label) for label in labels]),
+        strata,
         (video.width, video.height) if video else None,
         video.fps if video else None,
         input_path and sys.intern(input_path),

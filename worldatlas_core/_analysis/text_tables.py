@@ -2,7 +2,8 @@
 
 import itertools
 import numbers
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
@@ -11,9 +12,12 @@ from .calibrate import Calibration, Range
 from .cells import Cell, key_of
 from .compare import Comparison, Difference
 from .leaderboard import Leaderboard
+from .motion import ESTIMATED, MOTION_NOTE, motion_text, ratio_text
 from .statistics import Interval
 
 BLANK = "-"
+GENERAL_NOTES = (NOT_COMPARABLE, ESTIMATED)
+"""Notes of single entries that an output gives once, at its end."""
 
 
 @attrs.frozen(kw_only=True)
@@ -21,11 +25,17 @@ class TextTable:
     """A titled table with notes below it."""
 
     title: str
-    subtitle: str = ""
-    columns: Sequence[str]
+    columns: Sequence[str] = ()
     numeric: Sequence[str] = ()
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str]] = ()
+    bold: Collection[tuple[int, int]] = ()
+    """Rows and columns, by number."""
     notes: Sequence[str] = ()
+    small_print: Sequence[str] = ()
+    """The method, which comes last."""
+
+    def used_columns(self) -> list[int]:
+        return [i for i in range(len(self.columns)) if any(row[i] for row in self.rows)]
 
 
 def span(interval: Interval | None, style: str = ".2f") -> str:
@@ -82,8 +92,12 @@ def shared_notes(lines: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
 
 
 def leaderboard_tables(board: Leaderboard) -> Iterator[TextTable]:
-    yield from map(_ranking_table, rankings([*board.cells, *board.breakdown]))
+    methods = Counter(key[:2] for key in set(map(key_of, board.cells)))
+    for cells in rankings([*board.cells, *board.breakdown]):
+        repeated = cells[0].stratum is not None and methods[key_of(cells[0])[:2]] == 1
+        yield _ranking_table(cells, with_method=not repeated)
     yield from unranked_tables(board)
+    yield from closing_notes(board)
 
 
 def unranked_tables(board: Leaderboard) -> Iterator[TextTable]:
@@ -99,8 +113,11 @@ def unranked_tables(board: Leaderboard) -> Iterator[TextTable]:
                 )
                 for one in sorted(board.raw_means, key=lambda one: (one.suite, one.metric))
             ],
-            notes=[NOT_COMPARABLE] * any(one.status == "diagnostic" for one in board.raw_means),
         )
+    yield from unscored_table(board)
+
+
+def unscored_table(board: Leaderboard) -> Iterator[TextTable]:
     if board.unscored:
         yield TextTable(
             title="Nothing scored",
@@ -111,44 +128,71 @@ def unranked_tables(board: Leaderboard) -> Iterator[TextTable]:
         )
 
 
-def _ranking_table(cells: Sequence[Cell]) -> TextTable:
+def closing_notes(board: Leaderboard) -> Iterator[TextTable]:
+    words = [f"{code}: {meaning}" for code, meaning in board.warning_words.items()]
+    return _closing(board.cells, words, diagnostic=board.diagnostic)
+
+
+def _closing(
+    entries: Sequence[Cell | Difference], notes: Sequence[str] = (), *, diagnostic: bool
+) -> Iterator[TextTable]:
+    """What holds for a whole output, and so is said once."""
+    general = [
+        *[MOTION_NOTE] * any(one.motion is not None for one in entries),
+        *[ESTIMATED] * any(one.motion_estimated for one in entries),
+        *notes,
+        *[NOT_COMPARABLE] * diagnostic,
+    ]
+    if general:
+        yield TextTable(title="Notes", notes=general)
+
+
+def _own_notes(lines: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+    """`shared_notes`, without those that close the output."""
+    return shared_notes(
+        (name, [n for n in notes if n not in GENERAL_NOTES]) for name, notes in lines
+    )
+
+
+def _ranking_table(cells: Sequence[Cell], *, with_method: bool) -> TextTable:
     suite, metric, method = key_of(cells[0])
     stratum = cells[0].stratum
+    moves = any(cell.motion is not None for cell in cells)
+    numeric = ("Score", "95% interval", "Motion", "Videos", "Failed")
+    how = f"Method: {method}." if any(cell.rank for cell in cells) else "Not ranked."
     return TextTable(
         title=f"{metric}{direction(cells[0])} on {suite}"
         + (f", {stratum[0]} {stratum[1]}" if stratum else ""),
-        subtitle=str(method) if any(cell.rank for cell in cells) else "not ranked",
-        columns=("Rank", "Model", "Score", "95% interval", "Videos", "Failed", "Warnings", "Mark"),
-        numeric=("Rank", "Score", "95% interval", "Videos", "Failed"),
+        columns=("Rank", "Model", *numeric, "Warnings", "Mark"),
+        numeric=("Rank", *numeric),
         rows=[
             (
                 str(cell.rank or BLANK),
                 cell.model,
                 format(cell.score, digits(cell)),
                 span(cell.interval, digits(cell)),
+                motion_text(cell.motion, cell.motion_estimated) if moves else "",
                 f"{cell.numeric_count}/{cell.expected_count}" if cell.numeric_count else BLANK,
-                BLANK if cell.failed_count is None else str(cell.failed_count),
+                str(cell.failed_count or ""),
                 counts_text(cell.warning_counts),
-                ", ".join(marks(cell)),
+                ", ".join(["moves little"] * cell.moves_little + marks(cell)),
             )
             for cell in cells
         ],
-        notes=shared_notes((cell.model, cell.notes) for cell in cells),
+        notes=_own_notes((cell.model, cell.notes) for cell in cells),
+        small_print=[how] * with_method,
     )
 
 
 def comparison_tables(comparison: Comparison) -> Iterator[TextTable]:
-    for model, members in itertools.groupby(comparison.differences, lambda one: one.model):
+    for (model, suite), members in itertools.groupby(
+        comparison.differences, lambda one: (one.model, one.suite)
+    ):
         differences = list(members)
-        yield _difference_table(f"{model} against {comparison.baseline}", differences)
+        yield _difference_table(f"{model} against {comparison.baseline} on {suite}", differences)
         changes = [
             (
-                *(
-                    one.suite,
-                    one.metric,
-                    change.sample_id,
-                    f"{change.baseline_score:{digits(one)}}",
-                ),
+                *(one.metric, change.sample_id, f"{change.baseline_score:{digits(one)}}"),
                 *(f"{change.score:{digits(one)}}", f"{change.difference:+{digits(one)}}"),
             )
             for one in differences
@@ -157,7 +201,7 @@ def comparison_tables(comparison: Comparison) -> Iterator[TextTable]:
         if changes:
             yield TextTable(
                 title=f"Videos of {model} that changed most",
-                columns=("Suite", "Metric", "Video", "Baseline", "Score", "Change"),
+                columns=("Metric", "Video", "Baseline", "Score", "Change"),
                 numeric=("Baseline", "Score", "Change"),
                 rows=changes,
             )
@@ -167,29 +211,36 @@ def comparison_tables(comparison: Comparison) -> Iterator[TextTable]:
             columns=("Suite", "Metric", "Model", "Reason"),
             rows=[(one.suite, one.metric, one.model, one.reason) for one in comparison.skipped],
         )
+    diagnostic = any(one.status == "diagnostic" for one in comparison.differences)
+    yield from _closing(comparison.differences, diagnostic=diagnostic)
 
 
 def _difference_table(title: str, differences: Sequence[Difference]) -> TextTable:
-    numeric = ("Baseline", "Score", "Change", "95% interval", "Videos")
+    numeric = ("Baseline", "Score", "Change", "95% interval", "Videos", "Motion")
     return TextTable(
         title=title,
-        columns=("Suite", "Metric", *numeric, "Verdict"),
+        columns=("Metric", "Verdict", *numeric),
         numeric=numeric,
         rows=[
             (
-                *(
-                    one.suite,
-                    one.metric + direction(one),
-                    f"{one.baseline_score:{digits(one)}}",
-                    f"{one.score:{digits(one)}}",
-                ),
+                *(one.metric + direction(one), one.verdict),
+                *(f"{one.baseline_score:{digits(one)}}", f"{one.score:{digits(one)}}"),
                 *(f"{one.difference:+{digits(one)}}", span(one.interval, f"+{digits(one)}")),
-                *(str(one.common_count), one.verdict),
+                *(str(one.common_count), _motion_change(one)),
             )
             for one in differences
         ],
-        notes=shared_notes((one.metric, one.notes) for one in differences),
+        notes=_own_notes((one.metric, one.notes) for one in differences),
     )
+
+
+def _motion_change(one: Difference) -> str:
+    if one.motion_unknown:
+        return motion_text(None)
+    if one.motion is None:
+        return ""
+    ends = (motion_text(end, one.motion_estimated) for end in (one.baseline_motion, one.motion))
+    return " to ".join(ends) + (f" (x{ratio_text(one.motion_ratio)})" if one.motion_ratio else "")
 
 
 def calibration_tables(calibration: Calibration) -> Iterator[TextTable]:
@@ -201,7 +252,7 @@ def calibration_tables(calibration: Calibration) -> Iterator[TextTable]:
         numeric = ("Videos", "Current", "Clipped", "Proposed", "95% interval")
         yield TextTable(
             title=f"Ranges of {metric}",
-            subtitle=f"backend {backend}, policy {policy}; from the quantiles {low:g} and {high:g}",
+            small_print=[f"Backend {backend}, policy {policy}; quantiles {low:g} and {high:g}."],
             columns=("Setting", "End", *numeric),
             numeric=numeric,
             rows=[row for one in ranges for row in _ends(one)],
@@ -211,7 +262,7 @@ def calibration_tables(calibration: Calibration) -> Iterator[TextTable]:
                     for one in ranges
                     if one.refusal
                 ),
-                *shared_notes((one.setting, one.notes) for one in ranges),
+                *_own_notes((one.setting, one.notes) for one in ranges),
             ],
         )
     if agreements := calibration.agreements:
@@ -234,6 +285,8 @@ def calibration_tables(calibration: Calibration) -> Iterator[TextTable]:
                 f"{one.suite}, {one.metric}: {one.refusal}." for one in agreements if one.refusal
             ],
         )
+    diagnostic = any(one.status == "diagnostic" for one in calibration.ranges)
+    yield from _closing((), diagnostic=diagnostic)
 
 
 def _ends(one: Range) -> Iterator[Sequence[str]]:

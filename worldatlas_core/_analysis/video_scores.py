@@ -24,7 +24,7 @@ class Case(NamedTuple):
     id: str
     line: int | None
     strata: tuple[str | None, ...]
-    """The value of each of `STRATA`."""
+    """The value of each field that a breakdown was asked for."""
     size: tuple[int, int] | None
     fps: float | None
     input_path: str | None

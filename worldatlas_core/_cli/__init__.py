@@ -22,6 +22,8 @@ _COMMANDS = (
     "leaderboard",
     "compare",
     "report",
+    "export",
+    "plot",
     "audit",
     "calibrate",
     "plugins",

@@ -25,7 +25,7 @@ by = click.option(
     metavar="A,B",
     multiple=True,
     callback=lambda _, __, values: [field for value in values for field in value.split(",")],
-    help="Also rank by each value of style, environment, scene or motion_category.",
+    help="Also rank by each value of these columns of the manifest, such as style or seed.",
 )
 common = click.option("--common", is_flag=True, help="Only the videos that all models have.")
 summary_scale = click.option(
@@ -48,12 +48,14 @@ def print_tables(tables: Iterable["TextTable"]) -> None:
         if index:
             terminal.say("")
         terminal.say(table.title, "bold")
-        if table.subtitle:
-            terminal.say(table.subtitle, "dim")
-        used = [i for i in range(len(table.columns)) if any(row[i] for row in table.rows)]
-        drawn = terminal.table(*(table.columns[i] for i in used), right=tuple(table.numeric))
-        for row in table.rows:
-            drawn.add_row(*(terminal.text(row[i]) for i in used))
-        terminal.show(drawn)
+        if used := table.used_columns():
+            drawn = terminal.table(*(table.columns[i] for i in used), right=tuple(table.numeric))
+            for n, row in enumerate(table.rows):
+                drawn.add_row(
+                    *(terminal.text(row[i], "bold" * ((n, i) in table.bold)) for i in used)
+                )
+            terminal.show(drawn)
         for note in table.notes:
             terminal.say(note, "yellow")
+        for line in table.small_print:
+            terminal.say(line, "dim")

@@ -27,17 +27,22 @@ from . import analysis_options, options
     metavar="POINTS",
     type=float,
     default=0.0,
-    help="Differences up to this size are neither better nor worse.",
+    help="Differences up to this size are neither better nor worse. On a metric that has a unit, "
+    "a point is 1% of the baseline's value.",
 )
-@click.option("--fail-on-drop", is_flag=True, help="Exit with status 1 on a significant drop.")
+@click.option(
+    "--fail-on-drop",
+    is_flag=True,
+    help="Exit with status 1 on a significant drop, or on far less motion.",
+)
 @options.as_json
 def command(
     baseline: Path, runs: tuple[Path, ...], fail_on_drop: bool, as_json: bool, **rest: Any
 ) -> None:
     """Compare each RUN with BASELINE, video by video, on the videos that both scored.
 
-    With --fail-on-drop the exit status is 1 if any verdict is `worse`, and else 2 if a metric of
-    the baseline could not be compared.
+    With --fail-on-drop the exit status is 1 if any verdict is `worse` or a model moves under half
+    as much as the baseline, and else 2 if a metric of the baseline could not be compared.
     """
     from .._analysis.compare import compare
     from .._analysis.text_tables import comparison_tables

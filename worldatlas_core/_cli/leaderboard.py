@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from . import analysis_options, options, terminal
+from . import analysis_options, options
 
 
 @click.command("leaderboard", short_help="Rank models, with intervals.")
@@ -18,21 +18,26 @@ from . import analysis_options, options, terminal
 @click.option("--json", "layout", flag_value="json", help="Print JSON.")
 @click.option("--csv", "layout", flag_value="csv", help="Print CSV.")
 @click.option("--markdown", "layout", flag_value="markdown", help="Print Markdown.")
-def command(runs: tuple[Path, ...], layout: str | None, **rest: Any) -> None:
+@click.option("--latex", "layout", flag_value="latex", help="Print a booktabs table, always wide.")
+@click.option("--wide", is_flag=True, help="One row a model, one column a metric.")
+def command(runs: tuple[Path, ...], layout: str | None, wide: bool, **rest: Any) -> None:
     """Rank the model of each RUN: a folder that `score` or the upstream benchmark wrote.
 
     Each video is scored again from its raw measurement, so --config and --set may choose another
     normalization or aggregation.
     """
-    from .._analysis.formats import to_csv, to_markdown
     from .._analysis.leaderboard import leaderboard
     from .._analysis.text_tables import leaderboard_tables
+    from .._analysis.wide import wide_tables
 
+    if wide and layout == "json":
+        raise click.UsageError("--wide goes with the terminal, --csv or --markdown, not --json.")
     board = leaderboard(runs, **rest)
     if layout == "json":
         analysis_options.print_json(board.to_dict())
+    elif layout == "latex":
+        click.echo(board.to_latex(), nl=False)
     elif layout:
-        content = to_csv(board) if layout == "csv" else to_markdown(board)
-        click.echo(terminal.text(content).plain, nl=False)
+        click.echo((board.to_csv if layout == "csv" else board.to_markdown)(wide=wide), nl=False)
     else:
-        analysis_options.print_tables(leaderboard_tables(board))
+        analysis_options.print_tables((wide_tables if wide else leaderboard_tables)(board))

@@ -1,5 +1,6 @@
 """Cells from a summary that has no rows. Its values are shown as they are, never converted."""
 
+import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -57,10 +58,10 @@ def historical_cell(
     registry: Registry,
 ) -> Cell:
     """A cell whose `status` is unknown, and which cannot be ranked, unless its scale is given."""
-    if not (isinstance(mean, int | float) and is_finite(mean) and 0 <= mean <= 1):
+    if not (isinstance(mean, int | float) and 0 <= mean <= 1 and is_finite(mean)):
         raise UsageError(
-            f"{source.summary_file}: {metric.name} of {suite} is {mean!r}, and a summary holds "
-            "numbers from 0 to 1."
+            f"{source.summary_file}: {metric.name} of {suite} is {reprlib.repr(mean)}, and a "
+            "summary holds numbers from 0 to 1."
         )
     notes = ["Historical: a summary without per-video rows, shown unchanged."]
     if source.info:
@@ -81,6 +82,8 @@ def historical_cell(
     else:
         method = _benchmark_method(metric, scale, registry)
         notes += standing_notes(method, {})
+    if metric.flattered_by_stillness:
+        notes.append("Its motion is unknown, so stillness may flatter this score unseen.")
     return Cell(
         model=source.model,
         suite=suite,

@@ -16,6 +16,7 @@ from ..benchmark.reports import status_of
 from ..files import read_json, read_text
 from ..notices import log
 from ..plain_data import is_finite
+from .records import records
 
 FORMAT_VERSION = 1
 ROWS_FILE = "per_sample_scores.jsonl"
@@ -57,6 +58,14 @@ class Run:
     def failed(self) -> bool:
         """Whether any result failed. `not_applicable` is no failure."""
         return any(row.failed for row in self.rows)
+
+    def records(self) -> list[dict[str, Any]]:
+        """A flat record for each video, as `pandas.DataFrame` takes them.
+
+        It has `model`, `sample_id`, the manifest's fields and, for each metric, its score from 0
+        to 1 (or else its raw value), `METRIC.raw`, `METRIC.status` and `METRIC.warnings`.
+        """
+        return records((self.model, row) for row in self.rows)
 
     def summary(self) -> dict[str, dict[str, float]]:
         """The mean of `normalized` over measured results, by suite and metric."""

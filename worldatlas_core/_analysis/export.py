@@ -1,0 +1,88 @@
+"""Writes every video's results as one table."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from .._contract.errors import UsageError
+from .._contract.results import Row
+from .._io.files import write_atomically
+from .._io.plain_data import plain
+from .._io.runs.records import records
+from .._io.runs.run import ROWS_FILE
+from .analysis_result import announce
+from .benchmark.rules import NOT_COMPARABLE, from_benchmark
+from .model_runs import ModelRun, RunLike, open_model_runs
+from .spreadsheets import csv_text
+
+_SUFFIXES = (".csv", ".jsonl")
+
+
+def export(runs: RunLike | Iterable[RunLike], out: Path | str) -> Path:
+    """Write a line for each video of the runs, as `Run.records` gives it, and return the path.
+
+    The extension of `out` chooses CSV or JSON Lines. The scores are those that the runs store.
+    """
+    path = Path(out).expanduser()
+    if path.suffix.lower() not in _SUFFIXES:
+        raise UsageError(f"{path} must end in {' or '.join(_SUFFIXES)}, which chooses the format.")
+    sources = open_model_runs(runs)
+    for source in sources:
+        if source.summary_file is not None:
+            raise UsageError(f"{source.location} has only a summary: exporting needs its rows.")
+    _check_replaceable(path)
+    warnings: list[str] = []
+    table = records(_rows(sources, warnings))
+    if not table:
+        raise UsageError("These runs have no rows to export.")
+    if path.suffix.lower() == ".csv":
+        content = csv_text(list(table[0]), table, numerals=True)
+    else:
+        content = "".join(f"{json.dumps(plain(record))}\n" for record in table)
+    write_atomically(path, content.encode())
+    announce(warnings)
+    return path
+
+
+def _check_replaceable(path: Path) -> None:
+    """A manifest and a run's own rows have the same extensions, and must not be lost."""
+    if path.name == ROWS_FILE or path.is_dir():
+        raise UsageError(f"{path} cannot hold an export. Choose another file.")
+    if path.is_file() and path.stat().st_size:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            first = file.readline()
+        if not (first.lstrip('{"').startswith("model") and ".status" in first):
+            raise UsageError(f"{path} exists and is not an export. Choose another file.")
+
+
+def _rows(sources: Sequence[ModelRun], warnings: list[str]) -> Iterator[tuple[str, Row]]:
+    """Yield each row, and at the end add what a reader of the table must know to `warnings`."""
+    methods: dict[str, set[tuple[object, ...]]] = {}
+    upstream: dict[str, None] = {}
+    diagnostic = False
+    for source in sources:
+        count = 0
+        for _, row in source.rows():
+            count += 1
+            yield source.model, row
+            for name, result in row.metrics.items():
+                if result.measured:
+                    method = (result.backend, result.policy, result.normalization, result.variant)
+                    methods.setdefault(name, set()).add(tuple(map(str, method)))
+                    diagnostic |= result.eligibility_status == "diagnostic"
+                    if from_benchmark(result):
+                        upstream[source.model] = None
+        warnings += source.warnings()
+        if count < (expected := sum(source.expected_counts().values())):
+            warnings.append(f"{source.model} has only {count} of its {expected} rows.")
+    warnings += [
+        f"{model} is a report of the benchmark, whose stored scores need not be on the "
+        "leaderboard's scale. Use the columns that end in .raw."
+        for model in upstream
+    ]
+    warnings += [
+        f"The column {name} mixes {len(found)} methods, whose scores do not compare."
+        for name, found in methods.items()
+        if len(found) > 1
+    ]
+    warnings += [NOT_COMPARABLE] * diagnostic

@@ -1,0 +1,170 @@
+"""The figures that plugins draw of single videos, such as camera paths, model beside model."""
+
+import difflib
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from ..._analysis.cells import key_of
+from ..._analysis.leaderboard import Standings
+from ..._analysis.video_scores import VideoKey, VideoScores
+from ..._analysis.wide import Column
+from ..._contract.errors import UsageError, describe
+from ..._contract.panels import Plot
+from ..._contract.results import Row
+from ..._io.notices import log
+from .canvas import Named, canvas, stem, wrapped
+
+_DEFAULT_COUNT = 6
+"""Videos of each ranking."""
+_PENS = (("black", 1.0), ("#d98c21", 1.7), ("#1f6fb2", 0.7), ("#b5b5b5", 2.4))
+"""Colours and widths in points. They differ in lightness and weight, so grey keeps them apart."""
+_TITLE_LETTERS = 48
+
+
+def video_figures(
+    ranked: Standings, columns: Sequence[Column], samples: Sequence[str]
+) -> Iterator[Named]:
+    _check_known(ranked, samples)
+    rankings = [
+        (column, members, samples or _most_telling(members))
+        for column in columns
+        if (members := ranked.groups.get(key_of(next(iter(column.cells.values())))))
+        and ranked.config.registry.choices("panel", column.metric)
+    ]
+    wanted = {
+        (one.source, one.suite, name)
+        for _, members, names in rankings
+        for one, name in itertools.product(members, names)
+    }
+    rows: dict[VideoKey, list[Row]] = {}
+    for source in {key[0] for key in wanted}:
+        for _, row in source.rows():
+            if (key := (source, row.suite, row.sample_id)) in wanted:
+                rows.setdefault(key, []).append(row)
+    drawn = set()
+    for column, members, names in rankings:
+        for name in dict.fromkeys(names):
+            by_title: dict[str, dict[str, Plot]] = {}
+            for one in members:
+                for plot in _plots(ranked, one, rows.get((one.source, one.suite, name), ())):
+                    by_title.setdefault(plot.title, {})[one.model] = plot
+            for title, plots in by_title.items():
+                drawn.add(name)
+                yield stem(column, name, title.lower()), _side_by_side(column, name, plots)
+    for name in sorted(set(samples) - drawn):
+        log.warning("No metric has a figure of the video `%s`.", name)
+
+
+def _check_known(ranked: Standings, samples: Sequence[str]) -> None:
+    suites = (cases for suites in ranked.cases.values() for cases in suites.values())
+    known = {case.id for cases in suites for case in cases}
+    for name in sorted(set(samples) - known):
+        nearest = difflib.get_close_matches(name, known, n=1)
+        hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
+        raise UsageError(f"No run has the sample `{name}`.{hint}")
+
+
+def _most_telling(members: Sequence[VideoScores]) -> list[str]:
+    """The videos on which the models differ most and, among equals, do worst."""
+    scores: dict[str, list[float]] = {}
+    for series in members:
+        for name, one in series.measurements.items():
+            scores.setdefault(name, []).append(series.scale.sign * one.score)
+    order = {name: (min(own) - max(own), min(own), name) for name, own in scores.items()}
+    return sorted(order, key=order.__getitem__)[:_DEFAULT_COUNT]
+
+
+def _plots(ranked: Standings, series: VideoScores, rows: Sequence[Row]) -> Iterator[Plot]:
+    """A panel that fails costs its remaining figures, and says so."""
+    for row in rows:
+        result = row.metrics.get(series.metric)
+        if not (result and result.measured and row.sample_id in series.measurements):
+            continue
+        for name, panel in ranked.config.registry.choices("panel", series.metric).items():
+            try:
+                for figure in panel().figures(series.source.scored(row, result)):
+                    if isinstance(figure, Plot) and figure.in_paper and _drawable(figure):
+                        yield figure
+            except Exception as error:
+                where = f"{series.model}, {row.sample_id}"
+                log.warning("%s: the panel %s failed: %s", where, name, describe(error))
+
+
+def _drawable(plot: Plot) -> bool:
+    """Raises if a curve is not a list of points."""
+    points = [np.asarray(curve.points, np.float64).reshape(-1, 2) for curve in plot.curves]
+    return any(np.isfinite(one).all(axis=1).any() for one in points)
+
+
+def _side_by_side(column: Column, sample_id: str, plots: Mapping[str, Plot]) -> Figure:
+    """All models share their axes, so that a camera that stays behind looks so."""
+    first = next(iter(plots.values()))
+    across = 1 if len(plots) == 1 else 3 if len(plots) % 3 == 0 or len(plots) > 4 else 2
+    down = math.ceil(len(plots) / across)
+    kinds = dict.fromkeys((c.label, c.dashed) for plot in plots.values() for c in plot.curves)
+    pens = dict(zip(dict.fromkeys(label for label, _ in kinds), itertools.cycle(_PENS)))
+    captions = {plot.caption for plot in plots.values()}
+    notes = [
+        f"Video {wrapped(sample_id, _TITLE_LETTERS)}.",
+        *(captions if len(captions) == 1 else ()),
+    ]
+    height = 0.75 + 0.07 * len(pens) + down * (min(2.6 / across, 1.9) + 0.2)
+    figure = canvas(height, column, notes)
+    grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
+    for axes, (model, plot) in zip(grid, plots.items(), strict=False):
+        axes.set_title(wrapped(model, (_TITLE_LETTERS - 6) // across), size=7)
+        _draw(axes, plot, pens)
+    for place in range(len(plots), len(grid)):
+        grid[place].remove()
+        grid[place - across].tick_params(labelbottom=True)
+    _fit(grid[: len(plots)], list(plots.values()))
+    grid[0].set_ylabel(wrapped(first.y_label, _TITLE_LETTERS // 2))
+    grid[len(plots) - 1 - (across == 3)].set_xlabel(wrapped(first.x_label, _TITLE_LETTERS // 2))
+    handles = [
+        Line2D([], [], color=colour, lw=width, ls="-" if (label, False) in kinds else "--")
+        for label, (colour, width) in pens.items()
+    ]
+    figure.legend(
+        handles,
+        [wrapped(label, _TITLE_LETTERS // 2).lstrip("_") for label in pens],
+        title=wrapped(first.title, _TITLE_LETTERS),
+        title_fontsize=8,
+        loc="outside upper center",
+        ncols=2,
+    )
+    return figure
+
+
+def _draw(axes: Axes, plot: Plot, pens: Mapping[str, tuple[str, float]]) -> None:
+    for curve in plot.curves:
+        colour, width = pens[curve.label]
+        x, y = np.asarray(curve.points, np.float64).reshape(-1, 2).T
+        # The thinner line lies on top, so that two which coincide both show.
+        axes.plot(x, y, "--" if curve.dashed else "-", color=colour, lw=width, zorder=5 - width)
+    axes.xaxis.set_major_locator(MaxNLocator(3))
+    axes.yaxis.set_major_locator(MaxNLocator(4))
+    axes.grid()
+
+
+def _fit(grid: Sequence[Axes], plots: Sequence[Plot]) -> None:
+    """Span all curves and the ranges that the plots ask for."""
+    spans = []
+    for axis, ranges in enumerate(([p.x_range for p in plots], [p.y_range for p in plots])):
+        drawn = np.concatenate([axes.dataLim.get_points()[:, axis] for axes in grid])
+        ends = [*drawn, *(end for one in ranges if one for end in one)]
+        spans.append((min(ends), max(ends)))
+    sizes = [high - low for low, high in spans]
+    if plots[0].equal_axes:
+        sizes = [max(sizes)] * 2
+        for axes in grid:
+            axes.set_box_aspect(1)
+    for limit, span, size in zip((grid[0].set_xlim, grid[0].set_ylim), spans, sizes, strict=True):
+        reach = 0.55 * (size or 1)
+        limit(sum(span) / 2 - reach, sum(span) / 2 + reach)

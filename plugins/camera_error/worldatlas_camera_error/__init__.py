@@ -10,7 +10,12 @@ from ._backends.geometric import Geometric
 from ._backends.megasam import MegaSam
 from ._evidence import METRIC, CameraPoses
 from ._normalizations import Accuracy, ErrorRef, GeometricMean
+from ._panels.keys import KeysPanel
 from ._panels.path import CameraPanel
+from ._panels.path_errors import PATH_ERROR_PANELS
+from ._policies.keys.accuracy import ACTION_ACCURACY, HeldKeys
+from ._policies.papers import PATH_ERRORS, PATH_METRICS
+from ._policies.papers.blind_spots import BLIND_SPOTS
 from ._policies.reference.native_intended import NativeIntended
 from ._policies.reference.pose_gt import PoseGt
 from ._policies.strict import STRICT_POLICIES
@@ -41,7 +46,9 @@ def worldatlas_metrics() -> list[Metric]:
             ),
             suites=("image_static", "video_static"),
             title="Camera",
-        )
+        ),
+        *PATH_METRICS,
+        ACTION_ACCURACY,
     ]
 
 
@@ -55,6 +62,11 @@ def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
     return [NativeIntended, PoseGt, *STRICT_POLICIES]
 
 
+@hookimpl(specname="worldatlas_policies")
+def worldatlas_policies_of_other_metrics() -> list[type[Policy[Any, Any]]]:
+    return [*PATH_ERRORS, HeldKeys]
+
+
 @hookimpl
 def worldatlas_normalizations() -> list[type[Normalization]]:
     return [Accuracy, GeometricMean, ErrorRef]
@@ -65,6 +77,11 @@ def worldatlas_panels() -> list[type[Panel]]:
     return [CameraPanel]
 
 
+@hookimpl(specname="worldatlas_panels")
+def worldatlas_panels_of_other_metrics() -> list[type[Panel]]:
+    return [*PATH_ERROR_PANELS, KeysPanel]
+
+
 @hookimpl
 def worldatlas_warnings() -> list[WarningCode]:
-    return WARNINGS
+    return [*WARNINGS, *BLIND_SPOTS]

@@ -1,0 +1,40 @@
+"""Numbers poses as the player numbers frames: by their place in the source video."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import attrs
+
+from worldatlas_core import Scored
+
+
+@attrs.frozen
+class Numbering:
+    """What to call each pose of a path."""
+
+    numbers: Sequence[int]
+    noun: str
+    """`frame`, or `pose` if there is no video or its frames do not match the poses."""
+
+    @classmethod
+    def of(cls, scored: Scored, pose_count: int) -> Self:
+        if scored.video and scored.video.frame_count == pose_count:
+            return cls(scored.video.frame_indices, "frame")
+        return cls(range(pose_count), "pose")
+
+    def span(self, first: int, last: int) -> str:
+        return f"{self.numbers[first]}\N{EN DASH}{self.numbers[last]}"
+
+
+def fits_timeline(scored: Scored, pose_count: int) -> bool:
+    """Whether a value for each pose can be laid along the player's frames."""
+    return scored.video is None or scored.video.frame_count == pose_count
+
+
+def untrusted(scored: Scored) -> str:
+    """A sentence on the frames that the estimator doubts, after a space, if there are any."""
+    spans = scored.result.details.get("unreliable_frames")
+    if not spans:
+        return ""
+    frames = Numbering.of(scored, scored.video.frame_count if scored.video else spans[-1][1] + 1)
+    return f" Not to be trusted: frames {', '.join(frames.span(*span) for span in spans)}."

@@ -1,0 +1,59 @@
+"""Where along the video a paper's error was made, beside what standing still would get."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from worldatlas_core import Figure, Panel, Scored, Timeline
+
+from .._geometry import invert
+from .._policies.papers import PATH_ERRORS
+from .._policies.papers.cami2v import SummedError
+from .._policies.papers.path_error import PathError
+from .frames import fits_timeline, untrusted
+from .maps import LEGEND, Stretch, maps, size_of
+
+_LEAST_SPAN = {"rad": 0.5, "relative": 1.0, "deg": 1.0}
+"""Of an axis in each unit: a pan of 30 degrees, the whole path, and a brisk turn for one frame."""
+
+
+class PathErrorPanel(Panel):
+    """The error of each frame, and both paths as they were compared."""
+
+    name = "path_error"
+    error: ClassVar[type[PathError]]
+
+    def headline(self, scored: Scored) -> str | None:
+        details = scored.result.details
+        if "motionless_error" not in details:
+            return None
+        kind = "summed over" if issubclass(self.error, SummedError) else "root mean square of"
+        return (
+            f"{self.error.title} is {scored.result.raw:.3g} ({self.error.unit}, {kind}"
+            f" {details['frame_count']} frames). A camera that stands still would get"
+            f" {details['motionless_error']:.3g}.{untrusted(scored)}"
+        )
+
+    def figures(self, scored: Scored) -> Iterator[Figure]:
+        details = scored.result.details
+        if (paths := scored.array("comparison")) is not None:
+            recovered, truth = invert(paths[1, 0]) @ paths
+            summed = issubclass(self.error, SummedError)
+            scale = "Each path is scaled to size 1." if summed else "The paths are fitted together."
+            stretch = Stretch("recovered", 0, recovered, truth)
+            yield from maps([stretch], size_of(truth), f"{LEGEND} {scale}")
+        errors = scored.array("errors")
+        if errors is not None and fits_timeline(scored, details["frame_count"]):
+            # The true path's own unit has no fixed scale, but standing still gives all models one.
+            span = _LEAST_SPAN.get(self.error.unit) or 2 * details["motionless_error"]
+            yield Timeline(
+                title=f"{self.error.title} frame by frame",
+                values=errors.tolist(),
+                unit=self.error.unit,
+                value_range=(0, span),
+            )
+
+
+PATH_ERROR_PANELS: list[type[Panel]] = [
+    type(f"{error.__name__}Panel", (PathErrorPanel,), {"metric": error.metric, "error": error})
+    for error in PATH_ERRORS
+]

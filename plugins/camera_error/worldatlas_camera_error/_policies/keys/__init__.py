@@ -1,0 +1,1 @@
+"""How often, and how soon, the camera obeys each key. docs/action-accuracy.md has the method."""

@@ -1,0 +1,23 @@
+"""The errors that papers report. docs/camera-figures.md has their formulas."""
+
+from worldatlas_core import Metric
+
+from ..shared_poses import sharing_poses
+from .cami2v import CamMc, RotErr, SummedError, TransErr
+from .evo import Ate, RpeRotation, RpeTranslation
+from .path_error import PathError
+
+PATH_ERRORS: list[type[PathError]] = [RotErr, TransErr, CamMc, Ate, RpeRotation, RpeTranslation]
+
+PATH_METRICS: list[Metric] = [
+    sharing_poses(
+        name=error.metric,
+        title=error.title,
+        summary=error.summary,
+        policy=error.name,
+        unit=error.unit,
+        lower_is_better=True,
+        sums_frames=issubclass(error, SummedError),
+    )
+    for error in PATH_ERRORS
+]

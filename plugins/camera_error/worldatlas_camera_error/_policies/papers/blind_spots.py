@@ -1,0 +1,65 @@
+"""Where the papers' errors mislead. Paths here are relative to their first pose."""
+
+import numpy as np
+
+from worldatlas_core import WarningCode
+
+from ..._geometry import Array, angles_between, centres, lengths, rotations
+from ..._thresholds import ANGLE, DISTANCE
+
+TOO_LITTLE_MOTION = WarningCode(
+    "too_little_motion",
+    "The camera barely left its spot, or turned less than half as far as the true one.",
+    "Do not read a low error as a win: check `camera_error` under `--policies strict`.",
+)
+NO_TRUE_TRAVEL = WarningCode(
+    "no_true_travel",
+    "The true camera stays on one spot, so the scaled positions are only noise.",
+    "Judge this video by `rot_err` or `rpe_rotation`.",
+)
+WRONG_HEADING = WarningCode(
+    "wrong_heading",
+    "The camera went another way than the true one, and the fit hid that by turning its path.",
+    "Judge this video by `trans_err` or `rpe_translation`, which see the direction.",
+)
+BLIND_SPOTS = [TOO_LITTLE_MOTION, NO_TRUE_TRAVEL, WRONG_HEADING]
+
+_ROUNDING = 1e-9
+"""In any unit. Centres that differ by less are one spot."""
+_FEWEST_TO_TELL_JITTER = 8
+"""Poses. With fewer, the steps of a real path are as long as its spread."""
+_CREEP = (DISTANCE.noise + DISTANCE.certain) / 2
+"""In MegaSAM's unit: the distance at which the benchmark half believes that a camera moved."""
+_LEAST_TRUE_TURN = 2 * ANGLE.noise
+"""Degrees. Half of a smaller turn cannot be told from none."""
+
+
+def leaves_the_spot(poses: Array) -> bool:
+    """Whether the centres differ at all."""
+    return _reach(poses) > _ROUNDING
+
+
+def travels(poses: Array) -> bool:
+    """Whether the camera gets anywhere, in any unit. Jitter's steps are as long as its spread."""
+    path = centres(poses)
+    steps, spread = np.mean(np.diff(path, axis=0) ** 2), path.var(axis=0).mean()
+    return leaves_the_spot(poses) and (len(path) < _FEWEST_TO_TELL_JITTER or bool(steps < spread))
+
+
+def moves_too_little(poses: Array, truth: Array, *, unit_known: bool) -> bool:
+    """Whether the camera does far less than the true one.
+
+    Scaling makes a creep as good as a full move, and a camera that does not turn has no jitter.
+    """
+    stays = not travels(poses) or (unit_known and _reach(poses) < _CREEP)
+    true_turn = _widest_turn(truth)
+    lags = true_turn > _LEAST_TRUE_TURN and _widest_turn(poses) < true_turn / 2
+    return lags or (stays and travels(truth))
+
+
+def _reach(poses: Array) -> float:
+    return float(lengths(centres(poses)).max())
+
+
+def _widest_turn(poses: Array) -> float:
+    return float(angles_between(np.eye(3), rotations(poses)).max())

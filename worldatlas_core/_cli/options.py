@@ -4,11 +4,22 @@ from pathlib import Path
 
 import click
 
-from .._engine.settings import parse_assignments
+from .._contract.errors import UsageError
 
 
 def _names(_: click.Context, __: click.Parameter, value: str | None) -> list[str] | None:
     return None if value is None else [name.strip() for name in value.split(",") if name.strip()]
+
+
+def _assignments(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
+    """Split each `KEY=VALUE`. The value stays text until the key's type is known."""
+    settings = {}
+    for assignment in typed:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"--set takes KEY=VALUE, not `{assignment}`.")
+        settings[key] = value.strip()
+    return settings
 
 
 path = click.Path(path_type=Path)
@@ -35,7 +46,7 @@ settings = click.option(
     "settings",
     metavar="KEY=VALUE",
     multiple=True,
-    callback=lambda _, __, value: parse_assignments(value),
+    callback=_assignments,
     help="One setting, such as frames.start=4. May be repeated.",
 )
 camera_path = click.option(

@@ -74,22 +74,3 @@ class EvidenceCache:
 
     def put(self, key: str, content: bytes) -> None:
         write_atomically(self._path(key), content)
-
-    def entries(self) -> list[tuple[Path, int]]:
-        """Each file with its size, the most recently used first."""
-        found = []
-        for path in self.folder.glob("??/*"):
-            with contextlib.suppress(FileNotFoundError):  # Another job may be trimming.
-                if path.suffix in (".npz", ".partial"):
-                    found.append((path.stat(), path))
-        found.sort(key=lambda entry: entry[0].st_mtime_ns, reverse=True)
-        return [(path, status.st_size) for status, path in found]
-
-
-def trim_cache(max_bytes: int) -> None:
-    """Delete the least recently used evidence until the rest fits. 0 clears it. Weights stay."""
-    kept = 0
-    for path, size in EvidenceCache().entries():
-        kept += size
-        if kept > max_bytes or not max_bytes:
-            path.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Configuration: from a profile, a TOML file and overrides to the components that will run."""
 
-from .assignments import FORMAT_VERSION, parse_assignments
+from .assignments import FORMAT_VERSION
 from .config import Config
 from .pipelines import Instrument, Pipeline
 
-__all__ = ["FORMAT_VERSION", "Config", "Instrument", "Pipeline", "parse_assignments"]
+__all__ = ["FORMAT_VERSION", "Config", "Instrument", "Pipeline"]

@@ -1,7 +1,7 @@
-"""Reads settings as users write them: a TOML file, and `KEY=VALUE` assignments."""
+"""Reads settings as users write them: a TOML file, or keys such as `frames.start`."""
 
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +26,6 @@ class Setting:
     @property
     def where(self) -> str:
         return f" in {self.file}" if self.file else ""
-
-
-def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
-    """Split each `KEY=VALUE`. The value stays text until the key's type is known."""
-    settings = {}
-    for assignment in assignments:
-        key, equals, value = assignment.partition("=")
-        if not equals:
-            raise UsageError(f"--set takes KEY=VALUE, not `{assignment}`.")
-        settings[key] = value.strip()
-    return settings
 
 
 def flatten(tables: Mapping[str, Any], file: Path | None = None) -> Iterator[tuple[str, Setting]]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._contract.errors import UsageError
+from .._contract.errors import UsageError
 
 _OVERSHOOT = 0.25
 """The share of the range by which a decoder's values may pass either end, and are clipped.

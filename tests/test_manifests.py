@@ -49,6 +49,10 @@ def jsonl(folder, *records):
             "prediction_path\tsuite\tcamera_path\nv/007.mp4\timage_static\t['push_in', 'pan_left']",
         ),
         (
+            "m.csv",
+            "prediction_path;suite;camera_path\nv/007.mp4;image_static;push_in,\xa0pan_left",
+        ),
+        (
             "m.jsonl",
             '\ufeff\r\n{"Prediction_Path": "v/007.mp4", "suite": "image_static", '
             '"camera_path": ["push_in", "pan_left"]}\r\n\r\n',

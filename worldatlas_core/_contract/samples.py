@@ -50,8 +50,8 @@ class Sample:
         if value is None:
             return []
         if isinstance(value, str):
-            parts = (part.strip(" \t'\"") for part in re.split("[,;|\r\n]", value.strip(" []()")))
-            return [part for part in parts if part]
+            parts = re.split("[,;|\r\n]", value.strip().strip("[]()"))
+            return [item for part in parts if (item := part.strip().strip("'\"").strip())]
         return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
 
     @property

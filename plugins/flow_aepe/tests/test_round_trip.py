@@ -66,7 +66,7 @@ def test_a_subject_moving_before_a_fixed_camera_is_not_static():
 def test_a_flow_that_is_not_finite_fails(value, direction):
     bad = [uniform(1), uniform(-1)]
     bad[direction][100, 100, 1] = value
-    with pytest.raises(SampleError, match="between frames 1 and 2 is not finite"):
+    with pytest.raises(SampleError, match="not finite in pair 2 of those scored"):
         evidence_of([(uniform(1), uniform(-1)), bad])
 
 

@@ -1,14 +1,27 @@
 """Optical flow round-trip error (AEPE) for WorldAtlas metrics."""
 
-from worldatlas_core import Backend, Metric, Normalization, Panel, Policy, Preprocessor, hookimpl
+from typing import Any
+
+from worldatlas_core import (
+    Backend,
+    Metric,
+    Normalization,
+    Panel,
+    Policy,
+    Preprocessor,
+    WarningCode,
+    hookimpl,
+)
 
 from ._backends.dis import Dis
 from ._backends.sea_raft.backend import SeaRaft
 from ._evidence import AEPE, MOTION_MAGNITUDE, FlowEvidence
-from ._normalizations import ErrorRef
+from ._normalizations import ErrorRef, WorldScoreMotion
 from ._panels.timelines import ErrorPanel, MotionPanel
 from ._policies.mean import MeanError, MeanMotion
+from ._policies.strict import StrictSteadiness
 from ._preprocessors import LimitSize
+from ._warnings import LITTLE_MOTION, STATIC, STILL_FRAMES
 
 worldatlas_hook_version = 1
 
@@ -21,6 +34,7 @@ __all__ = [
     "worldatlas_panels",
     "worldatlas_policies",
     "worldatlas_preprocessors",
+    "worldatlas_warnings",
 ]
 
 SUITES = ("image_static", "image_dynamic", "video_static")
@@ -49,6 +63,7 @@ def worldatlas_metrics() -> list[Metric]:
             aliases=("optical_flow",),
             suites=SUITES,
             ranked=False,
+            title="Motion magnitude",
         ),
     ]
 
@@ -64,15 +79,20 @@ def worldatlas_backends() -> list[type[Backend[FlowEvidence]]]:
 
 
 @hookimpl
-def worldatlas_policies() -> list[type[Policy[FlowEvidence, None]]]:
-    return [MeanError, MeanMotion]
+def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
+    return [MeanError, StrictSteadiness, MeanMotion]
 
 
 @hookimpl
 def worldatlas_normalizations() -> list[type[Normalization]]:
-    return [ErrorRef]
+    return [ErrorRef, WorldScoreMotion]
 
 
 @hookimpl
 def worldatlas_panels() -> list[type[Panel]]:
     return [ErrorPanel, MotionPanel]
+
+
+@hookimpl
+def worldatlas_warnings() -> list[WarningCode]:
+    return [STATIC, STILL_FRAMES, LITTLE_MOTION]

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from worldatlas_core import Backend, Context, Frame
 
-from .._evidence import AEPE, FlowEvidence
-
-if TYPE_CHECKING:
-    from .round_trip import Flow
+from .._evidence import AEPE, Flow, FlowEvidence
 
 MIN_SIDE = 64
 REDUCTION = 4
@@ -31,7 +27,7 @@ class Dis(Backend[FlowEvidence]):
         return measure(frames, dis_flows, min_side=MIN_SIDE)
 
 
-def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple["Flow", "Flow"]]:
+def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple[Flow, Flow]]:
     """Yield both flows of each pair, at the size of the frames."""
     import cv2
 
@@ -47,13 +43,13 @@ def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple["Flow", "Flow"]]:
     height, width = first.shape[:2]
     reduction = min(REDUCTION, min(width, height) / MIN_SIDE)
     size = round(width / reduction), round(height / reduction)
-    to_pixels = np.array([width / size[0], height / size[1]], np.float32)
+    to_pixels = np.tile(np.float32([width / size[0], height / size[1]]), (size[0], 1))
 
     def reduce(frame: Frame) -> cv2.typing.MatLike:
         grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
         return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
-    def flow(source: cv2.typing.MatLike, target: cv2.typing.MatLike) -> "Flow":
+    def flow(source: cv2.typing.MatLike, target: cv2.typing.MatLike) -> Flow:
         small = dis.calc(source, target, None)  # type: ignore[call-overload]
         return np.asarray(cv2.resize(small * to_pixels, (width, height)), np.float32)
 

@@ -4,22 +4,22 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from worldatlas_core import Frame, SampleError
 
-from .._evidence import BORDER, FlowEvidence
+from .._evidence import BORDER, Flow, FlowEvidence
 from .._preprocessors import shrink
-
-Flow: TypeAlias = NDArray[np.float32]
-"""Height x width x (right, down), in pixels."""
+from .._warnings import STATIC
+from .steadiness import Steadiness
 
 Estimator: TypeAlias = Callable[[Iterator[Frame]], Iterable[tuple[Flow, Flow]]]
 """Yields the forward and the backward flow of each pair of adjacent frames."""
 
 ERROR_MAP_SIDE = 160
-BAND_PIXELS = 2**14
+BAND_PIXELS = 2**15
 """The round trip is worked out in bands that stay in a CPU's cache."""
 
 # A clip is static when nearly all its pairs are still. Stillness is judged by the mean flow, since
@@ -41,17 +41,29 @@ def measure(frames: Iterator[Frame], estimator: Estimator, *, min_side: int) -> 
     errors: list[float] = []
     motions: list[float] = []
     still: list[bool] = []
+    steady_shares: list[float] = []
+    steps: list[float] = []
     worst_error, worst_map = -1.0, None
-    for pair, (forward, backward) in enumerate(estimator(chain([first], frames))):
-        if not (np.isfinite(forward).all() and np.isfinite(backward).all()):
-            raise SampleError(f"The flow between frames {pair} and {pair + 1} is not finite")
+    least_steady, unsteady_map = np.inf, None
+    steadiness = Steadiness(width, height)
+    for forward, backward in estimator(chain([first], frames)):
+        mean_length, median_length = _mean_and_median(np.abs(_vectors(forward)))
+        if not (np.isfinite(mean_length) and np.isfinite(backward).all()):
+            raise SampleError(f"The flow is not finite in pair {len(errors) + 1} of those scored")
+        still.append(mean_length < STILL_PIXELS)
+        motions.append(median_length)
+
         error_map = round_trip_errors(forward, backward)
         errors.append(float(error_map.mean(dtype=np.float64)))
         if errors[-1] > worst_error:
             worst_error, worst_map = errors[-1], shrink(error_map, ERROR_MAP_SIDE)
-        lengths = np.abs(_vectors(forward))
-        still.append(bool(lengths.mean() < STILL_PIXELS))
-        motions.append(_median(lengths))
+
+        steady, step, unsteady = steadiness.judge(forward, backward)
+        steady_shares.append(steady)
+        steps.append(step)
+        if steady < least_steady:
+            least_steady, unsteady_map = steady, unsteady
+        del forward, backward, error_map  # The next pair's flows then take their memory.
 
     return FlowEvidence(
         pair_errors=np.array(errors),
@@ -59,25 +71,51 @@ def measure(frames: Iterator[Frame], estimator: Estimator, *, min_side: int) -> 
         width=width,
         height=height,
         worst_error_map=None if worst_map is None else worst_map.astype(np.float16),
-        warnings=("static",) if np.mean(still) >= STATIC_SHARE else (),
+        pair_steadiness=np.array(steady_shares),
+        pair_steps=np.array(steps),
+        unsteady_map=unsteady_map,
+        warnings=(STATIC.code,) if np.mean(still) >= STATIC_SHARE else (),
     )
 
 
 def round_trip_errors(forward: Flow, backward: Flow) -> NDArray[np.float32]:
     """For each pixel inside the border, the distance from home after both flows."""
-    there, back = (_vectors(flow)[BORDER:-BORDER, BORDER:-BORDER] for flow in (forward, backward))
-    height, width = there.shape
-    back = back.ravel()
-    # Positions are float64: in float32, a value near a tie could round the other way.
-    x, y = np.arange(width, dtype=np.float64), np.arange(height, dtype=np.float64)[:, None]
-    errors = np.empty(there.shape, np.float32)
-    band_height = max(BAND_PIXELS // width, 1)
+    stride = forward.shape[1]
+    height, width = forward.shape[0] - 2 * BORDER, stride - 2 * BORDER
+    # Whole rows are worked on, since they are contiguous, and the border is dropped at the end.
+    rows = np.ascontiguousarray(forward[BORDER:-BORDER])
+    back = _vectors(backward).ravel()[BORDER * stride + BORDER :]
+    band_height = max(BAND_PIXELS // stride, 1)
+    places = np.empty((band_height, stride, 2), np.int32)
+    places[..., 0], places[..., 1] = np.arange(stride) - BORDER, np.arange(band_height)[:, None]
+    next_band, last = (
+        np.tile(np.array(pair, np.int32), (stride, 1))
+        for pair in ((0, band_height), (width - 1, height - 1))
+    )
+    errors = np.empty((height, width), np.float32)
     for top in range(0, height, band_height):
-        band = slice(top, top + band_height)
-        column = np.rint(x + there[band].real).clip(0, width - 1)
-        row = np.rint(y[band] + there[band].imag).clip(0, height - 1)
-        errors[band] = np.abs(there[band] + back.take((row * width + column).astype(np.intp)))
+        band = rows[top : top + band_height]
+        targets = _nearest_pixels(places[: len(band)], band)
+        np.minimum(targets.clip(0, 2**30, out=targets), last, out=targets)
+        # Read as one number, a target is x + 2**32 y. This product has x + stride y in its top.
+        indices = targets.view("<i8")[..., 0]
+        indices *= stride + 2**32
+        indices >>= 32
+        misses = back.take(indices, mode="wrap")
+        misses += _vectors(band)
+        np.abs(misses[:, BORDER:-BORDER], out=errors[top : top + band_height])
+        places += next_band
     return errors
+
+
+def _nearest_pixels(places: NDArray[np.int32], flow: Flow) -> NDArray[np.int32]:
+    """Round `places + flow`, ties to even. A sum in float32 could round a near tie wrongly."""
+    whole = np.rint(flow)
+    if cv2.norm(flow, whole, cv2.NORM_INF) == 0.5:  # Only at a tie does the place matter.
+        return np.rint(places + flow.astype(np.float64)).astype(np.int32)
+    targets = whole.astype(np.int32)
+    targets += places
+    return targets
 
 
 def _vectors(flow: Flow) -> NDArray[np.complex64]:
@@ -85,7 +123,9 @@ def _vectors(flow: Flow) -> NDArray[np.complex64]:
     return np.ascontiguousarray(flow).view(np.complex64)[..., 0]
 
 
-def _median(values: NDArray[np.float32]) -> float:
-    """The lower of two middle values, as WorldScore takes it. `np.median` is also much slower."""
+def _mean_and_median(lengths: NDArray[np.float32]) -> tuple[float, float]:
+    """The median is the lower of two middle values, as WorldScore takes it. Reorders `lengths`."""
+    mean, values = float(lengths.mean()), lengths.ravel()
     middle = (values.size - 1) // 2
-    return float(np.partition(values, middle, axis=None)[middle])
+    values.view(np.int32).partition(middle)  # Lengths sort as their bits do, and those faster.
+    return mean, float(values[middle])

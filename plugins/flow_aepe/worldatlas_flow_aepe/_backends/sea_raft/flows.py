@@ -11,8 +11,7 @@ from torch.nn import functional
 
 from worldatlas_core import Frame, SampleError
 
-from ..._evidence import AEPE
-from ..round_trip import Flow
+from ..._evidence import AEPE, Flow
 from .devices import Download, true_float32, upload
 from .network import CELL, Network
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from worldatlas_core import Evidence, SampleError, VideoInfo
 
+from ._geometry import Array, interpolate
+
 METRIC = "camera_error"
 
 
@@ -22,6 +24,10 @@ class CameraPoses(Evidence):
     """When each pose was taken, in seconds, if a pose file says so."""
     unit_known: bool = True
     """Whether lengths are in MegaSAM's unit, which is twice the depth of the nearest surfaces."""
+    keyframes: NDArray[np.floating[Any]] | None = None
+    """The frames whose poses were measured, if a pose file holds only some."""
+    filled: bool = False
+    """Whether `within` has interpolated the poses between the keyframes."""
 
     def arrays(self) -> Mapping[str, NDArray[Any]]:
         """The poses, which a result names in `details["poses_file"]`."""
@@ -37,11 +43,21 @@ class CameraPoses(Evidence):
         finite = np.isfinite(self.poses).all(axis=(1, 2))
         if not finite.all():
             raise SampleError(f"the recovered pose of frame {finite.argmin()} is not finite")
+        if self.keyframes is not None and not self.filled:
+            wanted = np.array(video.frame_indices, dtype=float)
+            poses = interpolate(self.poses, self.keyframes, wanted)
+            return attrs.evolve(self, poses=poses, filled=True)
         if len(self.poses) != video.source_frame_count:
             return self
         kept = list(video.frame_indices)
         times = None if self.times is None else self.times[kept]
         return attrs.evolve(self, poses=self.poses[kept], times=times)
+
+
+def covers(keyframes: Array, video: VideoInfo) -> bool:
+    """Whether keyframes end where the video does, give or take the gaps between them."""
+    left_over = video.source_frame_count - 1 - keyframes[-1]
+    return bool(0 <= left_over <= np.diff(keyframes).max(initial=0))
 
 
 def doubts(evidence: CameraPoses, video: VideoInfo, *, needs_unit: bool) -> list[str]:

@@ -41,6 +41,11 @@ def from_quaternions(xyzw: Array) -> Array:
     return _rotation().from_quat(xyzw).as_matrix()
 
 
+def to_quaternions(matrices: Array) -> Array:
+    """(N, 3, 3) -> (N, 4), as x y z w."""
+    return _rotation().from_matrix(matrices).as_quat()
+
+
 def from_rotation_vectors(vectors: Array) -> Array:
     """Axes times angles: (..., 3) -> (..., 3, 3)."""
     return _rotation().from_rotvec(vectors, degrees=True).as_matrix()

@@ -10,7 +10,8 @@ from worldatlas_core import Backend, Context, Frame, NotApplicable, Sample
 
 from .._evidence import METRIC, CameraPoses
 from .._geometry import transform
-from .._pose_files import Convention, Trajectory, read_field
+from .._pose_files import Convention, Format, Trajectory, read_field
+from .._pose_files.formats import MAX_POSES
 from .._settings import positive
 
 
@@ -23,16 +24,21 @@ class PoseFile(Backend[CameraPoses]):
 
     pose_convention: Convention | None = None
     pose_scale: float | None = attrs.field(default=None, validator=positive)
+    pose_format: Format | None = None
 
     def inputs(self, sample: Sample) -> Mapping[str, Any]:
         # What a file means can depend on the files beside it, so its poses are the cache key.
-        trajectory = read_field(sample, "poses", self.pose_convention)
+        trajectory = read_field(sample, "poses", self.pose_convention, self.pose_format)
         if trajectory is None:
             raise NotApplicable("the backend `file` needs the sample's `poses`")
         return {"poses": trajectory}
 
     def frames_without_video(self, inputs: Mapping[str, Any]) -> int:
-        return len(inputs["poses"].poses)
+        trajectory: Trajectory = inputs["poses"]
+        keyframes = trajectory.keyframes
+        return (
+            len(trajectory.poses) if keyframes is None else int(min(keyframes[-1] + 1, MAX_POSES))
+        )
 
     def measure(self, frames: Iterator[Frame], context: Context) -> CameraPoses:
         trajectory: Trajectory = context.inputs["poses"]
@@ -47,6 +53,7 @@ def as_evidence(
     return CameraPoses(
         poses=transform(trajectory.poses, scale, np.eye(3), np.zeros(3)),
         times=trajectory.times,
+        keyframes=trajectory.keyframes,
         unit_known=pose_scale is not None or trajectory.format == "megasam",
         details=details | {"pose_scale": scale},
     )

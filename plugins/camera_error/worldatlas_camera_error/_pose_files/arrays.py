@@ -1,9 +1,7 @@
-"""Poses in arrays, whose shape gives their layout, and in NumPy's files."""
+"""Poses in arrays, whose shape and name give their format."""
 
-import zipfile
-import zlib
+import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import attrs
@@ -11,9 +9,9 @@ import numpy as np
 
 from worldatlas_core import SampleError
 
-from .._geometry import Array
-from .._text_files import read_text
-from .trajectory import Convention, Rows, Trajectory
+from .._geometry import Array, rotations
+from .formats import FORMATS, MAX_POSES, Convention, Format
+from .trajectory import ROUNDING, Rows, Trajectory
 
 _NAMED_ARRAYS: dict[str, Convention | None] = {
     "cam_c2w": "camera_to_world",
@@ -21,101 +19,133 @@ _NAMED_ARRAYS: dict[str, Convention | None] = {
     "w2c": "world_to_camera",
     "poses": None,
     "cameras_interp": None,
+    "extrinsic": None,
 }
+_NAMES: dict[Format | None, str] = {
+    "vipe": "data",
+    "vggt": "extrinsic",
+    "worldscore": "cameras_interp",
+}
+_WORLDSCORE_START = np.diag([-1, 1, -1, 1])
+"""WorldScore's first camera: PyTorch3D's origin, in Blender's axes. Projects that borrow its
+keys start at the identity, in axes of their own."""
 
 
-def from_array(values: Any, source: str, lines: Sequence[int] | None = None) -> Trajectory:
+def from_array(
+    values: Any, source: str, format: Format | None = None, lines: Sequence[int] | None = None
+) -> Trajectory:
     """Read one pose from each row. `lines` are the rows' places in a text file."""
+    numbers = _numbers(values, source)
+    shape = numbers.shape[1:]
+    width = math.prod(shape) if len(shape) == 1 or shape in ((4, 4), (3, 4)) else 0
+    found = f"line {lines[0]} has {width}" if lines else f"the shape is {numbers.shape}"
+    format = format or _format_of(numbers, width)
+    if format is None:
+        raise SampleError(
+            f"{source}: each pose must be a 4 x 4 or 3 x 4 matrix, or a row of 7, 8, 12, 16, 17 or"
+            f" 19 numbers, but {found}"
+        )
+    traits = FORMATS[format]
+    if width not in traits.widths:
+        wanted = " or ".join(map(str, traits.widths)) or "a name and 9"
+        raise SampleError(
+            f"{source}: a pose in the format {format} has {wanted} numbers, but {found}"
+        )
+
+    rows, times = Rows(source, lines), None
+    if format == "llff":
+        poses = rows.from_matrices(_llff_matrices(numbers))
+    elif format == "realestate10k":
+        poses, times = rows.from_matrices(numbers[:, 7:]), rows.times(numbers[:, 0], 1e6)
+    elif width in (12, 16):
+        poses = rows.from_matrices(numbers)
+    elif width == 7:
+        poses = rows.from_vectors(numbers, w_first=traits.w_first)
+    else:
+        poses = rows.from_vectors(numbers[:, 1:8], w_first=traits.w_first)
+        # MonST3R counts frames where TUM has seconds.
+        if format != "monst3r" or (numbers[:, 0] != np.arange(len(numbers))).any():
+            times = rows.times(numbers[:, 0], 1e9 if format == "euroc" else None)
+    # MegaSAM inverts its poses when it writes them as matrices.
+    convention = "camera_to_world" if format == "megasam" and width != 7 else traits.convention
+    return Trajectory(
+        poses=poses,
+        format=format,
+        convention=convention or "camera_to_world",
+        assumed=convention is None,
+        times=times,
+    )
+
+
+def _numbers(values: Any, source: str) -> Array:
     try:
         numbers = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         raise SampleError(f"{source}: the poses must be numbers, as many in each row") from None
     if not numbers.size:
         raise SampleError(f"{source} holds no poses")
-    rows = Rows(source, lines)
-    match numbers.shape[1:]:
-        case (4, 4) | (16,):
-            return Trajectory(poses=rows.from_matrices(numbers), format="4x4", assumed=True)
-        case (3, 4) | (12,):
-            return Trajectory(poses=rows.from_matrices(numbers), format="kitti", assumed=True)
-        case (7,):
-            return Trajectory(poses=rows.from_vectors(numbers), format="nx7", assumed=True)
-        case (8,):
-            poses = rows.from_vectors(numbers[:, 1:])
-            return Trajectory(poses=poses, format="tum", times=rows.times(numbers[:, 0]))
-        case (17,):
-            poses = rows.from_vectors(numbers[:, [1, 2, 3, 5, 6, 7, 4]])
-            return Trajectory(poses=poses, format="euroc", times=rows.times(numbers[:, 0], 1e9))
-        case (19,):
-            return Trajectory(
-                poses=rows.from_matrices(numbers[:, 7:]),
-                format="realestate10k",
-                convention="world_to_camera",
-                times=rows.times(numbers[:, 0], 1e6),
-            )
-    found = f"line {lines[0]} has {numbers.shape[1]}" if lines else f"the shape is {numbers.shape}"
-    raise SampleError(
-        f"{source}: each pose must be a 4 x 4 or 3 x 4 matrix, or a row of 7, 8, 12, 16, 17 or 19"
-        f" numbers, but {found}"
-    )
+    if numbers.ndim == 4 and len(numbers) == 1:
+        numbers = numbers[0]  # A batch of one video, as a network returns it.
+    if numbers.ndim and len(numbers) > MAX_POSES:
+        raise SampleError(f"{source} exceeds the limit of {MAX_POSES:,} poses")
+    return numbers
 
 
-def from_named_arrays(arrays: Mapping[str, Any], source: str) -> Trajectory:
+def _format_of(numbers: Array, width: int) -> Format | None:
+    if width == 17:
+        turns = rotations(_llff_matrices(np.nan_to_num(numbers).clip(-2, 2)))
+        orthonormal = (np.abs(turns.mT @ turns - np.eye(3)) < ROUNDING).all(axis=(1, 2))
+        return "llff" if orthonormal.mean() >= 0.5 else "euroc"
+    return next((name for name, traits in FORMATS.items() if width in traits.widths), None)
+
+
+def _llff_matrices(numbers: Array) -> Array:
+    """A row is a 3 x 5 matrix and two depths. Its columns: down, right, back, centre, lens."""
+    return numbers[:, :15].reshape(-1, 3, 5)[:, :, [1, 0, 2, 3]] * [1, 1, -1, 1]
+
+
+def from_named_arrays(arrays: Mapping[str, Any], source: str, format: Format | None) -> Trajectory:
     """Read the array that a known name marks as the poses, or the only one that there is."""
     names = {name.lower(): name for name in arrays}
-    known = [name for name in _NAMED_ARRAYS if name in names] or list(names)
-    if len(known) != 1 and not _NAMED_ARRAYS.keys() & known:
+    indexed = ["data"] if "inds" in names else []
+    known = [name for name in (_NAMES.get(format), *_NAMED_ARRAYS, *indexed) if name in names]
+    if not known and len(names) != 1:
         raise SampleError(
-            f"{source} has none of the keys {', '.join(_NAMED_ARRAYS)}, but {sorted(arrays)}"
+            f"{source} has none of the keys {', '.join(_NAMED_ARRAYS)}, but {sorted(arrays)[:20]}"
         )
-    trajectory = from_array(arrays[names[known[0]]], source)
-    if convention := _NAMED_ARRAYS.get(known[0]):
+    name = str(next(iter(known or names)))
+    numbers = _numbers(arrays[names[name]], source)
+    trajectory = from_array(numbers, source, format or _writer(name, names, numbers))
+    if trajectory.format == "vipe" and indexed:
+        return numbered(trajectory, arrays[names["inds"]], f"`inds` of {source}")
+    if trajectory.assumed and (convention := _NAMED_ARRAYS.get(name)):
         return attrs.evolve(trajectory, convention=convention, assumed=False)
     return trajectory
 
 
-def read_numpy(path: Path) -> Trajectory:
-    """Read a `.npy` or `.npz` file, and what the files beside it say about it."""
+def _writer(name: str, names: Mapping[str, str], numbers: Array) -> Format | None:
+    """The project that writes such an array under this name, beside these others."""
+    shape = numbers.shape[1:]
+    if name == "cam_c2w" and "depths" in names:
+        return "megasam"
+    if name == "data" and "inds" in names and shape == (4, 4):
+        return "vipe"
+    if name == "extrinsic" and shape == (3, 4):
+        return "vggt"
+    if name == "cameras_interp" and shape == (4, 4):
+        return "worldscore" if np.allclose(numbers[0], _WORLDSCORE_START, atol=1e-4) else None
+    return None
+
+
+def numbered(trajectory: Trajectory, frames: Any, source: str) -> Trajectory:
+    """Give each pose the number of its frame."""
+    count = len(trajectory.poses)
     try:
-        with path.open("rb") as file:
-            content = np.load(file, allow_pickle=False)
-            if not isinstance(content, np.ndarray):
-                trajectory = from_named_arrays(content, str(path))
-                from_megasam = {"cam_c2w", "depths"} <= set(content)
-                return attrs.evolve(trajectory, format="megasam") if from_megasam else trajectory
-    except OSError as error:
-        raise SampleError(f"cannot read {path}: {error.strerror}") from None
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
-        raise SampleError(f"{path} is damaged, or is not a NumPy file of plain numbers") from None
-
-    trajectory = from_array(content, str(path))
-    if path.name != "poses.npy":
-        return trajectory
-    if trajectory.format == "nx7" and _in_megasam_reconstruction(path):
-        return attrs.evolve(
-            trajectory, format="megasam", convention="world_to_camera", assumed=False
-        )
-    return attrs.evolve(trajectory, frames=_frame_numbers(path.with_name("indexes.txt"), content))
-
-
-def _in_megasam_reconstruction(path: Path) -> bool:
-    return path.with_name("motion_prob.npy").exists() or (
-        path.absolute().parent.parent.name == "reconstructions"
+        numbers = np.asarray(frames, dtype=np.float64).reshape(count)
+    except (TypeError, ValueError, OverflowError):
+        raise SampleError(f"{source} must hold a frame number for each of {count} poses") from None
+    Rows(source).refuse(
+        ~(np.isfinite(numbers) & (np.diff(np.nan_to_num(numbers), prepend=-1) > 0)),
+        "the numbers of the frames must rise, from 0 or above",
     )
-
-
-def _frame_numbers(index: Path, poses: Array) -> Array | None:
-    """The second column of the benchmark's `indexes.txt`, if it has a row for each pose."""
-    if not index.is_file():
-        return None
-    frames = {}
-    for number, line in enumerate(read_text(index).split("\n"), 1):
-        cells = line.replace(";", " ").split()
-        if len(cells) > 1 and not cells[0].startswith("#"):
-            try:
-                frames[number] = float(cells[1])
-            except ValueError:
-                raise SampleError(f"{index}, line {number}: {cells[1]!r} is not a number") from None
-    if len(frames) != len(poses):
-        return None
-    return Rows(str(index), list(frames)).times(np.array(list(frames.values())))
+    return attrs.evolve(trajectory, frames=numbers)

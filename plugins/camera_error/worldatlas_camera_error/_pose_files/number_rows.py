@@ -9,8 +9,9 @@ import numpy as np
 
 from worldatlas_core import SampleError
 
-from .._text_files import read_text
+from .._text_files import MIB, read_lines, require_size
 from .arrays import from_array
+from .formats import FORMATS, MAX_POSES, Format
 from .trajectory import Rows, Trajectory, in_name_order
 
 _SEPARATORS = re.compile(r"""[\s;|"']+""")
@@ -21,7 +22,14 @@ _POSE_COLUMNS = [
     *(re.compile(rf"(q|quat|orientation|q_rs)[_.]?{axis}") for axis in "xyzw"),
 ]
 _TIME_COLUMN = re.compile(r"t|time|stamp|time_?stamp")
-_LONGEST_POSE = 1000
+_TABLE_BYTES = 64 * MIB
+_COLMAP_BYTES = 512 * MIB
+"""COLMAP lists every image's points too, which are skipped."""
+_LONGEST_IMAGE = 1000
+_LONGEST_LINE = 10_000
+"""In characters. A pose with every digit and some other columns has a few hundred."""
+_MOST_HEADINGS = 1000
+_TRIAL_LINES = 100
 _FEWEST_NUMBERS = 5
 """A line with fewer, and with words, is a title. One with as many is a pose, damaged or not."""
 
@@ -49,25 +57,16 @@ class _Line:
         return None in self.values[9:] and None not in self.values[:9] and ids.isdigit()
 
 
-def read_table(path: Path) -> Trajectory:
+def read_table(path: Path, format: Format | None) -> Trajectory:
     """Tell the format from the names of the columns, or else from how many there are."""
-    headings: list[str] = []
-    lines: list[_Line] = []
-    for number, text in enumerate(read_text(path).split("\n"), 1):
-        if len(text) > _LONGEST_POSE and lines and lines[0].is_colmap_image:
-            continue  # An image's points, which are nearly all of such a file.
-        cells = _split(text)
-        line = _Line(number, cells, [_number(cell) for cell in cells])
-        if cells and not line.is_comment and (lines or line.is_data):
-            lines.append(line)
-        elif not lines:
-            headings.append(text)
-    if not lines:
-        raise SampleError(f"{path} holds no poses")
-
+    headings, lines = _read(path)
     first = lines[0]
-    header = next(filter(None, map(_named_columns, reversed(headings))), None)
-    if first.is_colmap_image and "." in first.cells[-1] and (not header or header.width == 10):
+    header = _header(headings)
+    if first.is_colmap_image and (
+        format == "colmap" or ("." in first.cells[-1] and (not header or header.width == 10))
+    ):
+        if format not in (None, "colmap"):
+            raise SampleError(f"{path} is in the format colmap, not {format}")
         return _from_colmap(lines, path)
     width = statistics.mode(len(line.cells) for line in lines)
     for line in lines:
@@ -77,12 +76,50 @@ def read_table(path: Path) -> Trajectory:
                 f" but other lines have {width}"
             )
     columns = header.columns_among(width, path) if header else list(range(width))
+    if format is None and len(columns) == 8 and "q_rs_w" in "".join(headings).lower():
+        format = "euroc"
+        columns = [*columns[:4], columns[7], *columns[4:7]] if header else columns
+    elif header and format and FORMATS[format].w_first:
+        columns = [*columns[:-4], *sorted(columns[-4:])]
     numbers = np.array([_numbers(line, columns, path) for line in lines])
-    is_euroc = len(columns) == 8 and any("q_rs_w" in heading.lower() for heading in headings)
-    if is_euroc:
-        numbers[:, 0] /= 1e9
-    trajectory = from_array(numbers, str(path), [line.number for line in lines])
-    return attrs.evolve(trajectory, format="euroc") if is_euroc else trajectory
+    return from_array(numbers, str(path), format, [line.number for line in lines])
+
+
+def _read(path: Path) -> tuple[list[str], list[_Line]]:
+    """The text above the first pose, and the lines from there on."""
+    require_size(path, _COLMAP_BYTES, MAX_POSES)
+    headings: list[str] = []
+    lines: list[_Line] = []
+    colmap = False
+    for number, text in enumerate(read_lines(path, _LONGEST_LINE), 1):
+        if colmap and len(text) > _LONGEST_IMAGE:
+            continue  # An image's points, which are nearly all of such a file.
+        if len(text) == _LONGEST_LINE and not text.startswith("#"):
+            raise SampleError(f"{path}, line {number}: too long to be one pose")
+        cells = _split(text)
+        line = _Line(number, cells, [_number(cell) for cell in cells])
+        if cells and not line.is_comment and (lines or line.is_data):
+            if not lines and not (colmap := line.is_colmap_image):
+                require_size(path, _TABLE_BYTES)
+            lines.append(line)
+            if len(lines) == _TRIAL_LINES and not (colmap or _may_be_poses(headings, lines)):
+                break  # These are enough to say what is wrong.
+        elif not lines:
+            if number > _MOST_HEADINGS:
+                raise SampleError(f"{path} holds no poses in its first {_MOST_HEADINGS:,} lines")
+            headings.append(text)
+    if not lines:
+        raise SampleError(f"{path} holds no poses")
+    return headings, lines
+
+
+def _may_be_poses(headings: list[str], lines: list[_Line]) -> bool:
+    widths = {width for traits in FORMATS.values() for width in traits.widths}
+    return any(len(line.cells) in widths for line in lines) or _header(headings) is not None
+
+
+def _header(headings: list[str]) -> "_Header | None":
+    return next(filter(None, map(_named_columns, reversed(headings))), None)
 
 
 def _split(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -11,20 +11,24 @@ from numpy.typing import NDArray
 from worldatlas_core import SampleError
 
 from .._geometry import Array, from_quaternions, invert, lengths, make_poses, rotations
+from .formats import FORMATS, Convention, Format
 
-Convention: TypeAlias = Literal[
-    "camera_to_world", "world_to_camera", "camera_to_world_opengl", "world_to_camera_opengl"
-]
-"""Which way the matrices map, and the camera's axes: OpenCV's unless OpenGL's are named."""
-Format: TypeAlias = Literal[
-    "4x4", "kitti", "nx7", "nx7_wxyz", "tum", "monst3r", "euroc", "realestate10k", "colmap",
-    "transforms", "megasam", "droid_slam", "vipe", "vggt", "llff", "spatialvid", "worldscore",
-]  # fmt: skip
-
-_ROUNDING = 0.05
+ROUNDING = 0.05
 """How far from orthonormal a rotation may be. Two decimals are enough to stay within it."""
 _LARGEST = 1e30
 """Larger coordinates overflow the single precision that the benchmark computes in."""
+
+
+def from_convention(stored: Array, convention: str) -> Array:
+    """Bring poses to camera-to-world, in OpenCV's axes."""
+    poses = invert(stored) if convention.startswith("world_to_camera") else stored
+    return poses * [1, -1, -1, 1] if convention.endswith("opengl") else poses
+
+
+def to_convention(poses: Array, convention: str) -> Array:
+    """The reverse of `from_convention`."""
+    stored = poses * [1, -1, -1, 1] if convention.endswith("opengl") else poses
+    return invert(stored) if convention.startswith("world_to_camera") else stored
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -32,7 +36,7 @@ class Trajectory:
     """Poses, with what their file says about them."""
 
     poses: Array
-    format: str
+    format: Format
     convention: Convention = "camera_to_world"
     assumed: bool = False
     """Whether the convention is only a default, because such a file cannot show it."""
@@ -41,12 +45,17 @@ class Trajectory:
     frames: Array | None = None
     """Frame numbers, which give the poses' spacing but belong to no clock."""
 
+    @property
+    def keyframes(self) -> Array | None:
+        """The frames of the video that have a pose, if the format says that only some do."""
+        if self.frames is None or not FORMATS[self.format].keyframes:
+            return None
+        return None if np.array_equal(self.frames, range(len(self.frames))) else self.frames
+
     def standardized(self, convention: Convention | None) -> Self:
         """With camera-to-world poses in OpenCV axes. `convention` overrides the file's own."""
         chosen = convention or self.convention
-        poses = invert(self.poses) if chosen.startswith("world_to_camera") else self.poses
-        if chosen.endswith("opengl"):
-            poses = poses * [1, -1, -1, 1]
+        poses = from_convention(self.poses, chosen)
         assumed = self.assumed and convention is None
         return attrs.evolve(self, poses=poses, convention=chosen, assumed=assumed)
 
@@ -83,12 +92,12 @@ class Rows:
         self._require_finite(numbers)
         matrices = numbers.reshape(len(numbers), -1, 4)
         self.refuse(
-            (np.abs(matrices[:, 3:] - [0, 0, 0, 1]) > _ROUNDING).any(axis=(1, 2)),
+            (np.abs(matrices[:, 3:] - [0, 0, 0, 1]) > ROUNDING).any(axis=(1, 2)),
             "the matrix does not end in the row 0 0 0 1; is it transposed?",
         )
         turns = rotations(matrices)
         self.refuse(
-            (np.abs(turns.mT @ turns - np.eye(3)) > _ROUNDING).any(axis=(1, 2)),
+            (np.abs(turns.mT @ turns - np.eye(3)) > ROUNDING).any(axis=(1, 2)),
             "the first three columns of the matrix are not a rotation",
         )
         self.refuse(
@@ -97,14 +106,15 @@ class Rows:
         )
         return make_poses(turns, matrices[:, :3, 3])
 
-    def from_vectors(self, vectors: Array) -> Array:
-        """From rows of tx ty tz qx qy qz qw."""
+    def from_vectors(self, vectors: Array, *, w_first: bool = False) -> Array:
+        """From rows of tx ty tz and a quaternion."""
         self._require_finite(vectors)
         self.refuse(
-            np.abs(lengths(vectors[:, 3:]) - 1) > _ROUNDING,
+            np.abs(lengths(vectors[:, 3:]) - 1) > ROUNDING,
             "the quaternion is not of unit length; are the columns in the expected order?",
         )
-        return make_poses(from_quaternions(vectors[:, 3:]), vectors[:, :3])
+        xyzw = np.roll(vectors[:, 3:], -1 if w_first else 0, axis=1)
+        return make_poses(from_quaternions(xyzw), vectors[:, :3])
 
     def times(self, stamps: Array, per_second: float | None = None) -> Array | None:
         """Time stamps in seconds, or None if all are 0, as CameraCtrl writes them."""

@@ -9,6 +9,7 @@ from trajan_clips import moving_disc, score_clip
 
 import worldatlas_core
 from worldatlas_core.testing import check_metric, render_clip
+from worldatlas_trajan import worldatlas_warnings
 from worldatlas_trajan._protocol import sample_seed
 
 
@@ -63,6 +64,10 @@ def test_frames_after_the_150th_are_not_seen(unseen):
     assert ("unseen_frames" in result.warnings) == bool(unseen)
 
 
+def test_every_warning_has_words():
+    assert {each.code for each in worldatlas_warnings()} == {"static", "unseen_frames"}
+
+
 def test_frames_of_another_size_are_refused():
     result = score_clip(render_clip(frames=2), preprocess="native")
     assert result.eligibility_status == "failed"
@@ -77,11 +82,15 @@ def test_a_bad_setting_is_named(setting):
         score_clip(render_clip(frames=2), backend="trajan", **setting)
 
 
-def test_missing_weights_are_a_failure_that_names_both_files():
+def test_missing_weights_are_a_failure_that_names_both_files(empty_hub_cache):
     pytest.importorskip("jax")
     result = score_clip(render_clip(frames=2), backend="trajan")
     assert (result.eligibility_status, result.normalized) == ("failed", None)
-    for word in ("bootstapir_checkpoint_v2.npy", "track_autoencoder_ckpt.npz", "HF_HUB_OFFLINE"):
+    for word in (
+        "bootstapir_checkpoint_v2.npy",
+        "track_autoencoder_ckpt.npz",
+        "worldatlas weights",
+    ):
         assert word in result.error
 
 
@@ -99,9 +108,9 @@ def test_a_missing_runtime_is_a_failure_with_its_remedy(monkeypatch, backend, mo
 def test_heavy_libraries_load_only_when_needed():
     script = """
 import sys, worldatlas_core, worldatlas_trajan
-assert not {"cv2", "jax", "requests"} & set(sys.modules)
+assert not {"cv2", "jax", "huggingface_hub"} & set(sys.modules)
 from worldatlas_core.testing import render_clip
 assert worldatlas_core.score(render_clip(frames=2), metrics="trajan").rows[0].metrics["trajan"].raw
-assert not {"jax", "requests"} & set(sys.modules)
+assert not {"jax", "huggingface_hub"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -13,10 +13,11 @@ pytest.importorskip("jax")
 
 import jax
 
+from worldatlas_trajan._backends.networks.autoencoder import dither
 from worldatlas_trajan._backends.networks.tracker import estimates
-from worldatlas_trajan._backends.official import TrajanBackend
+from worldatlas_trajan._backends.official import TapnetBackend, TrajanBackend
 from worldatlas_trajan._preprocessors import SquareEpisode
-from worldatlas_trajan._protocol import Tracks, hold_out
+from worldatlas_trajan._protocol import Episode, Tracks, hold_out
 
 TRACKER = np.load(DATA / "tracker.npz")
 
@@ -77,7 +78,8 @@ def test_features(grids):
 
 
 def test_each_pass_of_the_tracker(networks, grids):
-    *stages, last = estimates(networks._tracker, grids, TRACKER["query_points"])
+    with networks._scope():
+        *stages, last = estimates(networks._tracker, grids, TRACKER["query_points"])
     assert_tracks_conform("stage_", np.stack(stages, axis=1))
     assert_tracks_conform("", last)
 
@@ -96,11 +98,36 @@ def test_encoder(networks, episode):
 
 def test_decoder_whatever_the_users_random_number_settings(networks, episode):
     length = int(episode["boundary_frame"])
-    with jax.threefry_partitionable(False), jax.default_prng_impl("rbg"):
+    with jax.threefry_partitionable(True), jax.default_prng_impl("rbg"):
         found = networks.decode(episode["latents"], episode["query_points"], length, quiet)
     parts = np.split(found, [2, 3], axis=-1)
     for key, values in zip(["tracks", "visible_logits", "certain_logits"], parts, strict=True):
         assert_conforms("decoder", key, values, episode[key][:, :length])
+
+
+@pytest.mark.parametrize("partitionable", [True, False])
+def test_the_dither_is_the_table_of_the_benchmarks_jax(partitionable):
+    with jax.threefry_partitionable(partitionable), jax.default_prng_impl("rbg"):
+        table = np.asarray(dither((128, 64)))
+    assert table[0, :4].tolist() == CASES["dither_first_uniforms"]
+
+
+def test_tapnet_draws_the_same_dither(stand_in_checkpoints, monkeypatch):
+    pytest.importorskip("tapnet.models.tapir_model")
+    uniform, drawn = jax.random.uniform, []
+
+    def watched(key, shape, *arguments, **keywords):
+        table = uniform(key, shape, *arguments, **keywords)
+        jax.debug.callback(drawn.append, table)
+        return table
+
+    expected = dither((128, 64))
+    monkeypatch.setattr(jax.random, "uniform", watched)
+    support = Tracks(np.zeros((1, 150, 2), np.float32), np.ones((1, 150), bool))
+    episode = Episode(support=support, queries=np.zeros((1, 3), np.float32), frame_count=2)
+    with jax.threefry_partitionable(True):
+        TapnetBackend(**stand_in_checkpoints).model().reconstruct(episode, quiet)
+    np.testing.assert_array_equal(drawn[-1][0], expected)
 
 
 def test_a_new_clip_length_compiles_neither_the_features_nor_the_autoencoder(

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 import pytest
-from trajan_clips import moving_disc
+from trajan_clips import moving_disc, score_clip
 
 import worldatlas_core
 from worldatlas_core import Picture, Scored, Table, Timeline
@@ -36,6 +36,43 @@ def test_the_worst_frame_is_shown_under_its_number_in_the_source(scored):
     assert picture.title.endswith(f"frame {4 + 1 + np.argmin(timeline.values[1:])}")
     assert np.mean(table.rows[0]) == pytest.approx(scored.result.raw)
     assert scored.array("tracks").nbytes == 1024 * len(timeline.values)
+
+
+def test_the_axis_means_the_same_for_every_video(scored):
+    assert next(iter(TrackPanel().figures(scored))).value_range == (0, 1)
+
+
+def test_the_headline_names_a_bad_frame_by_its_number_in_the_source(scored):
+    details = {"jaccard_by_threshold": {"1": 0.5, "16": 0.9}, "jaccard_per_frame": [None, 1, 0.2]}
+    result = attrs.evolve(scored.result, details=details)
+    assert TrackPanel().headline(attrs.evolve(scored, result=result)) == (
+        "Points were predicted from how the others move: 50% within 1 px and 90% within 16 px. "
+        "The worst frame is 6, at 20%."
+    )
+    bare = attrs.evolve(scored.result, details={})
+    assert TrackPanel().headline(attrs.evolve(scored, result=bare)) is None
+
+
+@pytest.mark.parametrize(
+    ("order", "policy", "words"),
+    [
+        ([0] * 5, "average_jaccard", "Almost nothing moves"),
+        ([0] * 5, "strict", "stands still or creeps throughout"),
+        ([0, 1, 2, 2, 2], "strict", "moves for 50% of the time"),
+        ([0, 1, 2, 3, 4], "strict", "moves throughout"),
+    ],
+)
+def test_the_headline_says_whether_the_picture_moves(scored, order, policy, words):
+    result = score_clip(render_clip(frames=5)[order], policy=policy)
+    assert words in TrackPanel().headline(attrs.evolve(scored, result=result))
+
+
+def test_a_strict_result_shows_both_of_its_factors(scored):
+    result = score_clip(render_clip(frames=5)[[0, 1, 2, 2, 2]], policy="strict")
+    predicted, moving, picture = TrackPanel().figures(attrs.evolve(scored, result=result))
+    earned = np.multiply(predicted.values[1:], moving.values[1:])
+    assert earned.mean() == pytest.approx(result.raw, abs=1e-3)
+    assert isinstance(picture, Picture)
 
 
 def test_the_kept_tracks_are_a_fair_sample(tmp_path):

@@ -2,15 +2,26 @@
 
 from typing import Any
 
-from worldatlas_core import Backend, Metric, Panel, Policy, Preprocessor, Twins, hookimpl
+from worldatlas_core import (
+    Backend,
+    Metric,
+    Panel,
+    Policy,
+    Preprocessor,
+    Twins,
+    WarningCode,
+    hookimpl,
+)
 
 from ._backends.official import TapnetBackend, TrajanBackend
 from ._backends.proxy import ProxyBackend
 from ._evidence import TrackEvidence
 from ._panels.tracks import TrackPanel
 from ._policies.jaccard import AverageJaccard
+from ._policies.strict import Strict
 from ._preprocessors import SquareEpisode
 from ._protocol import METRIC
+from ._warnings import STATIC, UNSEEN_FRAMES
 
 worldatlas_hook_version = 1
 
@@ -22,6 +33,7 @@ __all__ = [
     "worldatlas_panels",
     "worldatlas_policies",
     "worldatlas_preprocessors",
+    "worldatlas_warnings",
 ]
 
 
@@ -60,9 +72,14 @@ def worldatlas_backends() -> list[type[Backend[Any]]]:
 
 @hookimpl
 def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
-    return [AverageJaccard]
+    return [AverageJaccard, Strict]
 
 
 @hookimpl
 def worldatlas_panels() -> list[type[Panel]]:
     return [TrackPanel]
+
+
+@hookimpl
+def worldatlas_warnings() -> list[WarningCode]:
+    return [STATIC, UNSEEN_FRAMES]

@@ -7,6 +7,11 @@ from jax.experimental.compilation_cache import compilation_cache
 
 from worldatlas_core import Unavailable, cache_dir
 
+FOR_A_CARD = (
+    'To use an NVIDIA card, run: pip install "jax[cuda13]", or "jax[cuda12]" if nvidia-smi shows '
+    "CUDA 12."
+)
+
 
 def choose_device(wanted: str) -> jax.Device:
     """Return the device for `auto`, `cpu`, `cuda` or `cuda:N`."""
@@ -19,13 +24,19 @@ def choose_device(wanted: str) -> jax.Device:
     except (RuntimeError, IndexError) as error:
         raise Unavailable(
             f"JAX has no device `{wanted}` ({error})",
-            'Set trajan.device to "cpu" or, for an NVIDIA card, run: pip install "jax[cuda13]"',
+            f'Set trajan.device to "cpu". {FOR_A_CARD}',
         ) from error
 
 
-def device_name(device: jax.Device) -> str:
-    """The device as the core and the settings spell it."""
-    return f"cuda:{device.local_hardware_id}" if device.platform == "gpu" else str(device.platform)
+def device_name(wanted: str) -> str:
+    """The device that `wanted` leads to, as the core spells it.
+
+    A card has a number only if the user chose one. Otherwise each worker is given its own.
+    """
+    platform = str(choose_device(wanted).platform)
+    if wanted != "auto":
+        return wanted
+    return "cuda" if platform == "gpu" else platform
 
 
 def keep_compiled_programs() -> None:

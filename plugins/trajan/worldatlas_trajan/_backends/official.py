@@ -23,7 +23,9 @@ _TESTED_TAPNET = "c2cbab81cc06092b5f05bfe2da7bfec54e2079c9"
 
 @attrs.frozen(kw_only=True)
 class _NetworkBackend(TrackBackend):
+    version = "2"
     official = True
+    needs_gpu = True
     _modules: ClassVar[tuple[str, ...]]
     _install: ClassVar[str]
     """The command that provides `_modules`."""
@@ -42,13 +44,10 @@ class _NetworkBackend(TrackBackend):
         if missing := [module for module in self._modules if find_spec(module) is None]:
             cause = f"The backend `{self.name}` needs {', '.join(missing)}"
             raise Unavailable(cause, f"Run: {self._install}")
-        from .devices import choose_device, device_name
+        from .devices import FOR_A_CARD, device_name
 
-        device = device_name(choose_device(self.device))
-        slow = (
-            "On a CPU, TRAJAN takes many minutes a clip. "
-            'To use an NVIDIA card, run: pip install "jax[cuda13]"'
-        )
+        device = device_name(self.device)
+        slow = f"On a CPU, TRAJAN takes many minutes a clip. {FOR_A_CARD}"
         return Readiness(device, slow if device == "cpu" else None)
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
@@ -98,7 +97,7 @@ class TrajanBackend(_NetworkBackend):
     _modules = ("jax",)
     _install = 'pip install "worldatlas-trajan[official]"'
 
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Literal["float32", "tensorfloat32", "bfloat16"] = "float32"
 
     def _build(self, tracker: Tensors, autoencoder: Tensors, device: "jax.Device") -> MotionModel:
         from .networks.model import Networks

@@ -1,7 +1,6 @@
 """Google DeepMind's own code, called as the benchmark calls it. Importing this imports tapnet."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import jax
@@ -19,6 +18,7 @@ from .._protocol import (
     decoder_visibility,
     tracker_visibility,
 )
+from .jax_settings import benchmark_random_numbers, running_on
 from .weights.tensors import Tensors, nest
 
 CHUNK_SIZE = 32
@@ -27,8 +27,10 @@ CHUNK_SIZE = 32
 class Tapnet:
     """tapnet's BootsTAPIR and track autoencoder, as a `MotionModel`."""
 
-    def __init__(self, tracker: Tensors, autoencoder: Tensors, device: jax.Device) -> None:
-        self._device = device
+    def __init__(
+        self, tracker: Tensors, autoencoder: Tensors, device: jax.Device, precision: str = "float32"
+    ) -> None:
+        self._scope = partial(running_on, device, precision)
         self._tracker = tapir_model.ParameterizedTAPIR(
             nest(tracker, ":"),
             {},
@@ -72,7 +74,7 @@ class Tapnet:
             "query_points": np.pad(episode.queries, ((0, -count % CHUNK_SIZE), (0, 0)))[None],
             "boundary_frame": np.array([episode.frame_count], np.int32),
         }
-        with self._scope():
+        with self._scope(), benchmark_random_numbers():
             outputs = jax.device_get(self._reconstruct(inputs))
         visible = decoder_visibility(outputs.visible_logits, outputs.certain_logits)
         return Tracks(outputs.tracks[0, :count], visible[0, :count, :, 0]).until(
@@ -91,14 +93,3 @@ class Tapnet:
 
     def _call_autoencoder(self, inputs: dict[str, Any]) -> Any:
         return self._autoencoder.apply(self._autoencoder_variables, inputs)
-
-    @contextmanager
-    def _scope(self) -> Iterator[None]:
-        """Full float32 and the decoder's fixed dither, whatever the user's JAX settings are."""
-        with (
-            jax.default_device(self._device),
-            jax.default_matmul_precision("highest"),
-            jax.threefry_partitionable(True),
-            jax.default_prng_impl("threefry2x32"),
-        ):
-            yield

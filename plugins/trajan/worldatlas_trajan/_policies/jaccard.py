@@ -1,16 +1,20 @@
-"""The policy: TAP-Vid's Average Jaccard between held-out tracks and their reconstructions."""
+"""The default policy: TAP-Vid's Average Jaccard of held-out tracks and their reconstructions."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from worldatlas_core import Policy, Score, VideoInfo
+from worldatlas_core import Policy, Score, Scored, VideoInfo
 
 from .._evidence import TrackEvidence
 from .._protocol import METRIC
+from .._warnings import STATIC, UNSEEN_FRAMES
+from .stored_motion import stored_motion
 
 THRESHOLDS = (1, 2, 4, 8, 16)
 _MOVING_DISTANCE = 2.0
+"""Pixels from where it was queried. Grain makes a track drift less than this."""
 _LEAST_MOVING_SHARE = 0.01
+"""The share of the targets that must move, which one small object reaches."""
 
 
 class AverageJaccard(Policy[TrackEvidence, None]):
@@ -31,7 +35,7 @@ class AverageJaccard(Policy[TrackEvidence, None]):
         by_threshold = _ratio(hits.sum(axis=1), unions.sum(axis=1))
         by_frame = _ratio(hits, unions).mean(axis=0)
         unseen = video.frame_count - evidence.target_visible.shape[1]
-        warnings = {"static": _hardly_moves(evidence), "unseen_frames": unseen > 0}
+        warnings = {STATIC.code: _hardly_moves(evidence), UNSEEN_FRAMES.code: unseen > 0}
         return Score(
             float(by_threshold.mean()),
             details={
@@ -52,6 +56,10 @@ class AverageJaccard(Policy[TrackEvidence, None]):
             },
             warnings=[code for code, applies in warnings.items() if applies],
         )
+
+    @classmethod
+    def motion_from(cls, scored: Scored) -> float | None:
+        return stored_motion(scored)
 
 
 def _ratio(hits: ArrayLike, unions: ArrayLike) -> NDArray[np.float64]:

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from ..._protocol import EPISODE_LENGTH
+from ..jax_settings import benchmark_random_numbers
 from . import transformer
 from .layers import Weights, compiled, dense
 from .transformer import Heads
@@ -42,13 +43,15 @@ def encode(weights: Weights, tokens: Array) -> Array:
     return dense(weights["compressor"], latents)
 
 
+def dither(shape: tuple[int, ...]) -> Array:
+    """The one fixed table of uniform numbers that is added to every clip's rounded latents."""
+    with benchmark_random_numbers():
+        return jax.random.uniform(jax.random.key(0), shape, jnp.float32)
+
+
 def decompress(weights: Weights, latents: Array, frame_count: int) -> Memory:
     """Do the decoder's work that does not depend on a query's position."""
-    # The dither is one fixed table, which JAX's settings for random numbers must not change.
-    with jax.threefry_partitionable(True):
-        key = jax.random.key(0, impl="threefry2x32")
-        dither = jax.random.uniform(key, latents.shape, jnp.float32)
-    tokens = _dequantize(weights["decompressor"], latents, dither)
+    tokens = _dequantize(weights["decompressor"], latents, dither(latents.shape))
     tokens = transformer.transform(weights["decompress_attn"], tokens)
     first_layer = next(transformer.layers(weights["track_readout_attn"]))
     return Memory(tokens, _heads_by_frame(first_layer, tokens, frame_count))

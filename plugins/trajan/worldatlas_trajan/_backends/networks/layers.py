@@ -1,7 +1,7 @@
 """Operations that both networks use.
 
-A product runs in the type of its weights and sums in float32. Float32 means all of it: by default
-JAX would round the operands to TF32 on recent NVIDIA cards.
+A product runs in the type of its weights and sums in float32. Whether float32 operands are rounded
+to TF32 is left to `jax_settings.running_on`.
 """
 
 import math
@@ -57,8 +57,8 @@ def convolve(images: Array, kernel: Array, stride: int = 1) -> Array:
     )
 
 
-def _precision(weights: Array) -> lax.Precision:
-    return lax.Precision.HIGHEST if weights.dtype == jnp.float32 else lax.Precision.DEFAULT
+def _precision(weights: Array) -> lax.Precision | None:
+    return None if weights.dtype == jnp.float32 else lax.Precision.DEFAULT
 
 
 def standardize(values: Array, epsilon: float, axis: int | tuple[int, ...] = -1) -> Array:

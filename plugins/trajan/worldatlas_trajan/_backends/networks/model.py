@@ -19,6 +19,7 @@ from ..._protocol import (
     portion,
     tracker_visibility,
 )
+from ..jax_settings import running_on
 from ..weights.tensors import Tensors
 from . import autoencoder
 from .batches import Batches, fetch
@@ -41,6 +42,7 @@ class Networks:
         self, tracker: Tensors, autoencoder: Tensors, device: jax.Device, precision: str
     ) -> None:
         self._device = device
+        self._scope = partial(running_on, device, precision)
         self._tracker = jax.device_put(tracker_weights(tracker, precision), device)
         self._autoencoder = jax.device_put(autoencoder_weights(autoencoder, precision), device)
         # A CPU is fastest when a batch stays in its cache, an accelerator when it is kept full.
@@ -68,7 +70,9 @@ class Networks:
 
     def features(self, video: Video, progress: Progress) -> Grids:
         """The feature grids of all frames, left on the device."""
-        batches = self._frame_batches.run(partial(feature_grids, self._tracker), [video], progress)
+        step = partial(feature_grids, self._tracker)
+        with self._scope():
+            batches = self._frame_batches.run(step, [video], progress)
         return Grids(
             *(jnp.concatenate(parts)[: len(video)] for parts in zip(*batches, strict=True))
         )
@@ -79,7 +83,8 @@ class Networks:
         def last_estimate(batch: Array) -> Array:
             return deque(estimates(self._tracker, grids, batch), maxlen=1).pop()
 
-        found = self._point_batches.run(last_estimate, [queries], progress, len(grids.fine))
+        with self._scope():
+            found = self._point_batches.run(last_estimate, [queries], progress, len(grids.fine))
         return fetch(found, len(queries))
 
     def track_tokens(self, support: Tracks, progress: Progress) -> Floats:
@@ -97,7 +102,8 @@ class Networks:
             members, length = np.flatnonzero(groups == group), _TRACK_LENGTHS[group]
             stretch = portion(progress, done / len(rows), (done + len(members)) / len(rows))
             columns = [points[members, :length], visible[members, :length]]
-            batches = self._support_batches.run(encode, columns, stretch, length)
+            with self._scope():
+                batches = self._support_batches.run(encode, columns, stretch, length)
             tokens.append(fetch(batches, len(members)))
             rows[members] = done + np.arange(len(members))
             done += len(members)
@@ -105,14 +111,15 @@ class Networks:
 
     def latents(self, tokens: Floats) -> Array:
         """The latents of the support tracks' tokens, left on the device."""
-        return autoencoder.encode(self._autoencoder, jax.device_put(tokens, self._device))
+        with self._scope():
+            return autoencoder.encode(self._autoencoder, jax.device_put(tokens, self._device))
 
     def decode(
         self, latents: Array, queries: Floats, frame_count: int, progress: Progress
     ) -> Floats:
         """The decoder's output for each query, over the clip's frames."""
-        with jax.default_device(self._device):
+        with self._scope():
             memory = autoencoder.decompress(self._autoencoder, latents, frame_count)
-        decode = partial(autoencoder.decode, self._autoencoder, memory)
-        found = self._query_batches.run(decode, [queries], progress, _READOUT_LENGTH)
+            decode = partial(autoencoder.decode, self._autoencoder, memory)
+            found = self._query_batches.run(decode, [queries], progress, _READOUT_LENGTH)
         return fetch(found, len(queries))[:, :frame_count]

@@ -33,7 +33,7 @@ def autoencoder_weights(tensors: Tensors, precision: str) -> Weights:
 
 
 def _at_precision(tensors: Tensors, precision: str) -> Tensors:
-    dtype = jnp.dtype(precision)
+    dtype = jnp.bfloat16 if precision == "bfloat16" else jnp.float32
     return {
         name: tensor.astype(dtype, copy=False) if _HEAVY.search(name) else tensor
         for name, tensor in tensors.items()

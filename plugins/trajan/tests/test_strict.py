@@ -1,0 +1,134 @@
+"""The policy `strict`: doing less cannot earn it, and real footage does."""
+
+import cv2
+import numpy as np
+import pytest
+from trajan_clips import moving_disc, read_frames, score_clip, texture
+
+import worldatlas_core
+from worldatlas_core import EvidenceSet, Motion, Sample, VideoInfo
+from worldatlas_core._tools.rendered_clips import bend
+from worldatlas_core.testing import render_clip
+from worldatlas_trajan import TrackEvidence
+from worldatlas_trajan._policies.strict import Strict
+
+FRAMES = 12
+STREET = render_clip(frames=FRAMES, seed=3)
+
+
+def strict(frames, **fields):
+    sample = Sample("clip", frames=np.asarray(frames), fields=fields)
+    run = worldatlas_core.score(sample, metrics="trajan", policies="strict")
+    return run.rows[0].metrics["trajan"]
+
+
+def creeping(clip):
+    size = clip.shape[2:0:-1]
+    centre = np.divide(size, 2)
+    zooms = (cv2.getRotationMatrix2D(centre, 0, 1 + 0.0008 * n) for n in range(len(clip)))
+    return [cv2.warpAffine(clip[0], zoom, size) for zoom in zooms]
+
+
+def grainy_still(clip):
+    return (clip[0] + np.random.default_rng(0).normal(0, 8, clip.shape)).clip(0, 255).astype("u1")
+
+
+def strongly_warped(clip):
+    random = np.random.default_rng(0)
+    return [bend(frame, 0.01 * frame.shape[1], random) for frame in clip]
+
+
+STILL = {
+    "frozen": lambda clip: [clip[0]] * len(clip),
+    "creeping": creeping,
+    "flat": lambda clip: np.full_like(clip, 90),
+    "grain": grainy_still,
+}
+LESS = {
+    "doubled": lambda clip: clip.repeat(2, axis=0),
+    "half size": lambda clip: [cv2.resize(f, None, None, 0.5, 0.5, cv2.INTER_AREA) for f in clip],
+    "blurred": lambda clip: [cv2.GaussianBlur(f, (0, 0), 0.005 * f.shape[1]) for f in clip],
+    "half frozen": lambda clip: clip[np.minimum(np.arange(len(clip)), len(clip) // 2)],
+}
+
+
+def assert_doing_less_earns_nothing(clip, score):
+    gains = {name: strict(change(clip)).normalized - score for name, change in LESS.items()}
+    assert max(gains.values()) <= 0.05, gains
+
+
+def assert_the_whole_table(clip):
+    score = strict(clip).normalized
+    assert score >= 0.7
+    assert strict(strongly_warped(clip)).normalized <= score - 0.15
+    assert_doing_less_earns_nothing(clip, score)
+    stills = {name: strict(change(clip)).normalized for name, change in STILL.items()}
+    assert max(stills.values()) <= 0.2, stills
+
+
+def test_a_rendered_street():
+    assert_the_whole_table(STREET)
+
+
+def test_footage_from_a_car(footage):
+    assert_the_whole_table(read_frames(footage / "posed/kitti_straight.mp4", FRAMES))
+
+
+def test_a_faulty_clip_gains_nothing_by_doing_less():
+    clip = render_clip("corrupted", frames=FRAMES, seed=3)
+    assert_doing_less_earns_nothing(clip, strict(clip).normalized)
+
+
+@pytest.mark.parametrize(
+    ("name", "request_"),
+    [
+        ("real/pedestrians_fixed.avi", None),
+        ("real/pedestrians_fixed.avi", "fixed"),
+        ("real/bear_walking.mp4", None),
+    ],
+)
+def test_real_footage_scores_well(footage, name, request_):
+    assert strict(read_frames(footage / name, 17), camera_path=request_).normalized >= 0.7
+
+
+def test_the_steady_room_beats_the_unsteady_one(footage):
+    steady, unsteady = (
+        strict(read_frames(footage / f"generated/worldscore_room_{kind}.mp4", 25)).normalized
+        for kind in ("steady", "unsteady")
+    )
+    assert steady > unsteady
+
+
+def test_one_object_before_a_still_background_is_motion():
+    assert strict(moving_disc(3, radius=20, frame_count=FRAMES)).normalized > 0.9
+
+
+def test_stillness_that_was_asked_for_is_free_but_is_no_padding():
+    assert strict(STILL["frozen"](STREET), camera_path="fixed").normalized == 1
+    noise = np.stack([texture(seed) for seed in range(FRAMES)])
+    assert strict(noise, camera_path="fixed").normalized < 0.3
+    faulty = render_clip("corrupted", frames=FRAMES, seed=3)
+    whole, padded = (strict(c, camera_path="fixed") for c in (faulty, LESS["half frozen"](faulty)))
+    assert padded.normalized <= whole.normalized + 0.05
+
+
+def test_it_is_a_policy_of_the_table_too_and_never_official():
+    result = score_clip(STREET[:3], policy="strict")
+    assert (result.policy, result.eligibility_status) == ("strict", "diagnostic")
+    assert result.normalized == result.raw
+
+
+@pytest.mark.parametrize(("start", "expected"), [(100, 0.5), (253, 1.0)])
+def test_a_lost_point_is_a_miss_unless_it_left_the_picture(start, expected):
+    """As the official tracker reports it: the second of two perfect tracks turns invisible."""
+    tracks = np.float32([[[50, 50], [55, 50]], [[start, 50], [start + 5, 50]]])
+    visible = np.array([[True, True], [True, False]])
+    evidence = TrackEvidence(
+        target_tracks=tracks,
+        target_visible=visible,
+        reconstructed_tracks=tracks,
+        reconstructed_visible=visible,
+        query_frames=np.zeros(2, np.int32),
+    )
+    both = EvidenceSet((evidence, Motion(np.array([0.01]))))
+    assert Strict().score(both, False, VideoInfo(256, 256, 2, 2)).raw == expected

@@ -7,11 +7,12 @@ import shutil
 import av
 import numpy as np
 import pytest
-from report_runs import FRAMES, PROMPT, clip_run, save_image, street, video_pages
+from report_runs import FRAMES, PROMPT, clip_run, model_pages, save_image, street, video_pages
 from stored_runs import CONFORMANCE, aepe, rows, trajan, trajan_run, write_run
 
 import worldatlas_core
 from worldatlas_core import UsageError, leaderboard, report
+from worldatlas_core._tools.report import charts
 from worldatlas_core.testing import write_video
 
 PANEL_PLUGIN = """
@@ -58,7 +59,7 @@ def test_upstream_reports_keep_their_numbers_and_every_link_leads_to_a_file(worl
     pages = list(site.rglob("*.html"))
     assert len(pages) == 1 + 3 + 22
     for page in pages:
-        for target in re.findall('(?:href|src|poster)="(?!#|data:)([^"]*)"', page.read_text()):
+        for target in re.findall('(?:href|src|poster)="(?!#|data:)([^"#]*)', page.read_text()):
             assert (page.parent / target).resolve().is_relative_to(site)
             assert (page.parent / target).is_file()
 
@@ -67,8 +68,7 @@ def test_a_large_run_has_pages_for_its_extremes_and_those_asked_for(tmp_path):
     run = trajan_run(tmp_path / "run", np.linspace(0, 1, 200))
     index = report(run, tmp_path / "site", samples="v100")
     assert titles(index) == {"v000", "v001", "v002", "v100", "v197", "v198", "v199"}
-    (model_page,) = (index.parent / "models").iterdir()
-    assert model_page.read_text().count("<tr><td>") == 200
+    assert model_pages(index)[0].read_text().count('<th scope="row">') == 200
     assert titles(report(run, tmp_path / "site", extremes=1)) == {"v000", "v199"}
     assert not titles(report(run, tmp_path / "site", extremes=0))
 
@@ -160,6 +160,32 @@ def test_a_plugins_panel_reads_only_arrays_of_the_run(name, install_plugin, tmp_
     assert "The panel extra failed: KeyError" in text
 
 
+@pytest.mark.parametrize(
+    ("values", "options", "ticks"),
+    [
+        ([1, 0.998], {"higher_is_better": True}, ["0", "0.5", "1"]),
+        ([0.1, 0.2], {"unit": "px", "value_range": (0, 4)}, ["0", "1", "2", "3", "4"]),
+        ([0.1, 8], {"unit": "px", "value_range": (0, 4)}, ["0", "2", "4", "6", "8"]),
+        ([50, 50.1], {"unit": "px"}, ["0", "20", "40"]),
+    ],
+)
+def test_a_timelines_scale_does_not_magnify_a_small_change(values, options, ticks):
+    chart = charts.timeline(worldatlas_core.Timeline(title="", values=values, **options), None)
+    assert [label for _, label in chart.y.ticks(4)] == ticks
+
+
+@pytest.mark.parametrize("equal_axes", [False, True])
+def test_a_plot_spans_at_least_its_stated_ranges(equal_axes):
+    curves = [worldatlas_core.Curve(label="path", points=[[0, 0], [0.001, 0.002]])]
+    ranges = {"x_range": (-1, 1), "y_range": (-30, 30), "equal_axes": equal_axes}
+    chart = charts.plot(worldatlas_core.Plot(title="", curves=curves, **ranges))
+    assert chart.x.low <= -1
+    assert chart.x.high >= 1
+    assert chart.y.low <= -30
+    assert chart.y.high >= 30
+    assert chart.description == "path: x 0 to 0.001, y 0 to 0.002."
+
+
 def test_a_metric_without_a_panel_gets_its_numbers(score, tmp_path):
     run = score(np.full((3, 16, 16, 3), 51, np.uint8))
     text = video_pages(report(run, tmp_path / "site"))[0].read_text()
@@ -170,7 +196,7 @@ def test_a_metric_that_is_not_installed_shows_whatever_it_stored(tmp_path):
     run = write_run(tmp_path / "run", rows([{"beauty": {"raw": {"mood": "calm", "votes": [1]}}}]))
     index = report(run, tmp_path / "site")
     assert "no installed plugin provides them: beauty" in index.read_text()
-    assert "raw mood calm, votes [1]" in video_pages(index)[0].read_text()
+    assert "mood calm, votes [1]" in video_pages(index)[0].read_text()
 
 
 def test_a_retry_shows_the_measured_result(tmp_path):

@@ -1,20 +1,27 @@
-"""The report in headless Chromium, opened from disk."""
+"""The report in headless Chromium, opened from disk and from a server."""
 
+import functools
+import http.server
+import re
 import shutil
+import threading
 
 import attrs
 import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from report_runs import clip_run, street, video_pages
-from stored_runs import CONFORMANCE, aepe, failure, rows, video, write_run
+from report_runs import clip_run, model_pages, street, video_pages
+from stored_runs import CONFORMANCE, aepe, failure, rows, trajan, video, write_run
 
 import worldatlas_core
 from worldatlas_core import report
 from worldatlas_core.testing import render_clip, write_video
 
-MARKUP = '"><img src=x onerror="document.title=1"></script><script>alert(1)</script>{{ 7*7 }}'
+MARKUP = '"><img src=x onerror="document.title=1"></script><script>alert(1)</script>{{ 7*7 }}`a`'
+REACHED_BY_TAB = """all => all.length && all.every(
+    one => one.closest("[tabindex='0'][aria-label]")?.closest(".scroll, figure")
+)"""
 
 
 @pytest.fixture(scope="module")
@@ -28,20 +35,34 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A page that may not err, open a dialog, or ask for anything but a file."""
-    page, problems = browser.new_page(offline=True), []
+def origin(request, tmp_path):
+    """The address of `tmp_path`: on disk, or on a server like `python -m http.server`."""
+    if getattr(request, "param", "file") == "file":
+        yield tmp_path.as_uri()
+        return
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture
+def page(browser, origin):
+    """A page that may not err, open a dialog, or ask for anything outside the report."""
+    page, problems = browser.new_page(offline=origin.startswith("file:")), []
+    own = (f"{origin}/", "data:", "blob:")
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda message: problems.append(message.text))
     page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda r: r.url.startswith(("file:", "data:")) or problems.append(r.url))
+    page.on("request", lambda r: r.url.startswith(own) or problems.append(r.url))
     yield page
     page.close()
     assert not problems
 
 
-def open_video(page, path):
-    page.goto(path.as_uri())
+def open_video(page, address):
+    page.goto(address)
     page.wait_for_function("player.readyState >= 2")
 
 
@@ -51,7 +72,7 @@ def test_sorting_and_tooltips(page, tmp_path):
     table = page.locator(".overview").first
     models = table.locator("tbody th")
     expect(models).to_have_text(["archived", "steady", "patchy", "erratic"])
-    table.get_by_text("trajan").first.click()
+    table.get_by_text("TRAJAN").first.click()
     expect(models).to_have_text(["patchy", "steady", "archived", "erratic"])
     page.keyboard.press("Enter")
     expect(models).to_have_text(["erratic", "archived", "steady", "patchy"])
@@ -63,12 +84,23 @@ def test_sorting_and_tooltips(page, tmp_path):
     table.locator("td", has_text="81.25").focus()
     expect(tooltip).to_contain_text("Historical")
 
-    table.get_by_role("link", name="patchy").click()
-    page.get_by_role("searchbox").first.fill("missing")
-    expect(page.locator(".videos").first.locator("tbody tr:visible")).to_have_count(1)
+
+def test_a_models_videos_are_filtered_by_name_warning_and_failure(page, tmp_path):
+    still = trajan(1, details={"warnings": ["barely_moves"]})
+    run = write_run(tmp_path / "run", rows([trajan(0.5), still, failure("trajan", "no memory")]))
+    page.goto(model_pages(report(run, tmp_path / "site", extremes=0))[0].as_uri())
+    shown = page.locator(".videos tbody tr:visible th")
+    for typed, name in {"V000": "v000", "barely_moves": "v001", "memory": "v002"}.items():
+        page.get_by_role("searchbox").fill(typed)
+        expect(shown).to_have_text([name])
+    page.get_by_role("searchbox").clear()
+    for label, name in {"Failed (1)": "v002", "barely moves (1)": "v001"}.items():
+        page.get_by_role("combobox").select_option(label=label)
+        expect(shown).to_have_text([name])
 
 
-def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, tmp_path):
+@pytest.mark.parametrize("origin", ["file", "http"], indirect=True)
+def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, origin, tmp_path):
     """Frame 25 is the only white one, and the eighth of the frame window."""
     clip = np.zeros((40, 48, 64, 3), np.uint8)
     clip[25] = 255
@@ -82,7 +114,8 @@ def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, tmp_path):
     shutil.make_archive(tmp_path / "sent", "zip", tmp_path / "site")
     shutil.unpack_archive(tmp_path / "sent.zip", tmp_path / "elsewhere #1")
     shutil.rmtree(tmp_path / "site")
-    open_video(page, video_pages(tmp_path / "elsewhere #1" / "index.html")[0])
+    (path,) = video_pages(tmp_path / "elsewhere #1" / "index.html")
+    open_video(page, path.as_uri().replace(tmp_path.as_uri(), origin))
 
     def shown():
         page.wait_for_function("!player.seeking")
@@ -99,7 +132,7 @@ def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, tmp_path):
     expect(page.locator("#frame")).to_have_text("25")
 
 
-def test_every_metric_shows_its_panel(page, tmp_path):
+def test_every_panel_fits_a_phone_and_is_within_reach_of_the_keyboard(page, tmp_path):
     clip = write_video(tmp_path / "clip.mp4", render_clip("corrupted", 6, 128, 96))
     poses = np.tile(np.eye(4), (6, 1, 1))
     poses[:, 0, 3] = np.linspace(0, 1, 6)
@@ -111,17 +144,26 @@ def test_every_metric_shows_its_panel(page, tmp_path):
         settings={"camera_error.backend": "file"},
         out=tmp_path / "run",
     )
-    open_video(page, video_pages(report(run, tmp_path / "site"))[0])
-    flow, tracks, camera = page.locator(".finding").all()
-    for finding in (flow, tracks):
-        expect(finding.locator(".timeline")).to_have_count(1)
-        assert finding.locator("img").evaluate("image => image.naturalWidth") > 0
+    index = report([run, attrs.evolve(run, model="a_long_name_" * 5)], tmp_path / "site")
+    open_video(page, video_pages(index)[0].as_uri())
+    flow, tracks, camera = (
+        page.locator(f".metric[id^={name}]") for name in ("optical_flow", "trajan", "camera")
+    )
+    for card in (flow, tracks):
+        expect(card.locator(".timeline").first).to_be_visible()
+        assert card.locator("img").first.evaluate("image => image.naturalWidth") > 0
+    expect(camera.locator(".headline")).to_contain_text(re.compile("asked to push in", re.I))
     expect(camera.locator(".plot").first).to_be_visible()
-    expect(camera.locator("table").first).to_contain_text("push_in")
-    expect(flow).to_contain_text("not comparable with the published leaderboard")
 
-    page.set_viewport_size({"width": 400, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    for path in (video_pages(index)[0], model_pages(index)[0], index):
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.goto(path.as_uri())
+        assert page.locator("table, svg:not([aria-hidden])").evaluate_all(REACHED_BY_TAB)
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.locator(".scroll").evaluate_all(
+        "all => all.every(e => e.scrollWidth <= e.clientWidth)"
+    )
 
 
 def test_users_text_stays_text_and_examples_play(page, tmp_path):

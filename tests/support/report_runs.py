@@ -1,11 +1,17 @@
 """Runs with real clips behind them, for tests of the report."""
 
+import html
+import re
+
 import cv2
-from stored_runs import EMBEDDED, aepe, video, write_run
+import numpy as np
+from stored_runs import EMBEDDED, aepe, rows, trajan, video, write_run
 
 from worldatlas_core.testing import render_clip, write_video
 
 FRAMES = 6
+CREEPING = 0.0003
+"""An amount of motion, as a share of the diagonal a frame."""
 PROMPT = "A street of houses."
 
 
@@ -34,3 +40,21 @@ def clip_run(folder, error, clip, image, **fields):
 
 def video_pages(index):
     return sorted((index.parent / "videos").iterdir())
+
+
+def motion_run(folder, scores, motion=0.01, **fields):
+    """A run of TRAJAN scores. `motion` is that of all its videos, or of each."""
+    results = []
+    for score, amount in zip(scores, np.broadcast_to(motion, len(scores)).tolist(), strict=True):
+        details = {"motion": amount, "warnings": ["barely_moves"] * (amount < CREEPING * 1.1)}
+        results.append(trajan(float(score), details=details, **fields))
+    return write_run(folder, rows(results, video=video()))
+
+
+def words(markup):
+    """What a reader sees of a page's source."""
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
+
+
+def model_pages(index):
+    return sorted((index.parent / "models").iterdir())

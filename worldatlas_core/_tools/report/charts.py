@@ -8,8 +8,9 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..._contract.panels import Curve, Plot, Timeline
+from ..._contract.panels import Plot, Timeline
 from ..._contract.samples import VideoInfo
+from . import wording
 
 _BINS = 25
 _COLOURS = 6
@@ -76,8 +77,8 @@ class PlotChart:
     lines: list[tuple[str, int, bool, tuple[float, float]]]
     """Each curve's path, colour, whether it is dashed, and its first point."""
     legend: dict[str, tuple[int, bool]]
-    extents: list[tuple[Curve, NDArray[np.float64], NDArray[np.float64]]]
-    """Each curve with its least and its greatest x and y, for those who cannot see it."""
+    description: str
+    """Where the curves lie, in words, for the keyboard and those who cannot see them."""
 
 
 def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
@@ -125,14 +126,26 @@ def plot(figure: Plot) -> PlotChart | None:
         per_pixel = max(axis.per_pixel for axis in spread or (x, y))
         x, y = x.zoomed_out(per_pixel), y.zoomed_out(per_pixel)
     legend: dict[str, tuple[int, bool]] = {}
-    lines, extents = [], []
+    lines = []
+    points: dict[str, list[NDArray[np.float64]]] = {}
     for curve, array, drawn in zip(figure.curves, arrays, known, strict=True):
         if len(drawn):
             colour, _ = legend.setdefault(curve.label, (len(legend) % _COLOURS, curve.dashed))
             start = (x(drawn[0, 0]), y(drawn[0, 1]))
             lines.append((_path(x(array[:, 0]), y(array[:, 1])), colour, curve.dashed, start))
-            extents.append((curve, drawn.min(axis=0), drawn.max(axis=0)))
-    return PlotChart(figure=figure, x=x, y=y, lines=lines, legend=legend, extents=extents)
+            points.setdefault(curve.label + " (dashed)" * curve.dashed, []).append(drawn)
+    text = "\n".join(_extent(figure, name, np.concatenate(own)) for name, own in points.items())
+    return PlotChart(figure=figure, x=x, y=y, lines=lines, legend=legend, description=text)
+
+
+def _extent(figure: Plot, name: str, points: NDArray[np.float64]) -> str:
+    spans = [
+        f"{label} {wording.span((values.min(), values.max()), unit='')}"
+        for label, values in zip(
+            (figure.x_label or "x", figure.y_label or "y"), points.T, strict=True
+        )
+    ]
+    return f"{name or 'The line'}: {', '.join(spans)}."
 
 
 def histogram(values: NDArray[np.float64], axis: Axis) -> list[float]:

@@ -1,17 +1,22 @@
 """The sentences that open a report: which model is better, and how sure that is."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import attrs
 
+from ..._analysis.motion import motion_text, moves_less
 from ..._analysis.statistics import FEWEST_FOR_A_VERDICT
 from . import wording
+from .model_page import VideoTable
 from .rankings import BARELY_MOVES, MOVES_LESS, Entry, Ranking
-from .wording import counted, listed
+from .wording import counted, listed, named
 
 _MOST_FIGURES = 3
 """A finding on more metrics than this leaves its numbers to the rankings."""
+_MOSTLY = 0.5
+"""A warning on this share of a model's videos bears on its score."""
 
 
 @attrs.frozen
@@ -19,56 +24,70 @@ class Finding:
     """A conclusion, and what it rests on."""
 
     conclusion: str
-    grounds: str
+    grounds: str = ""
     caution: bool = False
     link: tuple[str, str] | None = None
     """A text and where it leads."""
 
 
-def findings(rankings: Sequence[Ranking], failed: Mapping[str, tuple[int, int]]) -> list[Finding]:
-    """What to conclude on one suite. `failed` counts, by model, the failed videos and all."""
+class _Contest(NamedTuple):
+    """The best model of a ranking, and the one that comes nearest to it."""
+
+    ranking: Ranking
+    rival: Entry
+
+
+def findings(rankings: Sequence[Ranking], tables: Sequence[VideoTable]) -> list[Finding]:
+    """What to conclude on one suite, from its rankings and each model's videos."""
     models = {model for ranking in rankings for model in ranking.entries}
     return [
-        *_stillness(rankings, BARELY_MOVES),
-        *_stillness(rankings, MOVES_LESS),
+        *_stillness(rankings, tables, BARELY_MOVES),
+        *_stillness(rankings, tables, MOVES_LESS),
         *(_lone_model(rankings) if len(models) == 1 else _contests(rankings)),
-        *_failures(failed),
+        *_some_still_videos(rankings, tables),
+        *_common_warnings(rankings),
+        *_failures(tables),
     ]
 
 
-def _stillness(rankings: Sequence[Ranking], reason: str) -> Iterator[Finding]:
-    aside = [(r, one) for r in rankings for one in r.entries.values() if one.set_aside == reason]
-    if not aside:
+def _titles(rankings: Iterable[Ranking]) -> str:
+    return listed(ranking.title for ranking in rankings)
+
+
+def _set_aside(rankings: Sequence[Ranking], *reasons: str) -> list[str]:
+    entries = (item for ranking in rankings for item in ranking.entries.items())
+    return list(dict.fromkeys(model for model, one in entries if one.set_aside in reasons))
+
+
+def _stillness(
+    rankings: Sequence[Ranking], tables: Sequence[VideoTable], reason: str
+) -> Iterator[Finding]:
+    if not (models := _set_aside(rankings, reason)):
         return
-    models = list(dict.fromkeys(one.cell.model for _, one in aside))
+    alone = len(models) == 1
     conclusion = (
-        f"{listed(models)} {reason if len(models) == 1 else reason.replace('moves', 'move')}"
+        f"{listed(map(named, models))} {reason if alone else reason.replace('moves', 'move')}"
     )
+    others = {model for ranking in rankings for model in ranking.entries} - set(models)
     if reason == MOVES_LESS:
-        conclusion += " than the rest"
-    grounds = [_amounts_of_motion(rankings)]
-    ahead = [r for r, one in aside if _outranks_the_leader(one, r)]
-    if ahead:
-        conclusion += f", so the lead on {listed(r.title for r in ahead)} does not count"
-    flattered = [r for r, _ in aside if r.flattered and r.method.policy != "strict"]
-    if flattered:
-        grounds += [
-            f"A still picture scores well on {listed(r.title for r in flattered)}.",
-            "For scores that doing less cannot earn, score again with `--policies strict`.",
-        ]
-    moving = {r.leader for r in rankings if not r.entries[r.leader].set_aside}
-    others = {model for r in rankings for model in r.entries} - set(models)
-    if reason == BARELY_MOVES and len(others) == 1 and moving == others:
-        conclusion = f"Prefer {listed(others)}: {conclusion}"
-    yield Finding(f"{conclusion}.", " ".join(filter(None, grounds)), caution=True)
+        conclusion += f" than {named(*others) if len(others) == 1 else 'the rest'}"
+    elif len(others) == 1 and {ranking.leader for ranking in rankings} == others:
+        conclusion = f"Prefer {named(*others)}: {conclusion}"
+    if led := [ranking for ranking in rankings if set(ranking.ahead_by_stillness) & set(models)]:
+        conclusion += f", so {'its' if alone else 'their'} lead on {_titles(led)} does not count"
+    counts = [
+        f"{one.still_count:,} of {counted(len(one.lines), 'video')} of {named(one.model)} "
+        f"barely {'moves' if one.still_count == 1 else 'move'}."
+        for one in tables
+        if one.model in models and one.still_count
+    ]
+    grounds = [*counts[:_MOST_FIGURES], *_amounts_of_motion(rankings), *_flattery(rankings)]
+    if reason == MOVES_LESS:
+        grounds.append("It may also be the calmer and better one, so watch the videos.")
+    yield Finding(f"{conclusion}.", " ".join(grounds), caution=True)
 
 
-def _outranks_the_leader(entry: Entry, ranking: Ranking) -> bool:
-    leader = ranking.entries[ranking.leader]
-    return not leader.set_aside and (entry.cell.rank or 0) <= (leader.cell.rank or 0)
-
-
-def _amounts_of_motion(rankings: Sequence[Ranking]) -> str:
+def _amounts_of_motion(rankings: Sequence[Ranking]) -> Iterator[str]:
     """Those of the model that moves least and of the one that moves most."""
     amounts = {
         model: one.cell.motion
@@ -76,118 +95,160 @@ def _amounts_of_motion(rankings: Sequence[Ranking]) -> str:
         for model, one in ranking.entries.items()
         if one.cell.motion is not None
     }
-    if not amounts:
-        return ""
-    least, most = (pick(amounts, key=amounts.__getitem__) for pick in (min, max))
-    text = f"The picture of {least} moves by {wording.motion(amounts[least])} of its size a frame"
-    return text + (
-        "." if least == most else f", that of {most} by {wording.motion(amounts[most])}."
-    )
+    if amounts:
+        least, most = (pick(amounts, key=amounts.__getitem__) for pick in (min, max))
+        other = f", and that of {named(most)} by {motion_text(amounts[most])}"
+        yield (
+            f"In a frame, the picture of {named(least)} moves by {motion_text(amounts[least])} "
+            f"of its size{other * (least != most)}."
+        )
+
+
+def _flattery(rankings: Sequence[Ranking]) -> Iterator[str]:
+    if flattered := [ranking for ranking in rankings if ranking.rewards_stillness]:
+        yield f"A still picture scores well on {_titles(flattered)}."
+        yield "For scores that doing less cannot earn, score again with `--policies strict`."
 
 
 def _lone_model(rankings: Sequence[Ranking]) -> Iterator[Finding]:
-    shown = rankings[:_MOST_FIGURES]
-    cells = [ranking.entries[ranking.leader].cell for ranking in shown]
     scores = [
-        f"{wording.amount(cell.score, cell.unit)} on {ranking.title}"
-        for ranking, cell in zip(shown, cells, strict=True)
+        f"{wording.amount(one.first.cell.score, one.unit)} on {one.title}"
+        for one in rankings[:_MOST_FIGURES]
     ]
     yield Finding(
-        f"{cells[0].model} scores {listed(scores)}.",
+        f"{named(rankings[0].leader)} scores {listed(scores)}.",
         "A score means most beside another model's: give `worldatlas report` both runs.",
     )
-    lows = [(*r.worst[0], r) for r in rankings if r.unit is None and len(r.worst) > 1]
+    lows = [(*one.worst[0], one) for one in rankings if one.unit is None and one.worst]
     if lows:
         score, video, ranking = min(lows, key=lambda low: low[0])
         yield Finding(
-            f"Its weakest result is {score:.1f} on {ranking.title}, for {video.row.sample_id}.",
-            "",
-            link=("See why.", f"videos/{video.stem}.html"),
+            f"Its weakest result is {score:.1f} on {ranking.title}, for "
+            f"{named(video.row.sample_id)}.",
+            link=("See why.", video.page(ranking.metric)),
         )
 
 
 def _contests(rankings: Sequence[Ranking]) -> Iterator[Finding]:
     """A finding for each clear winner, then one for each reason why there is none."""
-    won: dict[str, list[tuple[Ranking, Entry]]] = {}
-    unsure: dict[str, list[tuple[Ranking, Entry]]] = {}
+    won: dict[str, list[_Contest]] = {}
+    unsure: dict[str, list[_Contest]] = {}
     for ranking in rankings:
         if rival := _nearest_rival(ranking):
-            verdict = rival.gap.verdict if rival.gap else "unpaired"
-            if verdict == "worse":
-                won.setdefault(ranking.leader, []).append((ranking, rival))
-            else:
-                reason = _DOUBTS.get(verdict, _DOUBTS["no clear difference"])
-                unsure.setdefault(reason, []).append((ranking, rival))
+            doubt = _doubt(ranking, rival)
+            group = unsure.setdefault(doubt, []) if doubt else won.setdefault(ranking.leader, [])
+            group.append(_Contest(ranking, rival))
     if len(won) > 1:
         yield Finding("No model is the best at everything.", "Choose by the metric that you need.")
     for model, contests in sorted(won.items(), key=lambda item: -len(item[1])):
-        titles = listed(ranking.title for ranking, _ in contests)
-        among = " of the rest" * any(
-            one.set_aside and _outranks_the_leader(one, ranking)
-            for ranking, _ in contests
-            for one in ranking.entries.values()
-        )
-        yield Finding(f"{model} is clearly the best{among} on {titles}.", _leads(contests))
-    for reason, contests in unsure.items():
-        titles = listed(ranking.title for ranking, _ in contests)
-        yield Finding(f"There is no clear winner on {titles}.", f"{_leads(contests)} {reason}")
+        own = [contest.ranking for contest in contests]
+        among = " of the rest" * any(ranking.ahead_by_stillness for ranking in own)
+        conclusion = f"{named(model)} is clearly the best{among} on {_titles(own)}."
+        yield Finding(conclusion, _leads(contests, clear=True))
+    for doubt, contests in unsure.items():
+        conclusion = f"There is no clear winner on {_titles(one.ranking for one in contests)}."
+        yield Finding(conclusion, f"{_leads(contests, clear=False)} {doubt}")
     if rankings and all(len(ranking.entries) == 1 for ranking in rankings):
-        yield Finding(
-            "The models cannot be compared.",
-            "No metric was measured in the same way for two of them.",
-            caution=True,
-        )
-
-
-_DOUBTS = {
-    "no clear difference": "That could be chance, and more videos would tell.",
-    "too few videos": f"A verdict needs at least {FEWEST_FOR_A_VERDICT} videos that both have.",
-    "unpaired": "A verdict needs the scores of videos that both have.",
-}
+        grounds = "No metric was measured in the same way for two of them."
+        yield Finding("The models cannot be compared.", grounds, caution=True)
 
 
 def _nearest_rival(ranking: Ranking) -> Entry | None:
     """The first model that the best one has not clearly beaten, or else the runner-up."""
-    if not ranking.entries[ranking.leader].best:
+    if not ranking.first.best:
         return None
-    others = [one for m, one in ranking.entries.items() if m != ranking.leader and one.cell.rank]
-    unbeaten = [one for one in others if not (one.gap and one.gap.verdict == "worse")]
-    beaten = [one for one in others if one.gap and one.gap.verdict == "worse"]
-    in_order = [one for one in unbeaten if not one.set_aside] + beaten
-    return in_order[0] if in_order else None
+    others = [one for one in ranking.entries.values() if one is not ranking.first and one.cell.rank]
+    doubted = (one for one in others if _doubt(ranking, one) and not one.set_aside)
+    return next(doubted, None) or next((one for one in others if not _doubt(ranking, one)), None)
 
 
-def _leads(contests: Sequence[tuple[Ranking, Entry]]) -> str:
-    if len(contests) > _MOST_FIGURES:
-        leaders = Counter(ranking.leader for ranking, _ in contests)
-        if all(rival.gap and rival.gap.verdict == "worse" for _, rival in contests):
-            return "On each, the 95% interval of its lead over every other model excludes zero."
-        return f"The first place goes to {listed(f'{m} on {n}' for m, n in leaders.most_common())}."
-    return " ".join(_lead(ranking, rival) for ranking, rival in contests)
+def _doubt(ranking: Ranking, rival: Entry) -> str:
+    """Why the best model has not clearly beaten a rival. Empty if it has."""
+    gap = rival.gap
+    if gap is None:
+        return "A verdict needs the scores of videos that both have."
+    if gap.verdict == "too few videos":
+        return f"A verdict needs at least {FEWEST_FOR_A_VERDICT} videos that both have."
+    if gap.verdict == "better":
+        return "The order differs on the videos that both have: add `--common` to rank only those."
+    if gap.verdict != "worse":
+        return "That could be chance, and more videos would tell."
+    if ranking.rewards_stillness and gap.motion_ratio and moves_less(1 / gap.motion_ratio):
+        return "But the leader moves under half as much, and a still picture scores well here."
+    return ""
+
+
+def _leads(contests: Sequence[_Contest], *, clear: bool) -> str:
+    if len(contests) <= _MOST_FIGURES:
+        text = " ".join(_lead(*contest) for contest in contests)
+    elif clear:
+        text = "On each, its lead is more than chance: the 95% interval excludes zero."
+    else:
+        leaders = Counter(contest.ranking.leader for contest in contests).most_common()
+        text = f"The first place goes to {listed(f'{named(m)} on {n}' for m, n in leaders)}."
+    blind = [one for one, rival in contests if rival.gap and rival.gap.motion_unknown]
+    if clear and blind:
+        text += (
+            " But how much the models move is unknown, and a still picture scores well on "
+            f"{_titles(blind)}. Scoring the videos again measures it."
+        )
+    return text
 
 
 def _lead(ranking: Ranking, rival: Entry) -> str:
-    leader, gap, unit = ranking.entries[ranking.leader].cell, rival.gap, ranking.unit
+    first, gap, unit = ranking.first.cell, rival.gap, ranking.unit
+    leader, other = named(first.model), named(rival.cell.model)
+    if rival.cell.rank == first.rank:
+        return f"On {ranking.title}, {leader} and {other} are level."
     sign = 1 if ranking.lower_is_better else -1
-    lead = sign * (gap.difference if gap else rival.cell.score - leader.score)
-    if rival.cell.rank == leader.rank:
-        return f"On {ranking.title}, {leader.model} and {rival.cell.model} are level."
+    lead = sign * (gap.difference if gap else rival.cell.score - first.score)
     text = (
-        f"On {ranking.title}, {leader.model} {'leads' if lead >= 0 else 'trails'} "
-        f"{rival.cell.model} by {wording.number(abs(lead), unit)} {unit or 'points'}"
+        f"On {ranking.title}, {leader} {'leads' if lead >= 0 else 'trails'} {other} by "
+        f"{wording.number(abs(lead), unit, 2)} {unit or 'points'}"
     )
     if gap is None:
         return f"{text}."
     text += f" over {counted(gap.common_count, 'shared video')}"
     if gap.interval and gap.verdict != "too few videos":
         ends = sorted((sign if lead >= 0 else -sign) * end for end in gap.interval)
-        text += f" (95% interval {wording.span(ends, unit, 1)})"
+        text += f" (95% interval {wording.span(ends, unit)})"
     return f"{text}."
 
 
-def _failures(failed: Mapping[str, tuple[int, int]]) -> Iterator[Finding]:
-    shares = [f"{count:,} of {total:,} for {m}" for m, (count, total) in failed.items() if count]
-    if shares:
+def _shares(counts: Iterable[tuple[VideoTable, int]]) -> list[str]:
+    return [f"{n:,} of {len(one.lines):,} for {named(one.model)}" for one, n in counts if n]
+
+
+def _some_still_videos(
+    rankings: Sequence[Ranking], tables: Sequence[VideoTable]
+) -> Iterator[Finding]:
+    """Too few to set a model aside, they still raise its score."""
+    aside = _set_aside(rankings, BARELY_MOVES, MOVES_LESS)
+    if shares := _shares((one, one.still_count) for one in tables if one.model not in aside):
+        grounds = "" if aside else " ".join(_flattery(rankings))
+        yield Finding(f"Some videos barely move: {listed(shares)}.", grounds, caution=True)
+
+
+def _common_warnings(rankings: Sequence[Ranking]) -> Iterator[Finding]:
+    warned = [
+        (ranking, model)
+        for ranking in rankings
+        for model, one in ranking.entries.items()
+        if not one.set_aside and one.cell.warning_counts
+        if max(one.cell.warning_counts.values()) >= _MOSTLY * (one.cell.numeric_count or 0)
+    ]
+    if warned:
+        yield Finding(
+            f"Check the scores on {_titles(ranking for ranking, _ in warned)} before you use them.",
+            f"At least half of the videos of {listed(named(model) for _, model in warned)} carry "
+            "a warning.",
+            caution=True,
+            link=("Read what to do.", "#warnings"),
+        )
+
+
+def _failures(tables: Sequence[VideoTable]) -> Iterator[Finding]:
+    if shares := _shares((one, one.failed_count) for one in tables):
         yield Finding(
             f"Some videos could not be scored: {listed(shares)}.",
             "They are left out, which may flatter a model. Each model's page gives the reasons.",

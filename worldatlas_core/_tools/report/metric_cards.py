@@ -1,6 +1,7 @@
 """What a video's page says of each metric: why it scored so, its numbers, and its figures."""
 
 import functools
+import math
 from collections.abc import Sequence
 
 import attrs
@@ -35,6 +36,7 @@ class MetricCard:
     """Among the model's videos of the suite, the best being 1."""
     motion: float | None = None
     """Only beside a score that stillness flatters."""
+    motion_estimated: bool = False
     still: bool = False
     notes: Sequence[str] = ()
 
@@ -42,7 +44,7 @@ class MetricCard:
 def metric_cards(
     video: Video, series: Sequence[VideoScores], registry: Registry
 ) -> list[MetricCard]:
-    """A card for each metric that applies: failures, scores, values in a unit, then the rest."""
+    """A card for each metric that applies, in the order of `_urgency`."""
     cards = []
     for name, result in video.row.metrics.items():
         unread = result.error is not None and result.error == video.row.error
@@ -50,7 +52,13 @@ def metric_cards(
             cards.append(_numbers(video, name, result, series, registry))
             if result.measured:
                 _add_panels(cards[-1], video, registry)
-    return sorted(cards, key=lambda one: (one.result.measured, one.score is None, bool(one.unit)))
+    return sorted(cards, key=_urgency)
+
+
+def _urgency(card: MetricCard) -> tuple[bool, bool, float]:
+    """Failures, scores from the lowest up, values in a unit, then what is not ranked."""
+    points = math.inf if card.unit or card.score is None else card.score
+    return card.result.measured, card.score is None, points
 
 
 def not_applicable(video: Video) -> dict[str, list[str]]:
@@ -85,6 +93,7 @@ def _numbers(
                 unit=one.scale.unit,
                 place=int((one.scale.sign * (one.scores() - kept.score) > 0).sum()) + 1,
                 motion=kept.motion,
+                motion_estimated=kept.motion != kept.measured_motion,
                 still=kept.still,
                 warnings=kept.warnings,
                 notes=wording.own_notes(

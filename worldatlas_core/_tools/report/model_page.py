@@ -8,7 +8,7 @@ import attrs
 
 from ..._analysis.leaderboard import Standings
 from ..._analysis.model_runs import ModelRun
-from ..._analysis.video_scores import Measurement, VideoScores
+from ..._analysis.video_scores import Case, Measurement, VideoScores
 from ..._contract.panels import Panel
 from ..._contract.results import Result
 from .figures import Canvas
@@ -22,6 +22,8 @@ class Line:
 
     scores: dict[VideoScores, Measurement] = attrs.Factory(dict)
     motion: float | None = None
+    motion_estimated: bool = False
+    still: bool = False
     warnings: dict[str, None] = attrs.Factory(dict)
     failures: dict[str | None, str] = attrs.Factory(dict)
     """The reason for each metric that failed. Under None, that of a video that was not read."""
@@ -31,6 +33,7 @@ class Line:
 class VideoTable:
     """A model's videos of one suite."""
 
+    model: str
     columns: Sequence[VideoScores]
     lines: Mapping[str, Line]
     not_applicable: Mapping[tuple[str, int], Sequence[str]]
@@ -39,6 +42,10 @@ class VideoTable:
     @property
     def failed_count(self) -> int:
         return sum(bool(line.failures) for line in self.lines.values())
+
+    @property
+    def still_count(self) -> int:
+        return sum(line.still for line in self.lines.values())
 
     @property
     def warning_counts(self) -> Counter[str]:
@@ -62,7 +69,7 @@ def model_page(ranked: Standings, source: ModelRun, media_folder: Path) -> Model
     registry = ranked.config.registry
     series = sorted(series_of(ranked, source), key=lambda one: one.scale.unit is not None)
     tables = {
-        suite: _table([case.id for case in cases], [one for one in series if one.suite == suite])
+        suite: _table(source.model, cases, [one for one in series if one.suite == suite])
         for suite, cases in ranked.cases[source].items()
     }
     panels = {
@@ -99,15 +106,18 @@ def _with_overview(panels: Mapping[str, type[Panel]]) -> dict[str, type[Panel]]:
     return {name: cls for name, cls in panels.items() if cls.overview is not Panel.overview}
 
 
-def _table(ids: Sequence[str], columns: Sequence[VideoScores]) -> VideoTable:
-    lines = {name: Line() for name in ids}
+def _table(model: str, cases: Sequence[Case], columns: Sequence[VideoScores]) -> VideoTable:
+    lines = {case.id: Line() for case in cases}
     not_applicable: dict[tuple[str, int], list[str]] = {}
     for series in columns:
         for name, kept in series.measurements.items():
             line = lines[name]
             line.scores[series] = kept
             line.warnings |= dict.fromkeys(kept.warnings)
-            line.motion = kept.motion if line.motion is None else line.motion
+            line.still |= kept.still
+            if line.motion is None:
+                line.motion = kept.motion
+                line.motion_estimated = kept.motion != kept.measured_motion
     for series in {one.metric: one for one in columns}.values():
         reasons: Counter[str] = Counter()
         for case, failed, reason in series.omissions:
@@ -120,7 +130,7 @@ def _table(ids: Sequence[str], columns: Sequence[VideoScores]) -> VideoTable:
                 reasons[reason] += 1
         for key in reasons.items():
             not_applicable.setdefault(key, []).append(series.metric)
-    return VideoTable(columns=columns, lines=lines, not_applicable=not_applicable)
+    return VideoTable(model=model, columns=columns, lines=lines, not_applicable=not_applicable)
 
 
 def _add_unranked(line: Line, metric: str, result: Result) -> None:

@@ -20,9 +20,13 @@ from .videos import Video, worst_first
 BARELY_MOVES = "barely moves"
 MOVES_LESS = "moves far less"
 
+_STRICT = "strict"
+"""The name of the policies that stillness cannot please."""
 _INTERVAL_WIDTH = 200
 _HISTOGRAM_WIDTH = 170
 _WORST_SHOWN = 5
+_FULL_MARKS = 99.95
+"""A video that scores this much shows as 100.0, and has lost nothing."""
 
 
 @attrs.frozen(kw_only=True)
@@ -33,6 +37,8 @@ class Entry:
     set_aside: str | None
     """Why it cannot be the best: `BARELY_MOVES` or `MOVES_LESS`."""
     best: bool
+    place: int | None
+    """Its rank among the models that are not set aside."""
     histogram: Sequence[float] = ()
     spread: Sequence[float] = ()
     """The lowest, the median and the highest of its videos' values."""
@@ -56,14 +62,32 @@ class Ranking:
     method: Method
     formula: str
     entries: Mapping[str, Entry]
-    leader: str
-    """The first model that is not set aside, or else the first."""
+    """Best first, and then the models that are set aside."""
     axis: charts.Axis
     histogram_axis: charts.Axis
     notes: Sequence[str]
     worst: Sequence[tuple[float, Video]]
     breakdown: Mapping[str, Mapping[str, Mapping[str, Entry]]]
     """By field, then by its value, then by model."""
+
+    @property
+    def leader(self) -> str:
+        return next(iter(self.entries))
+
+    @property
+    def first(self) -> Entry:
+        return self.entries[self.leader]
+
+    @property
+    def rewards_stillness(self) -> bool:
+        return self.flattered and self.method.policy != _STRICT
+
+    @property
+    def ahead_by_stillness(self) -> list[str]:
+        """The models that would come before the leader if they were not set aside."""
+        place = 0 if self.first.set_aside else self.first.cell.rank or 0
+        aside = (one.cell for one in self.entries.values() if one.set_aside)
+        return [cell.model for cell in aside if cell.rank and cell.rank <= place]
 
 
 def rankings_by_suite(
@@ -118,7 +142,7 @@ def _ranking(
     known, unit = ranked.config.registry.metrics[metric], cells[0].unit
     series = {one.model: one for one in ranked.groups.get(key, ())}
     entries = _entries(cells, still)
-    leader = next((m for m, one in entries.items() if not one.set_aside), cells[0].model)
+    leader = next(iter(entries))
     values = {model: one.scale.factor * one.scores() for model, one in series.items()}
     extremes = [end for own in values.values() for end in (own.min(), own.max())]
     histogram_axis = charts.whole_scale(extremes, unit, _HISTOGRAM_WIDTH)
@@ -145,7 +169,6 @@ def _ranking(
         method=method,
         formula=max(cell.formula for cell in cells),
         entries=entries,
-        leader=leader,
         axis=charts.interval_scale(marks, unit, _INTERVAL_WIDTH),
         histogram_axis=histogram_axis,
         notes=text_tables.shared_notes((c.model, wording.own_notes(c.notes)) for c in cells),
@@ -177,8 +200,11 @@ def _entries(cells: Sequence[Cell], still: Collection[str]) -> dict[str, Entry]:
             cell=cell,
             set_aside=aside.get(cell.model),
             best=cell.rank == top and cell.model not in aside,
+            place=sorted(ranks).index(cell.rank) + 1
+            if cell.rank and cell.model not in aside
+            else None,
         )
-        for cell in cells
+        for cell in sorted(cells, key=lambda cell: cell.model in aside)
     }
 
 
@@ -202,6 +228,7 @@ def _worst(
         for one in members
         for name in worst_first(one)[:_WORST_SHOWN]
         if (video := videos.get((one.source, one.suite, name)))
+        if one.scale.unit or one.scale.factor * one.measurements[name].score < _FULL_MARKS
     ]
     found.sort(key=lambda item: item[0] * item[1])
     return [(score, video) for _, score, video in found[:_WORST_SHOWN]]

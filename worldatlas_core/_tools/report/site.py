@@ -12,7 +12,7 @@ from typing import Any
 
 import jinja2
 
-from ..._analysis import text_tables
+from ..._analysis import motion, text_tables
 from ..._analysis.benchmark.rules import NOT_COMPARABLE
 from ..._analysis.benchmark.shortlist import shortlist
 from ..._analysis.formats import to_csv
@@ -27,7 +27,7 @@ from . import examples, matching, media, wording
 from .findings import findings
 from .folder import BOARD, INDEX, file_stem, write_text
 from .metric_cards import metric_cards, not_applicable
-from .model_page import ModelPage, model_page
+from .model_page import ModelPage, VideoTable, model_page
 from .rankings import rankings_by_suite, tooltip
 from .videos import Video, choose, fetch, series_of
 
@@ -74,24 +74,29 @@ class _Site:
         )
         self._templates.filters |= {
             "amount": wording.amount,
-            "code_spans": wording.code_spans,
             "counted": wording.counted,
+            "field_text": wording.field_text,
             "file_name": lambda path: PureWindowsPath(path).name,
             "listed": wording.listed,
             "marks": text_tables.marks,
             "metric_title": lambda metric: wording.title_of(metric, registry),
-            "motion": wording.motion,
+            "motion": lambda one: motion.motion_text(one.motion, one.motion_estimated),
+            "motion_text": motion.motion_text,
             "number": wording.number,
+            "pieces": wording.pieces,
             "raw_text": text_tables.raw_text,
             "span": wording.span,
             "stem": file_stem,
             "tooltip": tooltip,
+            "unit_suffix": wording.unit_suffix,
         }
         self._templates.globals |= {
             "version": importlib.metadata.version("worldatlas-core"),
             "today": datetime.date.today().isoformat(),
             "direction": wording.direction,
             "metrics": registry.metrics,
+            "motion_note": motion.MOTION_NOTE,
+            "estimated_note": motion.ESTIMATED,
             "no_suite": NO_SUITE,
             "not_comparable": NOT_COMPARABLE,
             "warning_words": registry.warnings,
@@ -129,7 +134,7 @@ class _Site:
             media.write_jpeg(video.input_asset, given[1])
         series = series_of(self._ranked, video.source)
         self._write(
-            f"videos/{video.stem}.html",
+            video.page(),
             "video.html",
             video=video,
             has_input=given is not None,
@@ -160,18 +165,19 @@ class _Site:
         return page
 
     def write_index(self, verified: examples.Examples, pages: Sequence[ModelPage]) -> None:
-        failed: dict[str, dict[str, tuple[int, int]]] = {suite: {} for suite in self._suites}
+        tables: dict[str, list[VideoTable]] = {suite: [] for suite in self._suites}
         warned: dict[str, dict[str, int]] = {}
         for page in pages:
             for suite, table in page.tables.items():
-                failed.setdefault(suite, {})[page.model] = table.failed_count, len(table.lines)
+                tables.setdefault(suite, []).append(table)
             for code, count in page.warning_counts.items():
                 warned.setdefault(code, {})[page.model] = count
         self._write(
             INDEX,
             "index.html",
             board=self._ranked.board,
-            findings={s: findings(self._suites.get(s, ()), own) for s, own in failed.items()},
+            findings={s: findings(self._suites.get(s, ()), own) for s, own in tables.items()},
+            notices=wording.notices(self._ranked.board),
             row_counts={p.model: sum(len(t.lines) for t in p.tables.values()) for p in pages},
             suites=self._suites,
             warned=warned,

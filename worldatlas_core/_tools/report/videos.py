@@ -50,6 +50,10 @@ class Video:
         except (SampleError, OSError) as error:
             return describe(error)
 
+    def page(self, metric: str | None = None) -> str:
+        """Its page from the top of the report, or a metric's card on that page."""
+        return f"videos/{self.stem}.html" + (f"#{file_stem(metric)}" if metric else "")
+
     @property
     def input_asset(self) -> Path:
         return self.media_folder / f"{self.stem}-input.jpg"

@@ -1,13 +1,18 @@
 """How the pages write names, numbers and lists."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
-from ..._analysis.benchmark.rules import NOT_COMPARABLE
+from ..._analysis.cells import stillness
+from ..._analysis.leaderboard import Leaderboard
+from ..._analysis.text_tables import GENERAL_NOTES
+from ..._contract.samples import NO_SUITE
 from ..._engine.registry import Registry
 
 _LARGE = 1000
 """From here on, three digits of a value would need an exponent."""
+_NAME_START, _NAME_END = "\N{FIRST STRONG ISOLATE}", "\N{POP DIRECTIONAL ISOLATE}"
+_MARKED = re.compile(f"{_NAME_START}(.*?){_NAME_END}|`([^`\n{_NAME_START}]+)`", re.DOTALL)
 
 
 def title_of(metric: str, registry: Registry) -> str:
@@ -23,7 +28,11 @@ def number(value: float, unit: str | None, decimals: int = 1, sign: str = "") ->
 
 
 def amount(value: float, unit: str | None, decimals: int = 1, sign: str = "") -> str:
-    return number(value, unit, decimals, sign) + (f" {unit}" if unit else "")
+    return number(value, unit, decimals, sign) + unit_suffix(unit)
+
+
+def unit_suffix(unit: str | None) -> str:
+    return f"{' ' * (unit not in ('°', '%'))}{unit}" if unit else ""
 
 
 def span(ends: Iterable[float], unit: str | None, decimals: int = 2, sign: str = "") -> str:
@@ -32,10 +41,6 @@ def span(ends: Iterable[float], unit: str | None, decimals: int = 2, sign: str =
 
 def direction(unit: str | None, lower_is_better: bool) -> str:
     return f"{unit or 'out of 100'}, {'lower' if lower_is_better else 'higher'} is better"
-
-
-def motion(share: float) -> str:
-    return f"{share:.2%}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -48,10 +53,44 @@ def listed(names: Iterable[str]) -> str:
 
 
 def own_notes(notes: Iterable[str]) -> list[str]:
-    """Without the one that a page gives once, at its top."""
-    return [note for note in notes if not note.endswith(NOT_COMPARABLE)]
+    """Without those that a page gives once."""
+    return [note for note in notes if not note.endswith(GENERAL_NOTES)]
 
 
-def code_spans(text: object) -> list[str]:
-    """The pieces of a text. Every second one stood between backticks."""
-    return re.split("`([^`\n]+)`", str(text))
+def notices(board: Leaderboard) -> list[str]:
+    """The leaderboard's warnings, without those on a still leader, which is a finding."""
+    said = {stillness(cell) for cell in board.cells if cell.moves_little}
+    kept = (text for text in board.warnings if not any(words in text for words in said))
+    return [re.sub(f"^{NO_SUITE}(: (.)|, )", lambda m: (m[2] or "").upper(), text) for text in kept]
+
+
+def field_text(value: object) -> str:
+    """A value of a manifest or of a result's details, without Python's quotes."""
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key}: {_nested(one)}" for key, one in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_nested, value))
+    return (
+        f"{value:.6g}"
+        if isinstance(value, float)
+        else "\N{EN DASH}"
+        if value is None
+        else str(value)
+    )
+
+
+def _nested(value: object) -> str:
+    text = field_text(value)
+    return f"({text})" if isinstance(value, Mapping | list | tuple) else text
+
+
+def named(name: str) -> str:
+    """Mark a user's name in a sentence, where `base` or `best` would pass for a word."""
+    return f"{_NAME_START}{name}{_NAME_END}"
+
+
+def pieces(text: object) -> Iterator[tuple[str, str]]:
+    """Split a text into `words`, each `name`, and the `code` that stood between backticks."""
+    for index, piece in enumerate(_MARKED.split(str(text))):
+        if piece:
+            yield ("words", "name", "code")[index % 3], piece

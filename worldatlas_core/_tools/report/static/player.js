@@ -49,7 +49,7 @@ function connect(figure) {
   const mark = (point) => {
     pointer.setAttribute("visibility", point ? "visible" : "hidden");
     pointer.setAttribute("transform", point ? `translate(${point.x} ${point.y})` : "");
-    readout.textContent = point ? `frame ${point.frame}: ${point.value} ${figure.dataset.unit}` : "";
+    readout.textContent = point ? `frame ${point.frame}: ${point.value}${figure.dataset.unit}` : "";
   };
 
   chart.addEventListener("pointermove", (event) => mark(pointAt(event)));

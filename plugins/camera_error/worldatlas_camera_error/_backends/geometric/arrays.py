@@ -1,5 +1,6 @@
 """Names for array types, and the few array operations that several steps share."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,11 +11,20 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Image: TypeAlias = NDArray[Any]
 
+_GENERATORS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
+
 
 def lengths(vectors: Floats) -> Floats:
     """Euclidean lengths along the last axis."""
-    result: Floats = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    result: Floats = np.sqrt((vectors * vectors) @ np.ones(vectors.shape[-1], vectors.dtype))
     return result
+
+
+def quantile(values: Floats, share: float) -> float:
+    """`np.quantile` of a few hundred values, without the overhead that is most of its time."""
+    ordered, place = np.sort(values), share * (len(values) - 1)
+    low, high = ordered[math.floor(place)], ordered[math.ceil(place)]
+    return float(low + (high - low) * (place % 1))
 
 
 def squared_distances(queries: Floats, points: Floats) -> Floats:
@@ -36,9 +46,7 @@ def nearest(queries: Floats, points: Floats, count: int) -> Indices:
 
 def skew(vectors: Floats) -> Floats:
     """The matrices of the cross products with N x 3 vectors."""
-    matrices = np.zeros((len(vectors), 3, 3))
-    matrices[:, (2, 0, 1), (1, 2, 0)] = vectors
-    return matrices - matrices.mT
+    return (vectors @ _GENERATORS).reshape(-1, 3, 3)
 
 
 def turns(vectors: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Floats, turns
+from .arrays import Floats, quantile, turns
 from .banded import BandedSystem
 from .lens import PARAMETERS
 from .reprojection import Batch, Elimination
@@ -89,7 +89,7 @@ class Bundle:
         errors = [batch.errors(scene) for batch in self.batches]
         real = [part[batch.real] for batch, part in zip(self.batches, errors, strict=True)]
         if real:
-            scene.noise = max(float(np.sqrt(np.median(np.concatenate(real)))), _QUIETEST)
+            scene.noise = max(quantile(np.concatenate(real), 0.5) ** 0.5, _QUIETEST)
         for batch, part in zip(self.batches, errors, strict=True):
             mean = batch.per_track(part * batch.real) / batch.per_track(batch.real * 1.0)
             scene.trust[batch.tracks] = 1 / (1 + mean / (3 * scene.noise) ** 2)
@@ -102,7 +102,7 @@ class Bundle:
         cost = float(self._lens_stiffness() @ (scene.lens.values - scene.lens.usual) ** 2)
         for batch, (expected, stiffness) in zip(self.batches, self._springs, strict=True):
             losses = np.log1p(batch.errors(scene) / tolerance**2) * tolerance**2
-            cost += float((losses * batch.weights(scene)).sum())
+            cost += float(losses @ batch.weights(scene))
             cost += float(stiffness @ (scene.disparities[batch.tracks] - expected) ** 2)
         return cost
 
@@ -149,7 +149,7 @@ class Bundle:
             scene.lens = scene.lens.moved(lens_step)
         for batch, part, old in zip(self.batches, eliminations, disparities, strict=True):
             poses = step[batch.first - self.first : batch.stop - self.first]
-            change = batch.disparity_steps(part, np.append(poses, lens_step))
+            change = part.disparity_steps(np.concatenate([poses.ravel(), lens_step]))
             scene.disparities[batch.tracks] = np.maximum(old + change, 0)
         if (lowered := self._cost(tolerance)) < cost:
             return lowered

@@ -11,7 +11,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from .arrays import Floats, Indices, Mask, lengths, squared_distances
+from .arrays import Floats, Indices, Mask, lengths, quantile, squared_distances
 from .images import fit_homography, transfer
 from .scene import Scene
 from .tracks import FEWEST_TRACKS, View
@@ -76,7 +76,7 @@ def _overlay(keyframes: Sequence[View]) -> Indices:
         shifts[ids] += after - before
         reach[ids] = np.maximum(reach[ids], lengths(shifts[ids]))
         if moves and len(ids):
-            scenes[ids] += np.quantile(lengths(after - before), 0.7)
+            scenes[ids] += quantile(lengths(after - before), 0.7)
     # The scene shows through and around an overlay, and drags its tracks a little.
     still = reach < np.clip(0.05 * scenes, _STILL, 4)
     # Where an overlay shows itself once, it is also while the scene is hard to follow.
@@ -108,7 +108,7 @@ def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Float
             if len(ids) < max(0.4 * len(view.ids) * (pair is not None), 2 * FEWEST_TRACKS):
                 break
             pair = first, second, ids, before, after
-            if np.percentile(lengths(after - before), 85) > 40 * _STILL:
+            if quantile(lengths(after - before), 0.85) > 40 * _STILL:
                 break
         if pair:
             yield pair
@@ -117,7 +117,7 @@ def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Float
 def _foreground(view: View, points: Floats, motion: Floats) -> Mask:
     """The points that move, if those that do not are all around them; otherwise none."""
     # In a slow move, far points are nearly still too, but not so much stiller than the rest.
-    limit = max(_STILL, float(np.quantile(motion, 0.95)) / _CONTRAST)
+    limit = max(_STILL, quantile(motion, 0.95) / _CONTRAST)
     still, moved = motion < limit, motion > 3 * limit
     apart = (
         moved.any()
@@ -131,7 +131,7 @@ def _foreground(view: View, points: Floats, motion: Floats) -> Mask:
     if not apart:
         return np.zeros(len(motion), bool)
     # A picture that wobbles takes much of a still scene over the limit.
-    wobble = 4 * float(np.quantile(motion, 0.25))
+    wobble = 4 * quantile(motion, 0.25)
     return motion >= max(limit, wobble)
 
 

@@ -1,10 +1,12 @@
 """Finds the tracks of one frame in the next."""
 
+import math
+
 import attrs
 import cv2
 import numpy as np
 
-from .arrays import Floats, Image, Indices, Mask, lengths, nearest
+from .arrays import Floats, Image, Indices, Mask, lengths, nearest, quantile
 from .images import Picture, fit_homography, transfer
 from .patches import RADIUS, Patches
 from .tracks import FEWEST_TRACKS
@@ -13,6 +15,10 @@ _MATCH = 0.8  # The correlation with its patch below which a track ends,
 FRESH = 0.92  # and below which it takes a new patch.
 _RETRY = 0.88  # What a second try must reach.
 _GROW = 0.85  # What one with the epipolar geometry on its side must reach.
+_NEIGHBOURS = 7  # Tracks whose median step is the local one.
+_LEVELS = 3  # Halvings of the picture in a wide search, which reaches some 60 pixels.
+_CALM = 3.0  # Pixels of surprise under which the next search begins with one halving,
+_AS_BEFORE = 0.93  # and the share of the last survival that it must then reach.
 _STRAY = 4.0  # Pixels by which a step may differ from those of its neighbours.
 
 
@@ -34,6 +40,8 @@ class State:
     """Which of the tracks that came from the frame before have moved."""
     survival: float = 1.0
     """The share that was found, of the tracks that should still be in view."""
+    surprise: float = math.inf
+    """How many pixels nearly all tracks were within, of where they were expected."""
 
     @property
     def points(self) -> Floats:
@@ -42,11 +50,13 @@ class State:
 
 def advance(state: State, picture: Picture) -> State:
     """Find the tracks in the next frame: expecting the last step again, or else by descriptors."""
-    search = _Search(state, picture, state.motion)
+    search = _Search(state, picture, state.motion, 1 if state.surprise < _CALM else _LEVELS)
+    if state.surprise < _CALM and search.survival() < _AS_BEFORE * max(state.survival, _AS_BEFORE):
+        search = _Search(state, picture, state.motion, _LEVELS)
     if search.survival() < 0.6 and (search.found & search.moved()).sum() < 0.3 * len(state.ids):
         matches = state.picture.matches(picture)
         matched = fit_homography(*matches, tolerance=10)
-        other = _Search(state, picture, np.eye(3) if matched is None else matched)
+        other = _Search(state, picture, np.eye(3) if matched is None else matched, _LEVELS)
         search = max(search, other, key=_Search.merit)
         search.grow(*matches)
     found = search.found
@@ -61,26 +71,27 @@ def advance(state: State, picture: Picture) -> State:
         search.motion,
         search.moved()[found],
         search.survival(),
+        search.surprise(),
     )
 
 
 class _Search:
     """Looks for the tracks in the next frame, given a homography that roughly leads there."""
 
-    def __init__(self, state: State, picture: Picture, guess: Floats) -> None:
+    def __init__(self, state: State, picture: Picture, guess: Floats, levels: int) -> None:
         self._state, self._picture, self._before = state, picture, state.points
         self._guess = self.motion = guess
         self._start = self._expected = start = transfer(guess, self._before)
         self._source = cv2.warpPerspective(
             state.picture.levelled, guess, picture.size, borderMode=cv2.BORDER_REPLICATE
         )
-        flowed = _flow(self._source, picture.levelled, start, start, levels=3)
+        flowed = _flow(self._source, picture.levelled, start, start, levels)
         shapes = _carry(guess, state.warps)
         self.warps, self.likeness = _settle(state.patches, picture, shapes, flowed)
         self.found = self.likeness > _MATCH
         # A corner resembles many others, so unless all is as expected the way back must lead home.
         doubted = self.found & ((self.likeness < 0.97) | (lengths(flowed - start) > _STRAY))
-        back = _flow(picture.levelled, self._source, flowed[doubted], flowed[doubted], levels=3)
+        back = _flow(picture.levelled, self._source, flowed[doubted], flowed[doubted], levels)
         self.found[doubted] = lengths(back - start[doubted]) < 1.5
         if self.found.sum() >= FEWEST_TRACKS:
             self._follow_neighbours()
@@ -96,6 +107,10 @@ class _Search:
         due = self.found | _inside(self._expected, self._picture)
         return int(self.found.sum()) / max(int(due.sum()), 1)
 
+    def surprise(self) -> float:
+        misses = lengths(self._after - self._start)[self.found]
+        return quantile(misses, 0.95) if self.survival() > _AS_BEFORE**2 else math.inf
+
     def merit(self) -> float:
         """A count of the tracks found, in which those that may be an overlay's count little."""
         return float(np.where(self.moved(), 1, 0.2) @ self.found)
@@ -104,10 +119,13 @@ class _Search:
         """Try again, where their neighbours went, the tracks that were lost or went elsewhere."""
         before, found = self._before, self.found
         self.motion = _dominant_motion(before[found], self._after[found], self._guess)
-        surprises = (self._after - self._start)[found][nearest(before, before[found], 7)]
-        local = np.sort(surprises, axis=1)[:, 3]
-        agreed = (lengths(surprises - local[:, None]) < _STRAY).sum(axis=1) > 3
-        hints = self._start + local
+        unsure = ~found | (self.likeness <= FRESH)
+        neighbours = nearest(before[unsure], before[found], _NEIGHBOURS)
+        surprises = (self._after - self._start)[found][neighbours]
+        local = np.sort(surprises, axis=1)[:, _NEIGHBOURS // 2]
+        agreed, hints = np.zeros_like(found), self._start.copy()
+        agreed[unsure] = (lengths(surprises - local[:, None]) < _STRAY).mean(axis=1) > 0.5
+        hints[unsure] += local
         found &= (lengths(self._after - hints) < _STRAY) | (self.likeness > FRESH)
         again = self._retry(agreed, hints, levels=0)
         found[again] = (self.likeness[again] > _RETRY) & (
@@ -140,6 +158,8 @@ class _Search:
         """Align lost tracks anew, starting at `hints`. Return which."""
         picture, state = self._picture, self._state
         again = np.flatnonzero(allowed & ~self.found & _inside(hints, picture))
+        if not len(again):
+            return again
         flowed = _flow(self._source, picture.levelled, self._start[again], hints[again], levels)
         self.warps[again], self.likeness[again] = _settle(
             state.patches[again], picture, _carry(self.motion, state.warps[again]), flowed

@@ -13,6 +13,11 @@ from .patches import RADIUS
 
 # Frames are brought into this range of areas, so that a threshold in pixels suits every video.
 _AREAS = (130_000, 250_000)
+_LINEAR_SHRINK = 1.5  # The factor up to which linear interpolation hardly aliases.
+_BLUR = 0.8  # Pixels. Enough to make the slopes of a patch smooth.
+_SURROUNDINGS = 30  # Pixels over which brightness and contrast are evened out,
+_STRIDE = 6  # from one sample in so many.
+_GAIN = 56  # Grey levels for detail of the usual contrast, which leaves room for twice that.
 _CONTRAST_FLOOR = 12.0  # Grey levels. It keeps noise in flat areas from being raised to texture.
 _WEAKEST_CORNER = 2.0  # A mean squared slope, in levels a pixel.
 _ROUNDNESS = 0.06  # The least ratio of a corner's two strengths. Tracks slide along an edge.
@@ -25,25 +30,36 @@ def working_size(width: int, height: int) -> tuple[int, int]:
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
+def _resized(grey: Image, size: tuple[int, int]) -> Image:
+    shrink = grey.shape[1] / size[0]
+    if shrink <= 1:
+        return cv2.resize(grey, size, interpolation=cv2.INTER_CUBIC)
+    # Averaging over areas is fast only for whole factors.
+    factor = math.ceil(shrink / _LINEAR_SHRINK)
+    larger = cv2.resize(grey, (factor * size[0], factor * size[1]))
+    return cv2.resize(larger, size, interpolation=cv2.INTER_AREA)
+
+
+def _coarse(samples: Image) -> Image:
+    return cv2.GaussianBlur(np.ascontiguousarray(samples), (0, 0), _SURROUNDINGS / _STRIDE)
+
+
 class Picture:
     """One frame in grey, at the working size."""
 
     def __init__(self, frame: Frame) -> None:
         self.size = working_size(frame.shape[1], frame.shape[0])
-        method = cv2.INTER_AREA if self.size[0] < frame.shape[1] else cv2.INTER_CUBIC
-        grey = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), self.size, interpolation=method)
-        self.smooth: Image = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 0.8)
+        grey = _resized(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), self.size)
+        # Fresh memory costs more than the arithmetic, so one spare image is used throughout.
+        spare = grey.astype(np.float32)
+        self.smooth: Image = cv2.GaussianBlur(spare, (5, 5), _BLUR)
         """In float32, for aligning patches."""
-        detail = self.smooth - self._surroundings(self.smooth)
-        contrast = self._surroundings(np.abs(detail)) + _CONTRAST_FLOOR
-        self.levelled: Image = cv2.convertScaleAbs(
-            np.maximum(cv2.divide(detail, contrast, scale=56), -128), beta=128
-        )
+        detail = cv2.resize(_coarse(self.smooth[::_STRIDE, ::_STRIDE]), self.size)
+        np.subtract(self.smooth, detail, out=detail)
+        contrast = _coarse(np.abs(detail[::_STRIDE, ::_STRIDE])) + _CONTRAST_FLOOR
+        cv2.divide(detail, cv2.resize(contrast, self.size, spare), detail, _GAIN)
+        self.levelled: Image = cv2.add(detail, (128.0,), dtype=cv2.CV_8U)
         """In uint8, with the same brightness and contrast everywhere, whatever the exposure."""
-
-    def _surroundings(self, image: Image) -> Image:
-        coarse = cv2.GaussianBlur(np.ascontiguousarray(image[::6, ::6]), (0, 0), 5)
-        return cv2.resize(coarse, self.size)
 
     def corners(self, taken: Floats, total: int) -> Floats:
         """Corners away from those `taken`, to make up at most `total`, spread over the frame."""

@@ -74,20 +74,22 @@ class Lens:
     def bulge(self, points: Floats) -> Floats:
         """How far a unit of distortion moves each point."""
         width, height = self.size
-        x, y = (
-            points[..., 0] - np.float64(width - 1) / 2,
-            points[..., 1] - np.float64(height - 1) / 2,
-        )
-        reach = (x * x + y * y) * (4 / (width**2 + height**2))
-        return np.stack([x * reach, y * reach], axis=-1)
+        offsets = np.array(points.T, order="C")  # NumPy is slow along an axis of two.
+        offsets[0] -= (width - 1) / 2
+        offsets[1] -= (height - 1) / 2
+        offsets *= (offsets[0] ** 2 + offsets[1] ** 2) * (4 / (width**2 + height**2))
+        return offsets.T
 
     def rays(self, points: Floats) -> Floats:
         """The directions (x, y, 1) in which N x 2 points are seen."""
-        straight = points + self.values[4] * self.bulge(points) if self.values[4] else points
-        rays = np.ones((len(points), 3))
-        for axis, focal in enumerate(self.focal):
-            rays[:, axis] = (straight[:, axis] - self.centre[axis]) / focal
-        return rays
+        rays = np.ones((3, len(points)))
+        plane = rays[:2]
+        plane[:] = points.T
+        if self.values[4]:
+            plane += self.values[4] * self.bulge(plane.T).T
+        plane -= self.centre[:, None]
+        plane /= self.focal[:, None]
+        return rays.T
 
     def errors(self, directions: Floats, points: Floats) -> Floats:
         """The distances in pixels from points to the images of directions in the camera's axes."""

@@ -13,7 +13,8 @@ from .arrays import Floats, Image, Indices, Mask
 
 RADIUS = 6
 _SIDE = 2 * RADIUS + 1
-_ITERATIONS = 3
+_ITERATIONS = 2
+_SETTLED = 0.05  # Pixels. A patch whose last step was longer takes one more.
 _SHAPE_DAMPING = np.diag([0.25, 0.25, 1e-4] * 2).astype(np.float32)
 
 
@@ -46,7 +47,7 @@ def _sample(image: Image, warps: Floats, grid: Floats) -> Floats:
 def _standardize(values: Floats) -> tuple[Floats, Floats]:
     """Rows with zero mean and unit length, and the lengths that they had."""
     centred = values - (np.einsum("ij->i", values) / values.shape[1])[:, None]
-    norms = np.sqrt(np.einsum("ij,ij->i", centred, centred)) + np.float32(1e-3)
+    norms = np.sqrt(np.vecdot(centred, centred)) + np.float32(1e-3)
     centred /= norms[:, None]
     return centred, norms
 
@@ -74,9 +75,9 @@ class Patches:
         ).reshape(-1, 2, 1, _SIDE**2) / (2 * norms[:, None, None, None])
         jacobians = (slopes * _GRID).reshape(-1, 6, _SIDE**2)
         # Brightness and contrast are free, so what they can explain must not move the patch.
-        jacobians -= jacobians.mean(axis=2, keepdims=True)
-        jacobians -= (jacobians @ values[:, :, None]) * values[:, None]
-        hessians = jacobians @ jacobians.mT + _SHAPE_DAMPING
+        free = np.stack([np.full_like(values, 1 / _SIDE), values], axis=1)
+        jacobians -= jacobians @ free.mT @ free
+        hessians = jacobians @ jacobians.copy().mT + _SHAPE_DAMPING
         return cls(values, np.linalg.inv(hessians) @ jacobians)
 
     def __getitem__(self, chosen: Mask | Indices) -> "Patches":
@@ -92,7 +93,18 @@ class Patches:
         """Refine where each patch lies in `image`. Return the warps and the correlations."""
         warps = warps.astype(np.float32)
         for _ in range(_ITERATIONS):
-            seen, _ = _standardize(_sample(image, warps, _GRID))
-            step = (self.solvers @ (seen - self.values)[:, :, None]).reshape(-1, 2, 3)
-            warps -= warps[:, :, :2] @ step
-        return warps, np.einsum("ij,ij->i", seen, self.values)
+            likeness, step = self._improve(image, warps)
+        restless = np.flatnonzero(np.abs(step[:, :, 2]).max(axis=1) > _SETTLED)
+        later = warps[restless]
+        likeness[restless], _ = self[restless]._improve(image, later)
+        warps[restless] = later
+        return warps, likeness
+
+    def _improve(self, image: Image, warps: Floats) -> tuple[Floats, Floats]:
+        """Take one step, in place. Return the correlations before it, and the step."""
+        seen, _ = _standardize(_sample(image, warps, _GRID))
+        likeness = np.vecdot(seen, self.values)
+        seen -= self.values
+        step = (self.solvers @ seen[:, :, None]).reshape(-1, 2, 3)
+        warps -= warps[:, :, :2] @ step
+        return likeness, step

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats, lengths
+from .arrays import Floats, lengths, quantile
 from .lens import Lens
 
 
@@ -27,5 +27,5 @@ def fit_turn(before: Floats, after: Floats, lens: Lens) -> tuple[Floats, Floats,
         unusual = zooms + lens.values[0] - lens.usual[0]
         best = np.argmin(errors @ weights * (1 + 0.3 * unusual**2))
         zoom, reach = zooms[best], reach * 0.4
-        weights = (1 + (errors[best] / (np.median(errors[best]) + 0.05)) ** 2) ** -2
+        weights = (1 + (errors[best] / (quantile(errors[best], 0.5) + 0.05)) ** 2) ** -2
     return rotations[best], errors[best], lens.zoomed(np.exp(zoom))

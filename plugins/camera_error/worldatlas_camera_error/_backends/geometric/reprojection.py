@@ -2,7 +2,8 @@
 
 Sightings are packed in rows that share an anchor and a target keyframe. Derivatives are taken
 with respect to the relative pose of that pair, summed along the row by a matrix product, and only
-then mapped to the two keyframes' own poses.
+then mapped to the two keyframes' own poses. The depths are eliminated by the Schur complement, as
+in Triggs et al., "Bundle adjustment: a modern synthesis" (2000).
 """
 
 import attrs
@@ -12,7 +13,9 @@ from .arrays import Floats, Indices, skew
 from .lens import PARAMETERS, Lens
 from .scene import Scene
 
-_ROW = 16
+_ROW = 16  # Sightings. Longer rows are mostly padding; shorter ones take more matrix products.
+_NEAREST = 0.02  # Of a point's depth in its anchor. Any nearer, it counts as behind the camera.
+_REAL = np.float32  # For single sightings, good to 0.0001 pixels. Their sums are in float64.
 
 
 def _sums(cells: Indices, values: Floats, count: int) -> Floats:
@@ -26,18 +29,35 @@ class Elimination:
     certainties: Floats
     """For each track, as `Scene.certainties`."""
     give: Floats
-    gradient: Floats
     couplings: Floats
-    """Rows x unknowns x row length: how each sighting ties its disparity to other unknowns,"""
-    columns: Indices
-    """and which of the batch's unknowns those are."""
+    """Tracks x (the batch's unknowns, and the gradient): how each disparity is tied to them."""
+
+    def disparity_steps(self, step: Floats) -> Floats:
+        """The steps of the disparities that go with a step of the batch's unknowns."""
+        pull = self.couplings[:, :-1] @ step.astype(np.float32) + self.couplings[:, -1]
+        steps: Floats = -self.give * pull
+        return steps
+
+
+@attrs.frozen(eq=False)
+class _Projection:
+    """Where a scene puts a batch's tracks."""
+
+    state: bytes
+    """All that it depends on, to tell when it is out of date."""
+    relative: Floats
+    """Pairs x 3 x 4: from the anchor's axes to the target's."""
+    located: Floats
+    """3 x sightings: x / z, y / z and z in the target's axes."""
+    squares: Floats
+    """The squared error of each sighting, in pixels."""
 
 
 class Batch:
     """The sightings of tracks that begin in a few neighbouring keyframes.
 
     Its unknowns are a turn and a shift, in the camera's own axes, for each keyframe from `first`
-    to before `stop`, and then the lens if that is free.
+    to before `stop`, and then the lens if that is free. Arrays of sightings hold row after row.
     """
 
     def __init__(
@@ -47,53 +67,66 @@ class Batch:
         order = np.argsort(pairs, kind="stable")
         pairs, starts, counts = np.unique(pairs[order], return_index=True, return_counts=True)
         rows = -(-counts // _ROW)
-        pair = np.repeat(np.arange(len(pairs)), rows)
-        rank = (np.arange(len(pair)) - (np.cumsum(rows) - rows)[pair])[:, None] * _ROW
-        rank = rank + np.arange(_ROW)
+        self._first_rows = np.cumsum(rows) - rows
+        self._pair = pair = np.repeat(np.arange(len(pairs)), rows)
+        rank = (np.arange(len(pair)) - self._first_rows[pair])[:, None] * _ROW + np.arange(_ROW)
         real = rank < counts[pair, None]
-        chosen = order[starts[pair, None] + rank * real]
-        self.anchors, self.targets = np.divmod(pairs[pair], len(scene))
+        chosen = order[starts[pair, None] + rank * real].ravel()
+        self._anchors, self._targets = np.divmod(pairs, len(scene))
         self.tracks, local = np.unique(tracks, return_inverse=True)
-        self.local = local[chosen].astype(np.int32)
-        self.real = real
-        self.points = points[chosen]
-        self.first = max(int(self.anchors[0]), first_free)
-        self.stop = max(int(self.targets.max()) + 1, self.first)
+        self._local = local[chosen]
+        self.real = real.ravel()
+        """False where a row is only padded."""
+        self._points = points[chosen]
+        self.first = max(int(self._anchors[0]), first_free)
+        self.stop = max(int(self._targets.max()) + 1, self.first)
         self._lens: Lens | None = None
+        self._projection: _Projection | None = None
 
-    def _project(self, scene: Scene) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-        """Relative rotations and shifts, anchor rays, points in the target's axes, and misses."""
-        lens = scene.lens
-        inverse = scene.rotations[self.targets].mT
-        rotations = inverse @ scene.rotations[self.anchors]
-        shifts = inverse @ (scene.centres[self.anchors] - scene.centres[self.targets])[:, :, None]
+    def _slots(self, keyframes: Indices) -> Indices:
+        """Places among the unknown poses, counted from 1. All held keyframes share place 0."""
+        return np.maximum(keyframes - (self.first - 1), 0)
+
+    def _project(self, scene: Scene) -> _Projection:
+        lens, disparities = scene.lens, scene.disparities[self.tracks]
+        span = slice(self._anchors[0], self.stop)
+        inputs = scene.rotations[span], scene.centres[span], disparities, lens.values
+        state = b"".join(part.tobytes() for part in inputs)
+        if self._projection and self._projection.state == state:
+            return self._projection
         if lens is not self._lens:
             self._lens = lens
-            self._rays = lens.rays(scene.origins[self.tracks]).T.copy()
-            seen = lens.rays(self.points.reshape(-1, 2))[:, :2].reshape(-1, _ROW, 2)
-            self._seen = np.ascontiguousarray(seen.mT)
-        rays = self._rays.take(self.local, axis=1).transpose(1, 0, 2)
-        located = (
-            rotations @ rays + shifts * scene.disparities[self.tracks].take(self.local)[:, None]
+            self._rays = np.ones((len(self.tracks), 4), _REAL)
+            self._rays[:, :3] = lens.rays(scene.origins[self.tracks])
+            self._seen = np.array(lens.rays(self._points)[:, :2].T, _REAL, order="C")
+        self._rays[:, 3] = disparities
+        offsets = scene.centres[self._anchors] - scene.centres[self._targets]
+        poses = np.concatenate([scene.rotations[self._anchors], offsets[:, :, None]], axis=2)
+        relative = scene.rotations[self._targets].mT @ poses
+        located = np.empty((3, len(self._local)), _REAL)
+        np.matmul(
+            relative.astype(_REAL).take(self._pair, axis=0),
+            self._rays.take(self._local, axis=0).reshape(-1, _ROW, 4).mT,
+            out=located.reshape(3, -1, _ROW).transpose(1, 0, 2),
         )
-        np.maximum(located[:, 2], 0.02, out=located[:, 2])
-        misses = (located[:, :2] / located[:, 2:] - self._seen) * lens.focal[:, None]
-        return rotations, shifts, rays, located, misses
+        np.maximum(located[2], _NEAREST, out=located[2])
+        located[:2] /= located[2]
+        across, down = (located[:2] - self._seen) * lens.focal.astype(_REAL)[:, None]
+        self._projection = _Projection(state, relative, located, across * across + down * down)
+        return self._projection
 
     def errors(self, scene: Scene) -> Floats:
-        """Squared reprojection errors, in rows."""
-        misses = self._project(scene)[-1]
-        squares: Floats = misses[:, 0] ** 2 + misses[:, 1] ** 2
-        return squares
+        """The squared reprojection error of each sighting."""
+        return self._project(scene).squares
 
     def weights(self, scene: Scene) -> Floats:
         """The trust in each sighting; 0 where a row is only padded."""
-        weights: Floats = scene.trust[self.tracks].take(self.local) * self.real
+        weights: Floats = scene.trust[self.tracks].astype(_REAL).take(self._local) * self.real
         return weights
 
     def per_track(self, values: Floats) -> Floats:
-        """Sum values in rows over each track."""
-        return _sums(self.local, values, len(self.tracks))
+        """Sum the values of sightings over each track."""
+        return _sums(self._local, values, len(self.tracks))
 
     def normals(
         self,
@@ -107,83 +140,101 @@ class Batch:
 
         Return the normal matrix with the disparities eliminated, and the gradient as a last column.
         """
-        jacobian, by_disparity, mapping = self._derivatives(scene, tolerance, free_lens)
-        width = 6 * (self.stop - self.first) + PARAMETERS * free_lens
-        # Two more columns: the gradient, and a sink for the keyframes that are held.
-        poses = 6 * (np.stack([self.anchors, self.targets], axis=1)[:, :, None] - self.first)
-        poses = np.where(poses < 0, width + 1, poses + np.arange(6)).reshape(-1, 12)
-        shared = np.arange(width - PARAMETERS * free_lens, width + 1)
-        columns = np.hstack([poses, np.broadcast_to(shared, (len(poses), len(shared)))])
-        side = width + 2
-
-        flat = jacobian.reshape(len(jacobian), -1, 2 * _ROW)
-        blocks = mapping @ (flat @ flat.mT) @ mapping.mT
-        cells = columns[:, :, None] * side + columns[:, None]
-        matrix = _sums(cells, blocks, side * side).reshape(side, side)
-        mixed = mapping @ np.einsum("rpas,ras->rps", jacobian, by_disparity)
-        cells = self.local[:, None] * side + columns[:, :, None]
-        cross = _sums(cells, mixed, len(self.tracks) * side).reshape(-1, side)
+        jacobian, by_disparity = self._derivatives(scene, tolerance, free_lens)
+        # The adjoint of each relative pose takes a step of the anchor to the target's axes.
+        relative = self._project(scene).relative
+        adjoints = np.zeros((len(relative), 6, 6))
+        adjoints[:, :3, :3] = adjoints[:, 3:, 3:] = relative[:, :, :3]
+        adjoints[:, 3:, :3] = skew(relative[:, :, 3]) @ relative[:, :, :3]
+        matrix = self._pose_normals(jacobian, adjoints)
+        cross = self._couplings(scene, np.einsum("pas,as->ps", jacobian, by_disparity), adjoints)
 
         disparities = scene.disparities[self.tracks]
-        certainties = self.per_track(by_disparity[:, 0] ** 2 + by_disparity[:, 1] ** 2)
-        cross[:, width] += stiffness * (disparities - expected)
+        certainties = self.per_track(by_disparity[0] ** 2 + by_disparity[1] ** 2)
+        cross[:, -1] += stiffness * (disparities - expected)
         # A point at infinity that is pushed farther still stays where it is.
-        give = np.where(
-            (disparities <= 0) & (cross[:, width] > 0), 0, 1 / (certainties + stiffness)
-        )
-        gradient, couplings = cross[:, width].copy(), mixed.astype(np.float32)
+        give = ((disparities > 0) | (cross[:, -1] <= 0)) / (certainties + stiffness)
+        elimination = Elimination(certainties, give, cross.astype(np.float32))
         cross *= np.sqrt(give)[:, None]
-        reduced = (matrix - cross.T @ cross)[:width, :-1]
-        return reduced, Elimination(certainties, give, gradient, couplings, columns)
+        return (matrix - cross.T @ cross)[:-1], elimination
 
-    def disparity_steps(self, elimination: Elimination, step: Floats) -> Floats:
-        """The steps of the disparities that go with a step of the batch's unknowns."""
-        moves = np.append(step, (0, 0)).astype(np.float32)[elimination.columns]
-        pull = self.per_track(moves[:, None] @ elimination.couplings)
-        return -elimination.give * (elimination.gradient + pull)
+    def _pose_normals(self, jacobian: Floats, adjoints: Floats) -> Floats:
+        """The normal matrix of the unknowns and the gradient, were the disparities held."""
+        extra = len(jacobian) - 6
+        rows = jacobian.reshape(len(jacobian), 2, -1, _ROW).transpose(1, 2, 0, 3)
+        # Without the copy NumPy takes a route for symmetric products, which is slow at this size.
+        products = rows @ rows.copy(order="K").mT
+        relative = np.add.reduceat(products[0] + products[1], self._first_rows, dtype=float)
+        mapping = np.zeros((len(adjoints), 6 + extra, 12 + extra))
+        mapping[:, :6, :6] = adjoints
+        mapping[:, :, 6:] = np.diag([-1] * 6 + [1] * extra)
+        side = 6 * (self.stop - self.first + 1) + extra
+        columns = np.empty((len(adjoints), 12 + extra), np.intp)
+        columns[:, :6] = 6 * self._slots(self._anchors)[:, None] + np.arange(6)
+        columns[:, 6:12] = 6 * self._slots(self._targets)[:, None] + np.arange(6)
+        columns[:, 12:] = np.arange(side - extra, side)
+        cells = columns[:, :, None] * side + columns[:, None]
+        return _sums(cells, mapping.mT @ relative @ mapping, side**2).reshape(side, side)[6:, 6:]
+
+    def _couplings(self, scene: Scene, mixed: Floats, adjoints: Floats) -> Floats:
+        """`Elimination.couplings`, from each sighting's products with its disparity's slope."""
+        count, slots = len(self.tracks), self.stop - self.first + 1
+        anchors, targets = self._slots(self._anchors), self._slots(self._targets)
+        poses = np.zeros((count, slots, 6))
+        # A track is seen once in a keyframe, so nothing that is not held is written twice.
+        places = self._local * slots + np.repeat(targets[self._pair], _ROW) * self.real
+        poses.reshape(-1, 6)[places] = -mixed[:6].T
+        if anchors[-1]:
+            lifts = np.zeros((slots, 6, anchors[-1] + 1, 6))
+            lifts[targets, :, anchors] = adjoints
+            lifted = poses.reshape(count, -1) @ lifts.reshape(6 * slots, -1)
+            own = np.arange(count), self._slots(scene.anchors[self.tracks])
+            poses[own] = -lifted.reshape(count, -1, 6)[own]
+        return np.column_stack([poses.reshape(count, -1)[:, 6:], *map(self.per_track, mixed[6:])])
 
     def _derivatives(
         self, scene: Scene, tolerance: float, free_lens: bool
-    ) -> tuple[Floats, Floats, Floats]:
-        """Weighted derivatives of the misses, and the map from a pair's unknowns to the batch's.
+    ) -> tuple[Floats, Floats]:
+        """Weighted derivatives of the misses.
 
-        The first is rows x (relative turn and shift, lens, the miss itself) x 2 x row length; the
-        second is by disparity.
+        The first is (relative turn and shift, lens, the miss itself) x 2 x sightings; the second,
+        by disparity, is 2 x sightings.
         """
-        lens = scene.lens
-        rotations, shifts, rays, located, misses = self._project(scene)
-        squares = misses[:, 0] ** 2 + misses[:, 1] ** 2
-        roots = np.sqrt(self.weights(scene) * (located[:, 2] > 0.02) / (1 + squares / tolerance**2))
-        scale = roots[:, None] * lens.focal[:, None]
-        plane = located[:, :2] / located[:, 2:]
-        x, y = plane[:, 0], plane[:, 1]
-        near = scale / located[:, 2:]
-        shifted = near * scene.disparities[self.tracks].take(self.local)[:, None]
+        lens, projection = scene.lens, self._project(scene)
+        focal = lens.focal.astype(_REAL)[:, None]
+        plane, depths = projection.located[:2], projection.located[2]
+        x, y = plane
+        roots = np.sqrt(
+            self.weights(scene) * (depths > _NEAREST) / (1 + projection.squares / tolerance**2)
+        )
+        scale = roots * focal
+        near = scale / depths
+        shifted = near * self._rays[:, 3].take(self._local)
 
-        extra = PARAMETERS * free_lens + 1
-        jacobian = np.zeros((len(x), 6 + extra, 2, _ROW))
-        jacobian[:, 0, 0], jacobian[:, 0, 1] = -x * y, -1 - y * y
-        jacobian[:, 1, 0], jacobian[:, 1, 1] = 1 + x * x, x * y
-        jacobian[:, 2, 0], jacobian[:, 2, 1] = -y, x
-        jacobian[:, :3] *= scale[:, None]
-        jacobian[:, 3, 0], jacobian[:, 4, 1] = shifted[:, 0], shifted[:, 1]
-        jacobian[:, 5] = -shifted * plane
-        jacobian[:, -1] = misses * roots[:, None]
+        def along(column: int) -> Floats:
+            """The slope of the misses along one of the anchor's axes, or along its shift."""
+            axis = projection.relative[self._pair, :, column].T.astype(_REAL).repeat(_ROW, axis=1)
+            slopes: Floats = near * (axis[:2] - plane * axis[2])
+            return slopes
+
+        jacobian = np.zeros((7 + PARAMETERS * free_lens, 2, len(x)), _REAL)
+        product = x * y
+        jacobian[0, 0], jacobian[0, 1] = -product, -1 - y * y
+        jacobian[1, 0], jacobian[1, 1] = 1 + x * x, product
+        jacobian[2, 0], jacobian[2, 1] = -y, x
+        jacobian[:3] *= scale
+        jacobian[3, 0], jacobian[4, 1] = shifted
+        jacobian[5] = -shifted * plane
+        jacobian[-1] = (plane - self._seen) * scale
         if free_lens:
-            by_x = near * (rotations[:, :2, :1] - plane * rotations[:, 2:, :1])
-            by_y = near * (rotations[:, :2, 1:2] - plane * rotations[:, 2:, 1:2])
-            jacobian[:, 7] = -by_y * rays[:, 1:2]
-            jacobian[:, 6] = scale * plane - by_x * rays[:, :1] + jacobian[:, 7]
-            jacobian[:, 7, 1] += scale[:, 1] * y
-            jacobian[:, 8], jacobian[:, 9] = -by_x / lens.focal[0], -by_y / lens.focal[1]
-            jacobian[:, 8, 0] += roots
-            jacobian[:, 9, 1] += roots
-            bulge = (lens.bulge(scene.origins[self.tracks]) / lens.focal).take(self.local, axis=0)
-            jacobian[:, 10] = by_x * bulge[:, None, :, 0] + by_y * bulge[:, None, :, 1]
-            jacobian[:, 10] -= roots[:, None] * lens.bulge(self.points).mT
-
-        mapping = np.zeros((len(x), 12 + extra, 6 + extra))
-        mapping[:, :3, :3] = mapping[:, 3:6, 3:6] = rotations.mT
-        mapping[:, :3, 3:6] = (skew(shifts[:, :, 0]) @ rotations).mT
-        mapping[:, 6:] = np.diag([-1] * 6 + [1] * extra)
-        return jacobian, near * (shifts[:, :2] - plane * shifts[:, 2:]), mapping
+            by_x, by_y = along(0), along(1)
+            rays = self._rays.T[:2].take(self._local, axis=1)
+            jacobian[7] = -by_y * rays[1]
+            jacobian[6] = scale * plane - by_x * rays[0] + jacobian[7]
+            jacobian[7, 1] += scale[1] * y
+            jacobian[8], jacobian[9] = by_x / -focal[0], by_y / -focal[1]
+            jacobian[8, 0] += roots
+            jacobian[9, 1] += roots
+            bulge = (lens.bulge(scene.origins[self.tracks]).T / focal).take(self._local, axis=1)
+            jacobian[10] = by_x * bulge[0] + by_y * bulge[1] - roots * lens.bulge(self._points).T
+        return jacobian, along(3)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Floats, Indices, Mask
+from .arrays import Floats, Indices, Mask, quantile
 from .lens import Lens
 from .tracks import View
 
@@ -100,4 +100,4 @@ class Scene:
 
 def usual_disparity(disparities: Floats) -> float:
     """A mean that neither a wide sky nor a few wild values can take to an extreme."""
-    return float(np.minimum(disparities, np.quantile(disparities, 0.95)).mean()) + 1e-9
+    return float(np.minimum(disparities, quantile(disparities, 0.95)).mean()) + 1e-9

@@ -7,13 +7,14 @@ import numpy as np
 
 from worldatlas_core import Frame
 
-from .arrays import lengths
+from .arrays import lengths, quantile
 from .following import FRESH, State, advance
 from .images import Picture
 from .patches import Patches, upright
 from .tracks import FEWEST_TRACKS, View
 
 _TRACKS = 500
+_REFILL = 0.9
 _KEYFRAME_SHIFT = 12.0  # Pixels.
 _LONGEST_GAP = 6  # Frames between keyframes; fewer at first, for the sake of short clips.
 _LONGEST_DROPOUT = 8  # Frames.
@@ -50,6 +51,7 @@ class _Shot:
         self.views: list[View] = []
         self._begun = 0
         self._gap = 0
+        self._full, self._unfilled = 0, False
         none, nowhere = np.empty(0, np.int32), np.empty((0, 2), np.float32)
         patches = Patches.cut(picture.smooth, nowhere)
         empty = State(picture, none, upright(nowhere), patches, nowhere[:, 0], none, nowhere)
@@ -73,7 +75,7 @@ class _Shot:
             return False  # A cut, which only an overlay has outlasted.
         self._gap += 1
         if (
-            np.quantile(lengths(state.points - state.at_keyframe), 0.7) > _KEYFRAME_SHIFT
+            quantile(lengths(state.points - state.at_keyframe), 0.7) > _KEYFRAME_SHIFT
             or len(state.ids) < 0.75 * len(self.views[-self._gap].ids)
             or self._gap >= min(1 + len(self.views) // 6, _LONGEST_GAP)
         ):
@@ -94,7 +96,12 @@ class _Shot:
         stretch = np.abs(state.warps[:, :, :2] - np.eye(2)).max(axis=(1, 2))
         stale = alive & ((state.likeness < FRESH) | (stretch > 0.35))
         kept = alive & ~stale
-        corners = picture.corners(points[alive], _TRACKS)
+        corners = points[:0]
+        if alive.sum() <= _REFILL * self._full or self._unfilled:
+            corners = picture.corners(points[alive], _TRACKS)
+            self._full, self._unfilled = alive.sum() + len(corners), False
+        else:
+            self._unfilled = True
         born = np.arange(self._begun, self._begun + len(corners), dtype=np.int32)
         self._begun += len(born)
         self._gap = 0

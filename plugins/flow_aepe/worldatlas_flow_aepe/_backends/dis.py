@@ -28,7 +28,7 @@ class Dis(Backend[FlowEvidence]):
 
 
 def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple[Flow, Flow]]:
-    """Yield both flows of each pair, at the size of the frames."""
+    """Yield both flows of each pair, at the size of the frames, in the same two arrays."""
     import cv2
 
     # OpenCV's `fast` preset with fewer iterations. Frames are reduced here, once each.
@@ -43,15 +43,18 @@ def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple[Flow, Flow]]:
     height, width = first.shape[:2]
     reduction = min(REDUCTION, min(width, height) / MIN_SIDE)
     size = round(width / reduction), round(height / reduction)
-    to_pixels = np.tile(np.float32([width / size[0], height / size[1]]), (size[0], 1))
+    to_pixels = np.tile(np.divide((width, height), size).astype(np.float32), (size[0], 1))
 
     def reduce(frame: Frame) -> cv2.typing.MatLike:
         grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
         return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
-    def flow(source: cv2.typing.MatLike, target: cv2.typing.MatLike) -> Flow:
+    def find(source: cv2.typing.MatLike, target: cv2.typing.MatLike, flow: Flow) -> None:
         small = dis.calc(source, target, None)  # type: ignore[call-overload]
-        return np.asarray(cv2.resize(small * to_pixels, (width, height)), np.float32)
+        cv2.resize(small * to_pixels, (width, height), flow)
 
+    forward, backward = np.empty((2, height, width, 2), np.float32)
     for earlier, later in pairwise(map(reduce, chain([first], frames))):
-        yield flow(earlier, later), flow(later, earlier)
+        find(earlier, later, forward)
+        find(later, earlier, backward)
+        yield forward, backward

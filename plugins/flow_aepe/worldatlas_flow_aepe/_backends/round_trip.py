@@ -1,5 +1,6 @@
 """The protocol from flows onwards, which all backends share."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TypeAlias
@@ -16,11 +17,17 @@ from .._warnings import STATIC
 from .steadiness import Steadiness
 
 Estimator: TypeAlias = Callable[[Iterator[Frame]], Iterable[tuple[Flow, Flow]]]
-"""Yields the forward and the backward flow of each pair of adjacent frames."""
+"""Yields the forward and the backward flow of each pair of adjacent frames.
+
+It may write each pair's flows over the last pair's."""
 
 ERROR_MAP_SIDE = 160
-BAND_PIXELS = 2**15
+BAND_PIXELS = 2**16
 """The round trip is worked out in bands that stay in a CPU's cache."""
+MEDIAN_STRIDE = 101
+"""Pixels between the samples that bracket a median. A prime, so that they fall in no column."""
+MEDIAN_BRACKET = (0.48, 0.52)
+"""Quantiles of that sample."""
 
 # A clip is static when nearly all its pairs are still. Stillness is judged by the mean flow, since
 # the median is also zero when a subject moves in front of a fixed camera.
@@ -47,11 +54,13 @@ def measure(frames: Iterator[Frame], estimator: Estimator, *, min_side: int) -> 
     least_steady, unsteady_map = np.inf, None
     steadiness = Steadiness(width, height)
     for forward, backward in estimator(chain([first], frames)):
-        mean_length, median_length = _mean_and_median(np.abs(_vectors(forward)))
+        lengths = np.abs(_vectors(forward))
+        mean_length = float(lengths.mean())
         if not (np.isfinite(mean_length) and np.isfinite(backward).all()):
             raise SampleError(f"The flow is not finite in pair {len(errors) + 1} of those scored")
         still.append(mean_length < STILL_PIXELS)
-        motions.append(median_length)
+        motions.append(lower_median(lengths))
+        del lengths  # The errors then take its memory.
 
         error_map = round_trip_errors(forward, backward)
         errors.append(float(error_map.mean(dtype=np.float64)))
@@ -63,7 +72,7 @@ def measure(frames: Iterator[Frame], estimator: Estimator, *, min_side: int) -> 
         steps.append(step)
         if steady < least_steady:
             least_steady, unsteady_map = steady, unsteady
-        del forward, backward, error_map  # The next pair's flows then take their memory.
+        del error_map
 
     return FlowEvidence(
         pair_errors=np.array(errors),
@@ -80,52 +89,48 @@ def measure(frames: Iterator[Frame], estimator: Estimator, *, min_side: int) -> 
 
 def round_trip_errors(forward: Flow, backward: Flow) -> NDArray[np.float32]:
     """For each pixel inside the border, the distance from home after both flows."""
-    stride = forward.shape[1]
-    height, width = forward.shape[0] - 2 * BORDER, stride - 2 * BORDER
-    # Whole rows are worked on, since they are contiguous, and the border is dropped at the end.
-    rows = np.ascontiguousarray(forward[BORDER:-BORDER])
-    back = _vectors(backward).ravel()[BORDER * stride + BORDER :]
-    band_height = max(BAND_PIXELS // stride, 1)
-    places = np.empty((band_height, stride, 2), np.int32)
-    places[..., 0], places[..., 1] = np.arange(stride) - BORDER, np.arange(band_height)[:, None]
-    next_band, last = (
-        np.tile(np.array(pair, np.int32), (stride, 1))
-        for pair in ((0, band_height), (width - 1, height - 1))
-    )
+    inside = np.s_[BORDER:-BORDER, BORDER:-BORDER]
+    there = forward[inside]
+    back = _vectors(backward)[inside].view(np.float64)  # OpenCV copies one number faster than two.
+    height, width = back.shape
+    # An even height, so that a tie rounds the same way within a band as within the frame.
+    band_height = 2 * max(BAND_PIXELS // width // 2, 1)
+    places = _places(width, band_height)
     errors = np.empty((height, width), np.float32)
     for top in range(0, height, band_height):
-        band = rows[top : top + band_height]
-        targets = _nearest_pixels(places[: len(band)], band)
-        np.minimum(targets.clip(0, 2**30, out=targets), last, out=targets)
-        # Read as one number, a target is x + 2**32 y. This product has x + stride y in its top.
-        indices = targets.view("<i8")[..., 0]
-        indices *= stride + 2**32
-        indices >>= 32
-        misses = back.take(indices, mode="wrap")
-        misses += _vectors(band)
-        np.abs(misses[:, BORDER:-BORDER], out=errors[top : top + band_height])
-        places += next_band
+        band = there[top : top + band_height]
+        # The sum is made in float64. In float32, a near tie could round the other way.
+        targets = cv2.add(band, places[: len(band)], dtype=cv2.CV_16S)
+        cv2.add(targets, (0, top), targets)
+        found = cv2.remap(back, targets, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        misses = found.view(np.complex64)
+        misses += band.view(np.complex64)[..., 0]
+        np.abs(misses, out=errors[top : top + band_height])
     return errors
 
 
-def _nearest_pixels(places: NDArray[np.int32], flow: Flow) -> NDArray[np.int32]:
-    """Round `places + flow`, ties to even. A sum in float32 could round a near tie wrongly."""
-    whole = np.rint(flow)
-    if cv2.norm(flow, whole, cv2.NORM_INF) == 0.5:  # Only at a tie does the place matter.
-        return np.rint(places + flow.astype(np.float64)).astype(np.int32)
-    targets = whole.astype(np.int32)
-    targets += places
-    return targets
+@functools.lru_cache(maxsize=1)
+def _places(width: int, height: int) -> NDArray[np.float64]:
+    """Each pixel's own (x, y)."""
+    return np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float64)
 
 
 def _vectors(flow: Flow) -> NDArray[np.complex64]:
-    """One number a pixel, which NumPy gathers and measures much faster than two."""
+    """One number a pixel, which NumPy adds and measures much faster than two."""
     return np.ascontiguousarray(flow).view(np.complex64)[..., 0]
 
 
-def _mean_and_median(lengths: NDArray[np.float32]) -> tuple[float, float]:
-    """The median is the lower of two middle values, as WorldScore takes it. Reorders `lengths`."""
-    mean, values = float(lengths.mean()), lengths.ravel()
+def lower_median(values: NDArray[np.float32]) -> float:
+    """The lower of two middle values, as WorldScore takes it.
+
+    Only the values near a sample's median are sorted, unless the true one is not among them.
+    """
+    values = values.ravel()
     middle = (values.size - 1) // 2
-    values.view(np.int32).partition(middle)  # Lengths sort as their bits do, and those faster.
-    return mean, float(values[middle])
+    sample = np.sort(values[::MEDIAN_STRIDE])
+    low, high = (sample[int(share * sample.size)] for share in MEDIAN_BRACKET)
+    chosen = values >= low
+    rank = middle - (values.size - np.count_nonzero(chosen))
+    chosen &= values <= high
+    near = values[chosen]
+    return float(np.sort(near)[rank] if 0 <= rank < near.size else np.sort(values)[middle])

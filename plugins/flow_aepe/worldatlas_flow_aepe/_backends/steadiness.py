@@ -20,7 +20,10 @@ SMOOTHING = 0.8
 TOLERANCE = 0.001
 """Share of the diagonal, a pixel at 832x480. Flow is this uncertain on clean footage."""
 TOLERANCE_PER_STEP = 0.15
-"""Share of a point's own step that is added, since larger steps are measured less well."""
+"""Share of a point's own step that is added, since larger steps are measured less well. The same
+share of the picture's mean step is added too: on plain road or sky, flow is guessed from afar."""
+MOST_TOLERATED = 0.008
+"""Share of the diagonal. Without this limit, a fast camera would excuse any warping."""
 LIVELIEST = 0.05
 """The share of the picture whose steps are averaged, as in the core's `Motion`."""
 REFITS = 2
@@ -62,8 +65,10 @@ class Steadiness:
         self._last_step = -_vectors(back)
 
         lengths = np.abs(step)
-        unsteady = in_view & (fault > TOLERANCE + TOLERANCE_PER_STEP * lengths)
-        steady = np.count_nonzero(in_view & ~unsteady) / max(np.count_nonzero(in_view), 1)
+        seen = max(np.count_nonzero(in_view), 1)
+        tolerance = TOLERANCE + TOLERANCE_PER_STEP * (lengths + lengths[in_view].sum() / seen)
+        unsteady = in_view & (fault > np.minimum(tolerance, MOST_TOLERATED))
+        steady = np.count_nonzero(in_view & ~unsteady) / seen
         liveliest = np.sort(lengths)[-math.ceil(LIVELIEST * lengths.size) :].mean()
         return steady, float(liveliest), unsteady.reshape(rows, columns)
 

@@ -33,6 +33,8 @@ class Appearance(Evidence):
     """N-1 x 5. How the tones of surfaces seen in both frames changed. NaN if there are none."""
     churn: NDArray[np.float32]
     """N-1. The share of the picture whose detail is not found again in the next frame."""
+    grain: NDArray[np.float32]
+    """N-1. By how many grey levels even the calmest detail differs in the next frame."""
     shifts: NDArray[np.float32]
     """N-1 x rows x columns x 2. Where a grid of points goes, in diagonals of the frame."""
     view_frames: NDArray[np.int64]
@@ -41,3 +43,8 @@ class Appearance(Evidence):
     """V x height x width x RGB."""
     features: NDArray[np.int8] | None = None
     """V x rows x columns x C, from a network. Only a vector's direction has meaning."""
+
+    @property
+    def speeds(self) -> Array:
+        """N-1. How far the picture moves on average, in diagonals."""
+        return np.asarray(np.linalg.norm(self.shifts, axis=-1).mean(axis=(1, 2)))

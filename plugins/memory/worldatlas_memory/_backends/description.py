@@ -47,6 +47,7 @@ def describe(frames: Iterator[Frame], embed: Callable[[Frame], Array] | None = N
         tones=np.array(tones, np.float32),
         tone_steps=np.array([step.tone for step in steps], np.float32),
         churn=np.array([step.churn for step in steps], np.float32),
+        grain=np.array([step.grain for step in steps], np.float32),
         shifts=np.array([step.shifts for step in steps], np.float32),
         view_frames=np.array(list(views), np.int64),
         thumbnails=np.array(thumbnails),

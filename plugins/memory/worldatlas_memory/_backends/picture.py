@@ -32,6 +32,8 @@ _LOST = 0.35
 """The share of a spot's energy that differs, above which it was not found again."""
 _LEAST_FOUND = 0.25
 """The share of the detail that must be found again for two frames to show the same surfaces."""
+_CALMEST = 0.15
+"""The quantile of spots that shows grain. Movement leaves some spots calm, and noise does not."""
 _BLANK = 1.5
 """Grey levels of standard deviation, under which a frame shows nothing."""
 _DARK, _FLAT, _GREY = 8.0, 2.0, 1.0
@@ -91,6 +93,7 @@ class Step:
 
     tone: Array
     churn: float
+    grain: float
     shifts: Array
 
     @classmethod
@@ -100,7 +103,8 @@ class Step:
         seen = inside(moved, places)
         before, after = first.detail, at(second.detail, places)
         energy = cv2.blur(before**2 + after**2, _SPOT)
-        lost = seen & (cv2.blur((before - after) ** 2, _SPOT) > _LOST * energy + _FAINT)
+        differs = cv2.blur((before - after) ** 2, _SPOT)
+        lost = seen & (differs > _LOST * energy + _FAINT)
         detailed = seen & (energy > _FAINT)
         tone = np.full(len(TONES), np.nan)
         same = (seen & ~lost)[::2, ::2]
@@ -109,7 +113,8 @@ class Step:
             found = at(second.colours, places[::2, ::2] / 2, nearest=True)
             tone = _tone(found[same]) - _tone(first.colours[same])
         shifts = resized(moved, *_GRID) / math.hypot(*first.luma.shape)
-        return cls(tone, lost.sum() / max(seen.sum(), 1), shifts)
+        grain = math.sqrt(max(np.quantile(differs[::4, ::4], _CALMEST), 0))
+        return cls(tone, lost.sum() / max(seen.sum(), 1), grain, shifts)
 
 
 def _tone(colours: Array) -> Array:

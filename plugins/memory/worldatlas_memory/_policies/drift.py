@@ -10,14 +10,12 @@ from worldatlas_core import EvidenceSet, Motion, Policy, Sample, Score, VideoInf
 
 from .._evidence import DRIFT, QUALITIES, Appearance, Array
 from .._warnings import BLANK_FRAMES, NOT_FOLLOWED, STANDS_STILL
-from .holding import holds
+from .holding import Symptom, symptoms
 
 _WORST = 0.25
 """The share of the frames that is scored. A mean of all would hide a late collapse."""
 _DECAYED = 0.75
 """A score under which the video is said to decay. Sound footage stays above it."""
-_SOUND = 0.95
-"""Decay sets in after the last frame that holds this well."""
 _MOSTLY = 0.9
 """The share of the frames that must be followed, or must move, for nothing to be said."""
 _MOVING = (0.5, 1.5)
@@ -59,32 +57,35 @@ class Strict(Policy[EvidenceSet, tuple[bool, ...]]):
 
 
 def _held(appearance: Appearance, video: VideoInfo) -> Score:
-    qualities = holds(appearance)
+    found = symptoms(appearance)
+    qualities = {
+        name: np.min([one.hold for one in found if one.tolerance.quality == name], axis=0)
+        for name in QUALITIES
+    }
     overall = np.prod(list(qualities.values()), axis=0)
     worst = np.argsort(overall, kind="stable")[: math.ceil(_WORST * len(overall))]
     held = float(overall[worst].mean())
     parts = {name: float(values[worst].mean()) for name, values in qualities.items()}
     decays = held < _DECAYED
     followed = np.isfinite(appearance.tone_steps[:, 0]).mean()
-    found = {BLANK_FRAMES: appearance.blank.any(), NOT_FOLLOWED: followed < _MOSTLY}
+    doubts = {BLANK_FRAMES: appearance.blank.any(), NOT_FOLLOWED: followed < _MOSTLY}
     return Score(
         held,
         details={
             "held": held,
             "qualities": parts,
-            "onset_frame": video.frame_indices[_onset(overall)] if decays else None,
+            "onset_frame": video.frame_indices[_onset(found, overall)] if decays else None,
             "worst_frame": video.frame_indices[int(worst[0])],
         },
-        warnings=[warning.code for warning, applies in found.items() if applies],
+        warnings=[warning.code for warning, applies in doubts.items() if applies],
         arrays={"holds": np.array([qualities[name] for name in QUALITIES], np.float32)},
     )
 
 
-def _onset(overall: Array) -> int:
+def _onset(found: list[Symptom], overall: Array) -> int:
     """Where the first fall that goes as far as decay begins."""
     decayed = int(np.argmax(overall < _DECAYED))
-    sound = np.flatnonzero(overall[:decayed] >= _SOUND)
-    return int(sound[-1]) + 1 if len(sound) else 0
+    return min(found, key=lambda one: one.hold[decayed]).onset(decayed)
 
 
 def _moving_share(motion: Motion, pauses: tuple[bool, ...], video: VideoInfo) -> float:

@@ -50,8 +50,7 @@ def comebacks(poses: Array, depth: float) -> Iterator[tuple[int, list[int]]]:
 def find_returns(poses: Array, appearance: Appearance, sight: Sight) -> list[Return]:
     """`poses` has one for each frame."""
     views = poses[appearance.view_frames]
-    steps = np.linalg.norm(appearance.shifts, axis=-1).mean(axis=(1, 2))
-    travel = np.append(0, np.cumsum(steps))[appearance.view_frames]
+    travel = np.append(0, np.cumsum(appearance.speeds))[appearance.view_frames]
     found = []
     for first, visits in comebacks(views, sight.depth):
         since = first

@@ -63,7 +63,8 @@ def covers(keyframes: Array, video: VideoInfo) -> bool:
 def doubts(evidence: CameraPoses, video: VideoInfo, *, needs_unit: bool) -> list[str]:
     """Warnings for poses that were recovered elsewhere, and may not be what a policy assumes."""
     found = {
-        "pose_count_mismatch": len(evidence.poses) != video.frame_count,
+        "pose_count_mismatch": len(evidence.poses) != video.frame_count
+        or (evidence.keyframes is not None and not covers(evidence.keyframes, video)),
         "pose_scale_unset": needs_unit and not evidence.unit_known,
     }
     return [code for code, applies in found.items() if applies]

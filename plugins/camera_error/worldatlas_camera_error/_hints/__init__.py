@@ -1,30 +1,31 @@
 """Signs that a low score comes from how a file was read. A hint never changes a score."""
 
-from typing import Self
+from worldatlas_core import VideoInfo
 
-import attrs
+from .._evidence import CameraPoses
+from .._requests.moves import CameraRequest
+from .._warnings import BENCHMARK_QUIRK
+from .conventions import convention_hints
+from .fit import GOOD, Request, fit
+from .inputs import count_hints, lens_hints, wording_hints
+from .record import Hints
 
-from worldatlas_core import Score
+__all__ = ["Hints", "Request", "hints", "quirk_hints"]
+
+_LOW = 0.6
+"""A score of the benchmark's that is little better than standing still."""
 
 
-@attrs.frozen
-class Hints:
-    """Warnings, with the details that back them and the advice that mends them."""
+def hints(request: Request | None, evidence: CameraPoses, video: VideoInfo) -> Hints:
+    """All that may have been misread. `request` is None if only the benchmark could read it."""
+    evidence = evidence.within(video)
+    found = lens_hints(evidence, video) | count_hints(request, evidence, video)
+    if isinstance(request, CameraRequest):
+        found |= wording_hints(request)
+    return found if request is None else found | convention_hints(request, evidence, video)
 
-    warnings: tuple[str, ...] = ()
-    details: dict[str, object] = attrs.Factory(dict)
-    advice: tuple[str, ...] = ()
 
-    def __or__(self, other: Self) -> "Hints":
-        return Hints(
-            self.warnings + other.warnings, self.details | other.details, self.advice + other.advice
-        )
-
-    def added_to(self, score: Score) -> Score:
-        """The same score, carrying these hints."""
-        return attrs.evolve(
-            score,
-            warnings=list(dict.fromkeys([*score.warnings, *self.warnings])),
-            details={**score.details, **self.details},
-            advice=[*score.advice, *self.advice],
-        )
+def quirk_hints(score: float, request: Request, evidence: CameraPoses, video: VideoInfo) -> Hints:
+    """A low score of the benchmark's, for a path that the strict policies find good."""
+    wronged = score < _LOW and fit(request, evidence, video) >= GOOD
+    return Hints((BENCHMARK_QUIRK.code,)) if wronged else Hints()

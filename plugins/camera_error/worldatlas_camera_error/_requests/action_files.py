@@ -1,24 +1,26 @@
 """Finding the record of the actions that a model was given."""
 
 import functools
-import json
 import time
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import attrs
+import numpy as np
 
 from worldatlas_core import Sample, SampleError
 
-from .._text_files import read_json, read_text
-from .actions import clean
+from .._text_files import parse_json, read_json, read_text
+from .actions import CONDITION_TABLES, COUNT_KEYS, clean
 
 _SUITE_FOLDERS = {"image_static", "image_dynamic", "video_static", "video_dynamic", "memory_loop"}
 _PINNED_REQUEST = "retained_video_camera_intent_v1"
+_HOLD_ACTIONS = {"actions", "action_seq", "native_actions", *CONDITION_TABLES}
 _CLOCK_TICK_NS = 2 * 10**9
 
-NO_REQUEST = "no camera motion was requested: give a `camera_path`, or an action file"
+IN_ROW = "the sample's own fields"
+NO_REQUEST = "no camera motion was requested: give a `camera_path`, `actions`, or an action file"
 
 
 @attrs.frozen
@@ -39,6 +41,25 @@ class Payload:
 
 
 def find_payload(sample: Sample) -> Payload:
+    """Take the actions in the files around the video, or else those that the sample holds."""
+    in_files = _in_files(sample)
+    return in_files if in_files.values.keys() & _HOLD_ACTIONS else _in_row(sample) or in_files
+
+
+def _in_row(sample: Sample) -> Payload | None:
+    if sample.suite in _SUITE_FOLDERS and sample.items("camera_path"):
+        return None  # The benchmark reads no `actions` in its manifests.
+    values = {
+        key: [
+            item.tolist() if isinstance(item, np.ndarray | np.generic) else item for item in items
+        ]
+        for key in ("actions", *CONDITION_TABLES, *COUNT_KEYS, "key_order")
+        if (items := sample.items(key))
+    }
+    return Payload(values, IN_ROW) if values.keys() & _HOLD_ACTIONS else None
+
+
+def _in_files(sample: Sample) -> Payload:
     """Look beside the video, in the root of the predictions, then in its generation records."""
     if sample.path is None or sample.fields.get("sample_id_policy") == _PINNED_REQUEST:
         return Payload()
@@ -132,8 +153,8 @@ def _read_records(path: Path, modified: int, size: int) -> _Records:
         if not line.strip():
             continue
         try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
+            record = parse_json(line, str(path))
+        except SampleError:
             record = None
         if not isinstance(record, dict):
             records.broken.append(f"{path}, line {number}")

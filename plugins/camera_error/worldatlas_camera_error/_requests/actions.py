@@ -13,9 +13,14 @@ from worldatlas_core import SampleError
 
 KEYS = "wasdijkl"
 IDLE_WORDS = frozenset({"fixed", "idle", "stop", "none", "noop", "no_op"})
+OTHER_KEYS = frozenset({
+    "jump", "attack", "use", "interact", "fire", "shoot", "reload", "click", "inventory",
+    "sprint", "sneak", "crouch", "space", "shift", "ctrl",
+})  # fmt: skip
+"""Keys of a game that ask nothing of the camera."""
 COUNT_KEYS = ("action_frame_counts", "segment_frame_counts", "native_action_frame_counts")
 
-_CONDITION_TABLES = ("keyboard_condition", "mouse_condition", "camera_condition")
+CONDITION_TABLES = ("keyboard_condition", "mouse_condition", "camera_condition")
 _FLAG_WORDS = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
     ["0", "false", "no", "off"], False
 )
@@ -53,27 +58,32 @@ class Actions:
 
 def read_actions(values: Mapping[str, Any], read_object: ObjectReader) -> Actions:
     """Take the actions from the first key that has any."""
-    order = [key for key in map(clean, _as_list(values.get("key_order"))) if key] or list(KEYS)
+    order = key_order(values) or list(KEYS)
     for key in ("actions", "action_seq", "native_actions"):
         spelt = (_spell(item, order, read_object) for item in _as_list(values.get(key)))
         if strings := list(filter(None, spelt)):
             space = first_of(values, "native_action_space", "variant", "mode", "control_source")
             channels = clean(space).startswith("matrix_game") or any(
-                values.get(table) is not None for table in _CONDITION_TABLES
+                values.get(table) is not None for table in CONDITION_TABLES
             )
             return Actions(strings, key, channels and len(strings) == 3 and key != "native_actions")
     return Actions([])
+
+
+def key_order(values: Mapping[str, Any]) -> list[str]:
+    """The keys that a list of flags stands for, if the record names them."""
+    return [key for key in map(clean, _as_list(values.get("key_order"))) if key]
 
 
 def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _spell(item: Any, key_order: list[str], read_object: ObjectReader) -> str:
+def _spell(item: Any, order: list[str], read_object: ObjectReader) -> str:
     if isinstance(item, list):
-        if len(item) != len(key_order) or None in map(flag, item):
+        if len(item) != len(order) or None in map(flag, item):
             return "+".join(clean(part) for part in item if str(part).strip())
-        item = dict(zip(key_order, item, strict=True))
+        item = dict(zip(order, item, strict=True))
     if isinstance(item, str) and (written := _object_in(item)) is not None:
         item = written
     if isinstance(item, dict):
@@ -119,7 +129,7 @@ def condition_runs(values: Mapping[str, Any]) -> list[int]:
     """The length of each run of equal rows in the tables of conditions, one row to a frame."""
     tables = [
         table
-        for table in map(values.get, _CONDITION_TABLES)
+        for table in map(values.get, CONDITION_TABLES)
         if isinstance(table, list) and table and all(isinstance(row, list) for row in table)
     ]
     try:

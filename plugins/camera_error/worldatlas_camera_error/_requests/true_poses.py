@@ -7,7 +7,7 @@ import numpy as np
 
 from worldatlas_core import NotApplicable, Sample, SampleError, VideoInfo
 
-from .._evidence import CameraPoses, doubts
+from .._evidence import CameraPoses, covers, doubts
 from .._geometry import Array, interpolate
 from .._pose_files import Convention, Format, Trajectory, read_field, read_poses
 from .actions import flag
@@ -32,6 +32,8 @@ class TruePoses:
     """Where they came from and how they were read, for a result's `details`."""
     pairing: Pairing = "span"
     """Whether they span the video, or pose i belongs to frame i."""
+    of_this_video: bool = attrs.field(default=False, kw_only=True)
+    """Whether `frames` count the frames of the video that is scored, as an estimator's do."""
 
     @classmethod
     def from_sample(
@@ -47,18 +49,24 @@ class TruePoses:
         if found is None:
             raise NotApplicable("there are no true poses: give `gt_poses`")
         details = {"camera_pose_source": "annotation", **found.describe("gt")}
-        return cls(found.poses, found.times, found.frames, details, pairing)
+        own = found.keyframes is not None
+        return cls(found.poses, found.times, found.frames, details, pairing, of_this_video=own)
 
     def paired_with(self, evidence: CameraPoses, video: VideoInfo) -> tuple[Array, Array]:
         """Return recovered and true poses, one for one.
 
-        They are paired by time if both have times. Otherwise the true poses span the whole video.
+        They are paired by frame if that is known, or else by time if both have times. Otherwise
+        the true poses span the whole video.
         """
         evidence = evidence.within(video)
         count, kept = spanned_frames(evidence, video)
-        if self.pairing == "per_frame":
-            kept = [frame for frame in kept if frame < len(self.poses)]
-            return evidence.poses[: len(kept)], self.poses[kept]
+        if (frames := self.frames_in(video)) is not None:
+            kept = [frame for frame in kept if frame <= frames[-1]]
+            if len(kept) < min(2, len(evidence.poses)):
+                raise SampleError(
+                    f"the true poses end at frame {frames[-1]:.0f}, too early to score"
+                )
+            return evidence.poses[: len(kept)], interpolate(self.poses, frames, np.array(kept))
         if self.times is None or evidence.times is None:
             return evidence.poses, self._spread_over(count)[kept]
         first, last = self.times[0], self.times[-1]
@@ -75,6 +83,13 @@ class TruePoses:
         ]
         wanted = np.where(np.abs(nearest - wanted) <= _TIME_SLACK, nearest, wanted)
         return evidence.poses[inside], interpolate(self.poses, self.times, wanted)
+
+    def frames_in(self, video: VideoInfo) -> Array | None:
+        """The frame of the video that each pose belongs to, unless they merely span it."""
+        own = self.frames if self.of_this_video else None
+        if self.pairing == "per_frame":
+            return np.arange(len(self.poses), dtype=float) if own is None else own
+        return own if own is not None and covers(own, video) else None
 
     def _spread_over(self, count: int) -> Array:
         if count == len(self.poses):
@@ -97,7 +112,9 @@ def pairing(
 ) -> tuple[dict[str, object], list[str]]:
     """The details and warnings that say how `paired_with` came to this many pairs."""
     method = "matched" if len(truth.poses) == pairs else "gt_resampled_to_prediction"
-    if truth.times is not None and evidence.times is not None:
+    if truth.frames_in(video) is not None:
+        method = "paired_by_frame"
+    elif truth.times is not None and evidence.times is not None:
         # The video's frames play no part then, so their number is no cause for doubt.
         method, video = "paired_by_time", attrs.evolve(video, frame_count=len(evidence.poses))
     details = {

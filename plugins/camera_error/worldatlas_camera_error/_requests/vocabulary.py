@@ -2,12 +2,12 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from worldatlas_core import SampleError
 
-from .actions import IDLE_WORDS, KEYS, clean, flag
+from .actions import IDLE_WORDS, KEYS, OTHER_KEYS, clean, flag
 
 Axes: TypeAlias = tuple[int, int, int]
 
@@ -71,13 +71,26 @@ _LONGEST_PHRASE = max(name.count("_") for name in _SPELLINGS) + 1
 _FILLERS = {"and", "camera"}
 
 
-def read_move(action: str) -> tuple[Axes, Axes]:
-    """The translation and rotation that a cleaned action asks for. Opposites cancel."""
-    tokens = {token for part in re.split("[+,/&]", action) for token in _tokens_in(part, action)}
+def read_tokens(action: str) -> list[str]:
+    """The tokens in a cleaned action, and the keys in it that move no camera."""
+    tokens = [token for part in re.split("[+,/&]", action) for token in _tokens_in(part, action)]
     if not tokens:
         raise _unknown(action, action)
-    motions = [TOKENS[token] for token in tokens]
+    return list(dict.fromkeys(tokens))
+
+
+def read_move(action: str) -> tuple[Axes, Axes]:
+    """The translation and rotation that a cleaned action asks for. Opposites cancel."""
+    motions = [TOKENS.get(token, TOKENS["fixed"]) for token in read_tokens(action)]
     return _net([motion[0] for motion in motions]), _net([motion[1] for motion in motions])
+
+
+def ambiguous(actions: Iterable[str]) -> list[str]:
+    """The actions with a bare `left` or `right`, if keys are used too: it may be an arrow key."""
+    parts = {action: {p.strip("_") for p in re.split("[+,/&]", action)} for action in actions}
+    if not any(part and _is_chord(part) for words in parts.values() for part in words):
+        return []
+    return [action for action, words in parts.items() if words & {"left", "right"}]
 
 
 def _net(motions: list[Axes]) -> Axes:
@@ -101,6 +114,8 @@ def _tokens_in(part: str, action: str) -> Iterator[str]:
         if phrase in _RUN_TOGETHER:
             turning = any(TOKENS[_RUN_TOGETHER[phrase]][1])
             yield _RUN_TOGETHER[phrase]
+        elif phrase in OTHER_KEYS:
+            yield phrase
         elif _is_chord(phrase):
             yield from (_SPELLINGS[key] for key in phrase)
         elif phrase not in _FILLERS:

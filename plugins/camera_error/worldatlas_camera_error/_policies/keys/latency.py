@@ -35,6 +35,8 @@ def latencies(response: Response, asked: Controls, rate: float) -> dict[str, lis
             # A model that makes several frames at once may answer a little early.
             first = change - min(response.window, (change - before + 1) // 2)
             span = slice(first, min(again, change + longest + response.window))
+            if sign not in response.done[span, control]:
+                continue
             window = min(response.window, change - before, end - change)
             step = _onset(speed[span], least[span], window, rising=bool(held[change]))
             if step is not None:

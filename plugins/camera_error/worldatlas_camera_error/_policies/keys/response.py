@@ -33,6 +33,8 @@ _FEWEST_SMOOTHED = 3
 """Steps, for videos with few frames a second."""
 _HORIZON = 5.0
 """Seconds: about the length of the clips for which the benchmark chose its thresholds."""
+_NOISE = np.repeat([DISTANCE.noise, ANGLE.noise], 3)
+"""A control that never adds up to this much is not being used, unless it answers a key."""
 _LEAST_PROGRESS = np.repeat([(one.noise + one.certain) / 2 for one in (DISTANCE, ANGLE)], 3)
 """What a control must add up to within the horizon: where the benchmark half believes it."""
 _LEAST_SHARE = 0.2
@@ -60,14 +62,14 @@ class Response:
     @classmethod
     def read(cls, poses: Array, asked: Controls, rate: float) -> Self:
         """Read N poses, taken at `rate` a second, beside the N - 1 steps of the request."""
-        speeds = np.diff(np.hstack(odometry(poses)), axis=0)
+        path = np.hstack(odometry(poses))
+        speeds = np.diff(path, axis=0)
         window = max(round(_SMOOTHING * rate), _FEWEST_SMOOTHED)
         averaged, counts = _averaged(speeds, asked, window)
-        # The steps of a window add up to the difference of two noisy poses.
-        jitter = _jitter(speeds, asked) * 2**0.5 / counts[:, None]
-        least = np.maximum(
-            _LEAST_PROGRESS / min(len(speeds), _HORIZON * rate), _JITTER_MARGIN * jitter
-        )
+        slowest = _LEAST_PROGRESS / min(len(speeds), _HORIZON * rate)
+        # Any run of steps adds up to the difference of two noisy poses.
+        noise = _JITTER_MARGIN * _jitter(speeds, asked) * 2**0.5
+        least = np.maximum(slowest, noise / counts[:, None])
         for kind in (_MOVES, _TURNS):
             pace = np.abs(averaged[:, kind]).max(axis=1)
             wanted = asked[:, kind].any(axis=1)
@@ -75,7 +77,9 @@ class Response:
             share = _LEAST_SHARE * np.maximum(pace, usual)
             least[:, kind] = np.maximum(least[:, kind], share[:, None])
 
-        bar = np.where(asked * averaged > 0, least, _UNASKED * least)
+        expected = (asked * averaged > 0) & _answered(speeds, asked, slowest, noise)
+        unexpected = np.where(np.ptp(path, axis=0) > _NOISE, _UNASKED * least, np.inf)
+        bar = np.where(expected, least, unexpected)
         done = _controls(averaged, bar)
         walked = _controls(_levelled(averaged, speeds, asked), bar)
         done = np.where((walked == asked).all(axis=1, keepdims=True), walked, done)
@@ -107,9 +111,21 @@ def _averaged(speeds: Array, asked: Controls, window: int) -> tuple[Array, Array
 
 
 def _jitter(speeds: Array, asked: Controls) -> Array:
-    """The standard deviation of one pose along each control, from the bends under held keys."""
-    bends = np.diff(speeds, axis=0)[~np.diff(asked, axis=0).any(axis=1)]
+    """The standard deviation of one pose along each control, from steps under the same keys."""
+    order = np.lexsort(asked.T)
+    bends = np.diff(speeds[order], axis=0)[~np.diff(asked[order], axis=0).any(axis=1)]
     return np.median(np.abs(bends), axis=0) / _MEDIAN_BEND if len(bends) else np.zeros(6)
+
+
+def _answered(speeds: Array, asked: Controls, slowest: Array, noise: Array) -> NDArray[np.bool_]:
+    """Where a key is held whose presses, taken together, move the camera more than jitter does."""
+    answered = np.zeros(asked.shape, bool)
+    for sign in (-1, 1):
+        held = asked == sign
+        presses = (np.diff(held.astype(int), axis=0, prepend=0) > 0).sum(axis=0)
+        least = slowest * held.sum(axis=0) + noise * np.sqrt(presses)
+        answered |= held & (sign * speeds.sum(axis=0, where=held) > least)
+    return answered
 
 
 def _controls(speeds: Array, bar: Array) -> Controls:

@@ -1,5 +1,6 @@
 """A request as the benchmark understands it: word by word, dropping what it does not know."""
 
+import itertools
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -8,10 +9,11 @@ import attrs
 
 from worldatlas_core import NotApplicable, Sample, SampleError
 
-from ..._requests.action_files import NO_REQUEST, Payload, find_payload
+from ..._requests.action_files import IN_ROW, NO_REQUEST, Payload, find_payload
 from ..._requests.actions import (
     IDLE_WORDS,
     KEYS,
+    OTHER_KEYS,
     clean,
     condition_runs,
     first_of,
@@ -20,6 +22,8 @@ from ..._requests.actions import (
     positive_integer,
     read_actions,
 )
+from ..._requests.dialects import Dialect
+from ..._requests.moves import CameraRequest, dialect_advice
 
 
 @attrs.frozen
@@ -86,9 +90,57 @@ class Intents:
     source: str
     details: dict[str, Any]
     warnings: tuple[str, ...]
+    as_benchmark: bool = True
+    """False if the benchmark would not have found this request."""
+    moves: CameraRequest | None = None
+    """The same request as the strict policies read it, if they can."""
+    advice: str | None = None
+    """Names the dialect in which they could."""
 
 
-def read_intents(sample: Sample) -> Intents:
+def read_intents(sample: Sample, dialect: Dialect = "worldatlas") -> Intents:
+    """Read a request as the benchmark does, or in our own way where it would find none."""
+    if dialect != "worldatlas":
+        return _from_moves(CameraRequest.from_sample(sample, dialect))
+    try:
+        intents = _as_benchmark(sample)
+    except NotApplicable:
+        return _from_moves(CameraRequest.from_sample(sample))
+    try:
+        return attrs.evolve(intents, moves=CameraRequest.from_sample(sample))
+    except SampleError:
+        return attrs.evolve(intents, advice=dialect_advice(sample, dialect))
+
+
+def _from_moves(request: CameraRequest) -> Intents:
+    """The benchmark has no rise and no roll. Equal neighbours are joined."""
+    intents, dropped = [], []
+    timed = zip(request.moves, request.durations, strict=True)
+    for move, run in itertools.groupby(timed, key=lambda pair: pair[0]):
+        (x, rise, z), (pitch, yaw, roll) = move.translation, move.rotation
+        intent = _CAMERA_TOKENS.get(move.label) or Intent(move.label, x, z, yaw, pitch)
+        if rise or roll:
+            dropped.append(move.label)
+        if intent.translates or intent.rotates or not (rise or roll):
+            intents.append(attrs.evolve(intent, frame_count=sum(count for _, count in run)))
+    if not intents:
+        raise _none_understood(dropped, None)
+    if len({intent.frame_count for intent in intents}) == 1:
+        intents = [attrs.evolve(intent, frame_count=None) for intent in intents]
+    notes = {"dropped_tokens": list(dict.fromkeys(dropped))} if dropped else {}
+    details = {"native_camera_target_policy": "native_intended", **notes}
+    return Intents(tuple(intents), request.source, details, tuple(notes), False, request)
+
+
+def _none_understood(dropped: list[str], advice: str | None) -> SampleError:
+    return SampleError(
+        f"the policy native_intended understands none of the requested moves {dropped}. Its tokens"
+        f" are {', '.join(_CAMERA_TOKENS)}; the policy strict_intent knows more"
+        + (f". {advice}" if advice else "")
+    )
+
+
+def _as_benchmark(sample: Sample) -> Intents:
     """Take the actions beside the video or, if they give no intent, the sample's `camera_path`."""
     payload = find_payload(sample)
     intents, dropped, details = _from_payload(payload)
@@ -101,11 +153,8 @@ def read_intents(sample: Sample) -> Intents:
         source = "camera_path"
         details = {"native_camera_target_type": "camera_path_intent", "native_camera_path": path}
     dropped = list(dict.fromkeys(dropped))
-    if dropped and not intents:
-        raise SampleError(
-            f"the policy native_intended understands none of the requested moves {dropped}. Its"
-            f" tokens are {', '.join(_CAMERA_TOKENS)}; the policy strict_intent knows more"
-        )
+    if not intents and not OTHER_KEYS.issuperset(dropped):
+        raise _none_understood(dropped, dialect_advice(sample, "worldatlas"))
     if not intents:
         payload.require_objects()
         raise NotApplicable(NO_REQUEST)
@@ -114,7 +163,8 @@ def read_intents(sample: Sample) -> Intents:
     notes = {"dropped_tokens": dropped, "ignored_action_files": ignored}
     notes = {code: names for code, names in notes.items() if names}
     details = {"native_camera_target_policy": "native_intended", **details, **notes}
-    return Intents(tuple(intents), source, details, tuple(notes))
+    in_row = source == "native_action" and payload.source == IN_ROW
+    return Intents(tuple(intents), source, details, tuple(notes), not in_row)
 
 
 def _from_payload(payload: Payload) -> tuple[list[Intent], list[str], dict[str, Any]]:

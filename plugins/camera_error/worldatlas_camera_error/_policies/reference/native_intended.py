@@ -4,13 +4,17 @@ import itertools
 import math
 from typing import Any
 
+import attrs
 import numpy as np
 
 from worldatlas_core import Policy, Result, Sample, Score, VideoInfo
 
 from ..._evidence import METRIC, CameraPoses, comparison, doubts
 from ..._geometry import Array, angles_between, lengths, rotations
+from ..._hints import Hints, quirk_hints
+from ..._requests.readers import ReadsMoves
 from ..._thresholds import ANGLE, DISTANCE, Threshold, stillness
+from ..._warnings import AMBIGUOUS_ACTION
 from .boundaries import by_frame_counts, equal_intervals
 from .guides import build_guide, displacement, mean_errors, path_length, total_turn
 from .intents import Intent, Intents, read_intents
@@ -18,7 +22,8 @@ from .intents import Intent, Intents, read_intents
 ACCURACY = "native_intent_accuracy"
 
 
-class NativeIntended(Policy[CameraPoses, Intents]):
+@attrs.frozen
+class NativeIntended(ReadsMoves, Policy[CameraPoses, Intents]):
     """Scores the direction of each requested move. The score is in `details`, not in `raw`."""
 
     name = "native_intended"
@@ -29,7 +34,7 @@ class NativeIntended(Policy[CameraPoses, Intents]):
     reference = True
 
     def request(self, sample: Sample) -> Intents:
-        return read_intents(sample)
+        return read_intents(sample, self.action_dialect)
 
     def score(self, evidence: CameraPoses, request: Intents, video: VideoInfo) -> Score:
         evidence = evidence.within(video)
@@ -65,12 +70,19 @@ class NativeIntended(Policy[CameraPoses, Intents]):
             "rotation_deg": turn,
             **legacy,
         }
-        return Score(
+        score = Score(
             {key: round(value, 4) for key, value in raw.items()},
             details=request.details | {f"native_intent_{k}": v for k, v in details.items()},
             warnings=[*request.warnings, *doubts(evidence, video, needs_unit=True)],
             arrays=comparison(poses, guide),
+            official=request.as_benchmark,
         )
+        hints = self.hints(request.moves, evidence, video)
+        if request.moves:
+            hints |= quirk_hints(float(accuracy), request.moves, evidence, video)
+        if request.advice:
+            hints |= Hints((AMBIGUOUS_ACTION.code,), advice=(request.advice,))
+        return hints.added_to(score)
 
     @classmethod
     def recognizes(cls, result: Result) -> bool:

@@ -1,6 +1,7 @@
 """The benchmark's other policy: how far are the poses from true ones, after a similarity fit?"""
 
 import math
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -9,18 +10,22 @@ from worldatlas_core import NotApplicable, Policy, Result, Sample, SampleError, 
 
 from ..._evidence import METRIC, CameraPoses, comparison
 from ..._geometry import Array, align_orientations, centres, nearest_rotation, transform
-from ..._pose_files import Convention
+from ..._hints import Request, quirk_hints
+from ..._normalizations import GeometricMean
+from ..._requests.moves import CameraRequest, Move, dialect_advice
+from ..._requests.readers import ReadsRequests
 from ..._requests.true_poses import TruePoses, pairing, spanned_frames
+from ..._requests.vocabulary import TOKENS
 from ..._settings import positive
 from .guides import mean_errors
 from .native_intended import NativeIntended
-from .synthetic_path import known_tokens, synthetic_path
+from .synthetic_path import known_tokens, path_of_moves, synthetic_path
 
 _TINY = 1e-12
 
 
 @attrs.frozen
-class PoseGt(Policy[CameraPoses, TruePoses | tuple[str, ...]]):
+class PoseGt(ReadsRequests, Policy[CameraPoses, Request | tuple[str, ...]]):
     """Compares with `gt_poses`, or else with a path made from the tokens of `camera_path`."""
 
     name = "pose_gt"
@@ -30,24 +35,44 @@ class PoseGt(Policy[CameraPoses, TruePoses | tuple[str, ...]]):
     reference = True
 
     gt_scale: float = attrs.field(default=1.0, validator=positive)
-    gt_convention: Convention | None = None
 
-    def request(self, sample: Sample) -> TruePoses | tuple[str, ...]:
+    def request(self, sample: Sample) -> Request | tuple[str, ...]:
         try:
-            return TruePoses.from_sample(sample, self.gt_convention)
+            return self.true_poses(sample)
         except NotApplicable as absent:
-            if tokens := known_tokens(sample.items("camera_path")):
-                return tokens
+            path = sample.items("camera_path")
+            if self.action_dialect != "worldatlas" or (sample.items("actions") and not path):
+                return self.moves(sample)
+            try:
+                if tokens := known_tokens(path):
+                    return tokens
+            except SampleError as error:
+                remedy = dialect_advice(sample, self.action_dialect)
+                raise SampleError(f"{error}. {remedy}" if remedy else str(error)) from None
             raise NotApplicable(f"{absent}, or a `camera_path`") from None
 
     def score(
-        self, evidence: CameraPoses, request: TruePoses | tuple[str, ...], video: VideoInfo
+        self, evidence: CameraPoses, request: Request | tuple[str, ...], video: VideoInfo
     ) -> Score:
         evidence = evidence.within(video)
-        if not isinstance(request, TruePoses):
-            path = synthetic_path(request, spanned_frames(evidence, video)[0])
-            source = {"camera_pose_source": "synthetic_camera_path", "camera_path": list(request)}
-            request = TruePoses(path, details=dict(source))
+        count = spanned_frames(evidence, video)[0]
+        if isinstance(request, TruePoses):
+            score = self._against(request, evidence, video)
+        elif isinstance(request, CameraRequest):
+            labels = [move.label for move in request.moves]
+            score = self._against(_made_up(path_of_moves(request, count), labels), evidence, video)
+            score = attrs.evolve(score, official=False)
+        else:
+            score = self._against(
+                _made_up(synthetic_path(request, count), request), evidence, video
+            )
+            moves = tuple(Move(token, *TOKENS[token]) for token in request)
+            request = CameraRequest(moves, (1,) * len(moves))
+        usual = GeometricMean().normalize(score.raw, {})
+        hints = self.hints(request, evidence, video) | quirk_hints(usual, request, evidence, video)
+        return hints.added_to(score)
+
+    def _against(self, request: TruePoses, evidence: CameraPoses, video: VideoInfo) -> Score:
         # Rounding to float32, as the benchmark's files do, can decide whether a path is a line.
         poses, truth = (
             path.astype(np.float32).astype(float) for path in request.paired_with(evidence, video)
@@ -79,6 +104,11 @@ class PoseGt(Policy[CameraPoses, TruePoses | tuple[str, ...]]):
     @classmethod
     def recognizes(cls, result: Result) -> bool:
         return not NativeIntended.recognizes(result)
+
+
+def _made_up(path: Array, tokens: Sequence[str]) -> TruePoses:
+    source = {"camera_pose_source": "synthetic_camera_path", "camera_path": list(tokens)}
+    return TruePoses(path, details=dict(source))
 
 
 @attrs.frozen(eq=False)

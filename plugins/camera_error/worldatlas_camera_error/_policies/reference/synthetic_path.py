@@ -1,6 +1,8 @@
 """The path that the benchmark takes as true for a list of camera tokens."""
 
 import difflib
+import functools
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +11,8 @@ from worldatlas_core import SampleError
 
 from ..._geometry import Array, X, Y, Z, about_axis, interpolate, make_poses
 from ..._requests.actions import clean
+from ..._requests.moves import CameraRequest
+from ..._requests.vocabulary import read_tokens
 from .boundaries import equal_intervals
 
 
@@ -61,8 +65,23 @@ def known_tokens(camera_path: Sequence[object]) -> tuple[str, ...]:
 
 def synthetic_path(tokens: Sequence[str], count: int) -> Array:
     """Take one step for each token, and join the ends by straight lines."""
-    keys = [_shift()]
-    for token in tokens:
-        keys.append(keys[-1] @ _STEPS[token])
-    frames = np.array(equal_intervals(len(tokens), count), dtype=float)
-    return interpolate(np.stack(keys), frames, np.arange(count, dtype=float))
+    return _joined([_STEPS[token] for token in tokens], equal_intervals(len(tokens), count))
+
+
+def path_of_moves(request: CameraRequest, count: int) -> Array:
+    """As `synthetic_path`. The longest move takes a whole step, and others their share of one."""
+    steps = []
+    for move, duration in zip(request.moves, request.durations, strict=True):
+        parts = [_STEPS[token] for token in read_tokens(move.label) if token in _STEPS]
+        ends = np.stack([_shift(), functools.reduce(np.matmul, parts, _shift())])
+        share = np.array([duration / max(request.durations)])
+        steps.append(interpolate(ends, np.array([0.0, 1.0]), share)[0])
+    if len(set(request.durations)) == 1:
+        return _joined(steps, equal_intervals(len(steps), count))
+    elapsed = np.cumsum([0, *request.durations])
+    return _joined(steps, (elapsed * (count - 1) / elapsed[-1]).tolist())
+
+
+def _joined(steps: list[Array], frames: Sequence[float]) -> Array:
+    keys = np.stack(list(itertools.accumulate(steps, np.matmul, initial=_shift())))
+    return interpolate(keys, np.array(frames, float), np.arange(round(frames[-1]) + 1, dtype=float))

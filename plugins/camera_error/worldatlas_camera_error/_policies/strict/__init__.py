@@ -4,7 +4,8 @@ from typing import Any
 
 from worldatlas_core import Policy
 
+from .either import Strict
 from .intent import StrictIntent
 from .pose import StrictPose
 
-STRICT_POLICIES: list[type[Policy[Any, Any]]] = [StrictIntent, StrictPose]
+STRICT_POLICIES: list[type[Policy[Any, Any]]] = [Strict, StrictIntent, StrictPose]

@@ -1,33 +1,18 @@
-"""Did the camera make each requested move, steadily, and do nothing else?"""
-
-import math
-from collections.abc import Sequence
-from typing import Any
+"""The policy `strict_intent`."""
 
 import attrs
-import numpy as np
 
 from worldatlas_core import Policy, Sample, Score, VideoInfo
 
 from ..._evidence import METRIC, CameraPoses, comparison, doubts
-from ..._geometry import Array, accumulate, follow, lengths, odometry
-from ..._requests.moves import CameraRequest, Segment
-from ..._requests.vocabulary import Axes
-from ..._thresholds import ANGLE, DISTANCE, Threshold, stillness
-from .measures import (
-    agreement,
-    purity_of_rotation,
-    purity_of_translation,
-    reach,
-    require_motion_possible,
-)
-
-_HANDOVER = 0.1
-"""The share of a segment, next to each change of move, in which the camera may do either."""
-_FEWEST_STEPS_TO_TRIM = 4
+from ..._fits.measures import require_motion_possible
+from ..._fits.moves import fit_moves
+from ..._requests.moves import CameraRequest
+from ..._requests.readers import ReadsMoves
 
 
-class StrictIntent(Policy[CameraPoses, CameraRequest]):
+@attrs.frozen
+class StrictIntent(ReadsMoves, Policy[CameraPoses, CameraRequest]):
     """Scores every step against the move that was asked for at the time."""
 
     name = "strict_intent"
@@ -35,189 +20,27 @@ class StrictIntent(Policy[CameraPoses, CameraRequest]):
     version = "strict_intent_v1"
 
     def request(self, sample: Sample) -> CameraRequest:
-        return CameraRequest.from_sample(sample)
+        return self.moves(sample)
 
     def score(self, evidence: CameraPoses, request: CameraRequest, video: VideoInfo) -> Score:
         evidence = evidence.within(video)
         poses = evidence.poses
         require_motion_possible(poses)
-        requested = request.segments(len(poses))
-        moved, turned = odometry(poses)
-        parts = [_Part.cut(s, moved, turned) for s in requested if s.end - s.start > 1]
-        records = _judge(parts)
-
-        steps = np.array([part.steps for part in parts])
-        scores = np.array([record["segment_score"] for record in records])
-        moving = np.array([not part.idle for part in parts])
-        # Standing still is free, so it earns only as much as the moves around it did.
-        if moving.any():
-            scores[~moving] *= np.average(scores[moving], weights=steps[moving])
+        fit = fit_moves(poses, request)
 
         warnings = doubts(evidence, video, needs_unit=True)
-        if len(parts) < len(requested):
+        if fit.skips_moves:
             warnings.append("too_few_frames")
-        if moving.any() and stillness(reach(moved), reach(turned)) == 1:
+        if fit.motionless:
             warnings.append("no_motion")
-        return Score(
-            float(np.average(scores, weights=steps)),
+        score = Score(
+            fit.score,
             details={
                 "scoring_version": self.version,
                 "request_source": request.source,
-                "segments": records,
+                "segments": fit.records,
             },
             warnings=warnings,
-            arrays=comparison(poses, _guide(parts, poses)),
+            arrays=comparison(poses, fit.guide(poses)),
         )
-
-
-@attrs.frozen(eq=False)
-class _Motion:
-    """The translation or the rotation of one segment, as odometry."""
-
-    path: Array
-    direction: Array
-    """The unit vector that was asked for, or zeros."""
-    progress: float
-    """How far it went that way, had it kept its speed through the handovers."""
-
-    @classmethod
-    def along(cls, axes: Axes, path: Array, steps: int) -> "_Motion":
-        direction = np.array(axes) / max(math.hypot(*axes), 1)
-        return cls(
-            path, direction, float((path[-1] - path[0]) @ direction) * steps / (len(path) - 1)
-        )
-
-    @property
-    def wanted(self) -> bool:
-        return bool(self.direction.any())
-
-    def heading(self) -> float:
-        """How well it follows a straight line in the right direction, at an even speed."""
-        return agreement(self.path, np.arange(len(self.path))[:, None] * self.direction)
-
-    def continuity(self) -> float:
-        """1, falling to 0 as a single step comes to make up all of the way forward."""
-        forward = np.diff(self.path @ self.direction).clip(min=0)
-        allowed = max(1 / 3, 3 / len(forward))
-        if allowed >= 1 or not forward.any():
-            return 1.0
-        return min(1.0, float(1 - forward.max() / forward.sum()) / (1 - allowed))
-
-    def ideal_steps(self, count: int, least: float) -> Array:
-        """Equal steps in the right direction, as long as its own or at least `least`."""
-        speed = float(lengths(self.path[-1] - self.path[0])) / (len(self.path) - 1)
-        return np.tile(self.direction * max(speed, least), (count, 1))
-
-
-@attrs.frozen(eq=False)
-class _Part:
-    """A segment of at least one step, without its handovers."""
-
-    segment: Segment
-    steps: int
-    translation: _Motion
-    rotation: _Motion
-
-    @classmethod
-    def cut(cls, segment: Segment, moved: Array, turned: Array) -> "_Part":
-        steps = segment.end - segment.start - 1
-        margin = math.ceil(_HANDOVER * steps) if steps >= _FEWEST_STEPS_TO_TRIM else 0
-        judged = slice(
-            segment.start + margin * (segment.start > 0),
-            segment.end - margin * (segment.end < len(moved)),
-        )
-        return cls(
-            segment,
-            steps,
-            _Motion.along(segment.move.translation, moved[judged], steps),
-            _Motion.along(segment.move.rotation, turned[judged], steps),
-        )
-
-    @property
-    def idle(self) -> bool:
-        return not (self.translation.wanted or self.rotation.wanted)
-
-
-@attrs.frozen
-class _Pool:
-    """All the segments that ask for one kind of motion, or for none, taken together.
-
-    A request that changes every few frames has segments too short to cross a threshold. Each is
-    credited with what its speed would add up to over the pool, but no more than the pool's total,
-    in which noise cancels.
-    """
-
-    total: float
-    steps: int
-
-    def credit(self, own: float, steps: int) -> float:
-        return max(own, min(self.total, own * self.steps / steps))
-
-
-def _pool(parts: Sequence[_Part], kind: str, *, idle: bool) -> _Pool:
-    members = [part for part in parts if (part.idle if idle else getattr(part, kind).wanted)]
-    motions: list[_Motion] = [getattr(part, kind) for part in members]
-    if idle and motions:
-        total = reach(accumulate(np.concatenate([np.diff(m.path, axis=0) for m in motions])))
-    else:
-        total = sum(motion.progress for motion in motions)
-    return _Pool(total, sum(part.steps for part in members))
-
-
-_KINDS: dict[str, Threshold] = {"translation": DISTANCE, "rotation": ANGLE}
-
-
-def _judge(parts: Sequence[_Part]) -> list[dict[str, Any]]:
-    """Return the record of each segment."""
-    moving = {kind: _pool(parts, kind, idle=False) for kind in _KINDS}
-    idle = {kind: _pool(parts, kind, idle=True) for kind in _KINDS}
-    return [
-        {
-            "label": part.segment.move.label,
-            "start_frame": part.segment.start,
-            "end_frame": part.segment.end,
-            **(_judge_idle(part, idle) if part.idle else _judge_move(part, moving)),
-        }
-        for part in parts
-    ]
-
-
-def _judge_idle(part: _Part, pools: dict[str, _Pool]) -> dict[str, float]:
-    drifts = {
-        f"{kind}_drift": pool.credit(reach(getattr(part, kind).path), part.steps)
-        for kind, pool in pools.items()
-    }
-    return drifts | {"segment_score": stillness(*drifts.values())}
-
-
-def _judge_move(part: _Part, pools: dict[str, _Pool]) -> dict[str, float]:
-    record, scores = {}, []
-    for kind, threshold in _KINDS.items():
-        motion: _Motion = getattr(part, kind)
-        if not motion.wanted:
-            record[f"{kind}_drift"] = reach(motion.path)
-            continue
-        factors = {
-            f"{kind}_amount": threshold.confidence(pools[kind].credit(motion.progress, part.steps)),
-            f"{kind}_heading": motion.heading(),
-            f"{kind}_continuity": motion.continuity(),
-        }
-        record |= {f"{kind}_progress": motion.progress, **factors}
-        scores.append(math.prod(factors.values()))
-    purity = 1.0
-    if not part.rotation.wanted:
-        purity = purity_of_translation(part.translation.progress, record["rotation_drift"])
-    elif not part.translation.wanted:
-        purity = purity_of_rotation(part.rotation.progress, record["translation_drift"])
-    return record | {"purity": purity, "segment_score": min(scores) * purity}
-
-
-def _guide(parts: Sequence[_Part], poses: Array) -> Array:
-    """For the report: each move done well from where its segment starts, at the size it had."""
-    guide = poses.copy()
-    for part in parts:
-        steps = part.translation.ideal_steps(part.steps, DISTANCE.certain / (len(poses) - 1))
-        turns = part.rotation.ideal_steps(part.steps, ANGLE.certain / (len(poses) - 1))
-        start, end = part.segment.start, part.segment.end
-        guide[start + 1 : end] = follow(poses[start], steps, turns)[1:]
-    return guide
+        return self.hints(request, evidence, video).added_to(score)

@@ -1,4 +1,4 @@
-"""Measures of a path that both strict policies use. A path is N x 3: positions or angles."""
+"""Measures of a path that both fits use. A path is N x 3: positions or angles."""
 
 import math
 
@@ -6,8 +6,15 @@ import numpy as np
 
 from worldatlas_core import SampleError
 
-from ..._geometry import Array, lengths
-from ..._thresholds import ANGLE, DISTANCE
+from .._geometry import Array, lengths
+from .._thresholds import ANGLE, DISTANCE, Threshold
+
+_STRETCHES = 8
+"""Parts of a video that are judged one by one. Each is long enough for its motion to beat noise."""
+_PACE = Threshold(0.05, 0.3)
+"""Shares of the true pace. A move that eases in keeps a third of it in its first stretch."""
+_SLOW = 0.2
+"""Share of the fastest true stretch. Slower ones weigh less, and a pause weighs nothing."""
 
 
 def require_motion_possible(poses: Array) -> None:
@@ -31,6 +38,21 @@ def agreement(path: Array, ideal: Array) -> float:
     if together <= 0 or reach(path) < 1e-9:
         return 0.0
     return min(1.0, (together / float(np.linalg.norm(x)) / float(np.linalg.norm(y))) ** 2)
+
+
+def coverage(path: Array, ideal: Array) -> float:
+    """The share of the time in which a path advances while `ideal`, in the same unit, does.
+
+    Agreement weighs motion by its size, so it barely notices that a small move was left out.
+    """
+    ends = np.unique(np.linspace(0, len(path) - 1, _STRETCHES + 1).round().astype(int))
+    made, wanted = np.diff(path[ends], axis=0), np.diff(ideal[ends], axis=0)
+    sizes = lengths(wanted)
+    if not (moving := sizes > 0).any():
+        return 1.0
+    paces = np.sum(made * wanted, axis=1)[moving] / sizes[moving] ** 2
+    weights = (np.diff(ends) * np.minimum(sizes / sizes.max(), _SLOW))[moving]
+    return float(np.average([_PACE.confidence(pace) for pace in paces], weights=weights))
 
 
 def purity_of_translation(distance: float, stray_angle: float) -> float:

@@ -1,0 +1,120 @@
+"""How much of the true camera motion does a path reproduce?"""
+
+import attrs
+import numpy as np
+
+from .._geometry import (
+    Array,
+    align_orientations,
+    centres,
+    lengths,
+    nearest_rotation,
+    odometry,
+    rotation_vectors,
+    rotations,
+    transform,
+)
+from .._thresholds import ANGLE, DISTANCE, stillness
+from .measures import agreement, coverage, purity_of_rotation, reach
+
+_LEAST_SPREAD = ANGLE.noise / 2
+"""True orientations that spread less about their mean, in degrees, are not turning."""
+_LEAST_TOLERANCE = 5.0
+"""The error in degrees that costs a moving camera its score, if the true one turns little."""
+_FEWEST_TO_TELL_JITTER = 8
+
+
+@attrs.frozen(eq=False)
+class PathFit:
+    """A path, judged against a true camera that is `moving`, only `turning`, or `still`."""
+
+    true_motion: str
+    translation: float
+    rotation: float
+    aligned: Array
+    """The path, with its world rotated onto the true one."""
+    rotation_error: float
+    """The RMS angle that remains, in degrees."""
+
+    @property
+    def score(self) -> float:
+        return self.translation * self.rotation
+
+
+def fit_path(
+    poses: Array, truth: Array, whole_truth: Array, *, unit_known: bool, from_moves: bool = False
+) -> PathFit:
+    """Judge paired poses. `whole_truth` is not resampled, so it still shows its own jitter."""
+    turned = transform(poses, 1.0, align_orientations(poses, truth), np.zeros(3))
+    fits = []
+    if _beyond_rounding(centres(truth), 1e-12):
+        fits.append(_against_moving(turned, truth, unit_known, from_moves))
+    if not fits or (not from_moves and _could_be_jitter(centres(whole_truth))):
+        fits.append(_against_resting(turned, truth))
+    return max(fits, key=lambda fit: fit.score)
+
+
+def _against_moving(poses: Array, truth: Array, unit_known: bool, from_moves: bool) -> PathFit:
+    path, true_path = centres(poses), centres(truth)
+    amount = DISTANCE.confidence(reach(path)) if unit_known or from_moves else 1.0
+    if shape := agreement(path, true_path):
+        shape = min(shape, coverage(path * _extent(true_path) / _extent(path), true_path))
+    spread = _spread(truth)
+    # A turn that was asked for by name is deliberate, however small.
+    deliberate = spread >= (_LEAST_SPREAD if from_moves else _LEAST_TOLERANCE)
+    error = _error(poses, truth)
+    rotation = _turning(poses, truth) if deliberate else _within(error, _LEAST_TOLERANCE)
+    return PathFit("moving", amount * shape, rotation, poses, error)
+
+
+def _against_resting(poses: Array, truth: Array) -> PathFit:
+    """The true centres give no scale, so drift is judged in the recovered poses' own unit."""
+    drift, error = reach(centres(poses)), _error(poses, truth)
+    if _spread(truth) < _LEAST_SPREAD:
+        # Less what the true camera turned, which is small here but need not be nothing.
+        stray = reach(odometry(poses)[1] - odometry(truth)[1])
+        return PathFit("still", stillness(drift, 0), stillness(0, stray), poses, error)
+    purity = purity_of_rotation(reach(odometry(truth)[1]), drift)
+    return PathFit("turning", purity, _turning(poses, truth), poses, error)
+
+
+def _turning(poses: Array, truth: Array) -> float:
+    """Score the orientations against a camera that is meant to turn."""
+    closeness = _within(_error(poses, truth), _spread(truth))
+    return min(closeness, coverage(odometry(poses)[1], odometry(truth)[1]))
+
+
+def _within(error: float, tolerance: float) -> float:
+    return max(0.0, 1 - (error / tolerance) ** 2)
+
+
+def _error(poses: Array, truth: Array) -> float:
+    return _rms(_angles(poses, rotations(truth)))
+
+
+def _extent(path: Array) -> float:
+    return _rms(lengths(path - path.mean(axis=0)))
+
+
+def _spread(poses: Array) -> float:
+    """The error that a camera which never turns would make."""
+    return _rms(_angles(poses, nearest_rotation(rotations(poses).sum(axis=0))))
+
+
+def _angles(poses: Array, others: Array) -> Array:
+    return lengths(rotation_vectors(rotations(poses), others))
+
+
+def _rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _beyond_rounding(path: Array, precision: float) -> bool:
+    return reach(path) > precision * float(np.abs(path).max())
+
+
+def _could_be_jitter(path: Array) -> bool:
+    """Whether successive points are about as far apart as any two. It holds in every unit."""
+    if len(path) < _FEWEST_TO_TELL_JITTER:
+        return not _beyond_rounding(path, 1e-5)
+    return _rms(lengths(np.diff(path, axis=0))) > _extent(path)

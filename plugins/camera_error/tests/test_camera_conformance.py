@@ -87,7 +87,18 @@ def test_actions(case, tmp_path):
     assert about_request == case["details"]
 
 
-@cases("actions", lambda case: not case["intents"])
+JUMPS = ("word:jump", "payload:unknown_key_not_skipped")
+
+
+@cases("actions", lambda case: case["id"] in JUMPS)
+def test_a_key_that_moves_no_camera_is_passed_over_here(case, tmp_path):
+    """The benchmark gives up on such a request."""
+    details = judge("native_intended", motion(), sample_of(case, tmp_path)).details
+    assert details["ignored_keys"] == ["jump"]
+    assert [segment["translation"] for segment in details["native_intent_segments"]] == [None]
+
+
+@cases("actions", lambda case: not case["intents"] and case["id"] not in JUMPS)
 def test_actions_without_a_usable_request(case, tmp_path):
     with pytest.raises(NotApplicable if case["id"] == "path_empty" else SampleError):
         judge("native_intended", motion(), sample_of(case, tmp_path))

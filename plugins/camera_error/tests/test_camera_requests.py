@@ -53,7 +53,7 @@ def test_spellings(spelling, tokens):
     assert request_for(spelling).moves == request_for(tokens).moves
 
 
-@pytest.mark.parametrize("word", ["jump", "w+jump", "sad", "walk", "up", "+", "look up left", "3"])
+@pytest.mark.parametrize("word", ["sad", "walk", "up", "+", "look up left", "3"])
 def test_unknown_and_ambiguous_words_are_refused(word):
     with pytest.raises(SampleError, match=r"nearest known|ambiguous"):
         request_for(word)

@@ -128,3 +128,12 @@ def test_true_poses_far_from_the_origin_still_move():
     on_the_map = poses_from(centres=(450_000, 5_400_000, 300)) @ performed("move_left")
     assert against(performed("move_left"), on_the_map) == pytest.approx(1)
     assert against(motion(), on_the_map) == 0
+
+
+@pytest.mark.parametrize("first", ["push_in", "move_left", "pan_left"])
+@pytest.mark.parametrize("second", ["pull_out", "move_right", "pan_right", "tilt_up"])
+def test_skipping_the_second_of_two_moves_loses_nearly_half(first, second):
+    truth = chain(performed(first, 25), performed(second, 25))
+    skipped = chain(performed(first, 25), performed("fixed", 25))
+    assert judge("strict_pose", truth, gt_poses=truth).raw > 0.99
+    assert judge("strict_pose", skipped, gt_poses=truth).raw <= 0.6

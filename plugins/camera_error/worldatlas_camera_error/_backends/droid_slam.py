@@ -49,8 +49,12 @@ class DroidSlam(Backend[CameraPoses]):
 
     def measure(self, frames: Iterator[Frame], context: Context) -> CameraPoses:
         checkout = self._checkout()
-        intrinsics = [repr(value) for value in context.inputs.get("intrinsics") or ()]
+        given = context.inputs.get("intrinsics") or ()
+        intrinsics = [repr(value) for value in given]
+        details: dict[str, object] = (
+            {"intrinsics": list(given), "intrinsics_source": "given"} if given else {}
+        )
         with start_job(checkout, frames, context, self.time_limit) as job:
             result = job.scratch / "trajectory.npy"
             job.run(_DRIVER, job.frames, checkout.root / "droid.pth", result, *intrinsics, done=0.1)
-            return as_evidence(job.read_poses(result, "camera_to_world"), self.pose_scale, {})
+            return as_evidence(job.read_poses(result, "camera_to_world"), self.pose_scale, details)

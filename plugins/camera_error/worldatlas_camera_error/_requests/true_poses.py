@@ -52,11 +52,14 @@ class TruePoses:
         own = found.keyframes is not None
         return cls(found.poses, found.times, found.frames, details, pairing, of_this_video=own)
 
-    def paired_with(self, evidence: CameraPoses, video: VideoInfo) -> tuple[Array, Array]:
+    def paired_with(
+        self, evidence: CameraPoses, video: VideoInfo, *, bridge_gaps: bool = True
+    ) -> tuple[Array, Array]:
         """Return recovered and true poses, one for one.
 
         They are paired by frame if that is known, or else by time if both have times. Otherwise
-        the true poses span the whole video.
+        the true poses span the whole video. Without `bridge_gaps`, a pose that has no true one at
+        its own time is left out, as evo does, unless fewer than two would remain.
         """
         evidence = evidence.within(video)
         count, kept = spanned_frames(evidence, video)
@@ -81,8 +84,10 @@ class TruePoses:
         nearest = self.times[
             np.interp(wanted, self.times, range(len(self.times))).round().astype(int)
         ]
-        wanted = np.where(np.abs(nearest - wanted) <= _TIME_SLACK, nearest, wanted)
-        return evidence.poses[inside], interpolate(self.poses, self.times, wanted)
+        near = np.abs(nearest - wanted) <= _TIME_SLACK
+        used = slice(None) if bridge_gaps or near.sum() < 2 else near
+        wanted = np.where(near, nearest, wanted)[used]
+        return evidence.poses[inside][used], interpolate(self.poses, self.times, wanted)
 
     def frames_in(self, video: VideoInfo) -> Array | None:
         """The frame of the video that each pose belongs to, unless they merely span it."""

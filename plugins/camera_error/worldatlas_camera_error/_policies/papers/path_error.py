@@ -51,7 +51,7 @@ class PathError(ReadsRequests, Policy[CameraPoses, TruePoses]):
 
     def score(self, evidence: CameraPoses, request: TruePoses, video: VideoInfo) -> Score:
         evidence = evidence.within(video)
-        poses, truth = request.paired_with(evidence, video)
+        poses, truth = request.paired_with(evidence, video, bridge_gaps=False)
         if len(poses) < 2:
             raise SampleError(f"{self.metric} needs at least two poses")
         poses, truth = _from_first(poses), _from_first(truth)

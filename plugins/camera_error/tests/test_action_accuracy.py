@@ -98,7 +98,9 @@ def test_latency_is_found_to_within_a_frame(delay, jitter):
     details = respond(KEYS, 20, delay=delay, jitter=jitter, fps=16).details
     assert details["latency_frames"] == delay
     assert details["latency_ms"] == delay * 62.5
-    assert [*details["latency_frames_per_move"].values()] == pytest.approx([delay] * 7, abs=1)
+    # A response in the last two frames is shorter than the smoothing, and is not timed.
+    timed = 6 if delay == 18 else 7
+    assert [*details["latency_frames_per_move"].values()] == pytest.approx([delay] * timed, abs=1)
 
 
 def test_latency_of_a_release_a_slow_start_and_no_change():

@@ -131,17 +131,17 @@ def test_each_video_gets_a_scene_name_of_its_own(root):
 
 
 @pytest.mark.parametrize(
-    ("fields", "lens"),
+    ("fields", "lens", "hints"),
     [
-        ({}, "591.0 443.0 295.5 221.5"),
-        ({"intrinsics": "32, 32, 16, 12"}, "295.5 295.3 147.8 110.8"),
+        ({}, "591.0 443.0 295.5 221.5", []),
+        ({"intrinsics": "32, 32, 16, 12"}, "295.5 295.3 147.8 110.8", ["intrinsics_suspect"]),
     ],
 )
-def test_droid_slam_keeps_its_axes(fields, lens, root, tmp_path):
+def test_droid_slam_keeps_its_axes(fields, lens, hints, root, tmp_path):
     out = tmp_path / "run"
     result = score("droid_slam", install("droid_slam", root), out, **fields)
     np.testing.assert_allclose(np.load(out / result.details["poses_file"]), EXPECTED, atol=1e-6)
-    assert result.warnings == ("pose_scale_unset",)
+    assert set(result.warnings) == {"pose_scale_unset", *hints}
     assert f"size 440 584 intrinsics {lens}" in log_in(out)
 
 

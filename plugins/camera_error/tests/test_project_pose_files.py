@@ -7,7 +7,9 @@ import zipfile
 import numpy as np
 import pytest
 from camera_paths import jittered, performed, poses_from, run_on_frames, winding
+from estimated_paths import estimated
 from pose_writers import vectors
+from rendered_scenes import camera_path, render
 
 from worldatlas_camera_error._pose_files import read_poses
 from worldatlas_camera_error._pose_files.formats import MAX_POSES
@@ -148,7 +150,8 @@ def test_a_video_that_follows_only_the_first_poses(footage, policy):
     fields = {"poses": np.load(file)[:161], "gt_poses": file}
     squeezed = run_on_frames(161, {"policy": policy}, **fields)
     assert "pose_count_mismatch" in squeezed.warnings
-    assert all(word in " ".join(squeezed.advice) for word in ("961", "161", "per_frame"))
+    words = (str(len(np.load(file))), "161", "per_frame")
+    assert all(word in " ".join(squeezed.advice) for word in words)
     paired = run_on_frames(161, {"policy": policy, "gt_pairing": "per_frame"}, **fields)
     assert paired.normalized > 0.99 > squeezed.normalized
     assert "pose_count_mismatch" not in paired.warnings
@@ -162,8 +165,8 @@ def test_true_poses_that_do_span_the_video_get_no_hint():
 
 @pytest.mark.parametrize(("size", "suspect"), [(1, False), (2, True), (0.5, True)])
 def test_intrinsics_of_another_size_are_pointed_out(size, suspect):
-    lens = [size * number for number in (60, 60, 32, 24)]
-    result = run_on_frames(3, {"backend": "geometric"}, camera_path="fixed", intrinsics=lens)
+    lens = [size * number for number in (307, 307, 192, 128)]
+    result, _ = estimated(render(camera_path(["fixed"], 3))[0], intrinsics=lens)
     assert ("intrinsics_suspect" in result.warnings) == suspect
 
 

@@ -15,7 +15,7 @@ BENCHMARK_QUIRK = WarningCode(
 CONVENTION_SUSPECT = WarningCode(
     "convention_suspect",
     "The camera's path fits badly as its pose file was read, and well in another convention.",
-    "Use the settings in `details.suggested_settings`, unless the camera really went the wrong way.",
+    "Use the settings in `details.suggested_settings`, unless the camera did go the wrong way.",
 )
 INTRINSICS_SUSPECT = WarningCode(
     "intrinsics_suspect",

@@ -41,6 +41,9 @@ _LEAST_SHARE = 0.2
 """Of the camera's speed. An estimator's heading is off by up to this much, or 11 degrees."""
 _JITTER_MARGIN = 2.0
 """Standard deviations of the jitter in an averaged speed."""
+_ANSWER_MARGIN = 2.0
+"""How many times that margin all presses of a key must pass together. One false answer would
+make a frozen camera look alive, so it is held to four standard deviations."""
 _UNASKED = 2.0
 """Motion that was not asked for must be this many times as clear: 22 degrees off the heading,
 which is halfway to the next diagonal."""
@@ -123,7 +126,7 @@ def _answered(speeds: Array, asked: Controls, slowest: Array, noise: Array) -> N
     for sign in (-1, 1):
         held = asked == sign
         presses = (np.diff(held.astype(int), axis=0, prepend=0) > 0).sum(axis=0)
-        least = slowest * held.sum(axis=0) + noise * np.sqrt(presses)
+        least = slowest * held.sum(axis=0) + _ANSWER_MARGIN * noise * np.sqrt(presses)
         answered |= held & (sign * speeds.sum(axis=0, where=held) > least)
     return answered
 

@@ -1,7 +1,8 @@
 """Time the `sea_raft` backend beside WorldScore's AEPE metric, on the same stand-in weights.
 
-Both score the same PNG files in float32, each in a process of its own, taking turns. The best
-round of each counts. The exit status is 1 if their scores disagree.
+Both score the same PNG files, each in a process of its own, taking turns. The best round of each
+counts. WorldScore runs as it ships: in float32 on a CPU, and in float16 and TF32 on a GPU. The exit
+status is 1 if their scores disagree.
 """
 
 import argparse
@@ -25,7 +26,8 @@ from torch.utils.flop_counter import FlopCounterMode
 from worldatlas_core import Context
 from worldatlas_core.testing import render_clip
 from worldatlas_flow_aepe._backends.sea_raft.backend import SeaRaft
-from worldatlas_flow_aepe._backends.sea_raft.devices import choose_device, true_float32
+from worldatlas_flow_aepe._backends.sea_raft.devices import choose_device
+from worldatlas_flow_aepe._backends.sea_raft.precision import true_float32
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYOUT = ROOT / "plugins/flow_aepe/tests/conformance/sea_raft.layout.json"
@@ -60,20 +62,18 @@ def load_worldscore(options, scratch):
     base = sys.modules["worldscore.benchmark.metrics.base_metrics"] = types.ModuleType("base")
     base.BaseMetric = BaseMetric
     sys.dont_write_bytecode = True
-    warnings.filterwarnings("ignore", "torch.meshgrid")
+    warnings.filterwarnings("ignore", "torch.meshgrid|.*CUDA is not available")
     sys.path.insert(0, str(options.checkout / THIRD_PARTY / "SEA-RAFT"))
     from core.extractor import ResNetFPN
 
     # It would fetch ImageNet weights through torchvision, only to load the checkpoint over them.
     ResNetFPN._init_weights = lambda self, args: None
-    # On a GPU it would compute in float16.
-    torch.amp.autocast = lambda device_type: contextlib.nullcontext()
     module = runpy.run_path(str(options.checkout / THIRD_PARTY / "flow_aepe_metrics.py"))
     with contextlib.chdir(scratch):
         metric = module["OpticalFlowAverageEndPointErrorMetric"]()
 
     def score(files):
-        with contextlib.redirect_stdout(io.StringIO()), true_float32():
+        with contextlib.redirect_stdout(io.StringIO()):
             return metric._compute_scores(files)
 
     return score
@@ -132,10 +132,13 @@ def machine_rates(options):
             seconds.append(clock(options) - began)
         return 2 * products / min(seconds) / 1e9
 
-    with true_float32():
+    with true_float32(device):
         return (
             rate(lambda: matrix @ matrix, side**3),
-            rate(lambda: torch.conv2d(image, kernel, padding=1), image.numel() * 9 * 256),
+            rate(
+                lambda: torch.conv2d(image, kernel, None, 1, padding=1, groups=1),
+                image.numel() * 9 * 256,
+            ),
         )
 
 
@@ -190,9 +193,11 @@ def main():
             contenders[name].submit(start, load, options, scratch).result()
 
         scores, seconds = {}, dict.fromkeys(contenders, float("inf"))
+        first_calls = {}
         for _ in range(options.rounds):
             for name, process in contenders.items():
                 scores[name], taken = process.submit(run_round, options, files).result()
+                first_calls.setdefault(name, taken)
                 seconds[name] = min(seconds[name], taken)
 
         product_rate, convolution_rate = machine_rates(options)
@@ -214,8 +219,10 @@ def main():
             )
 
     difference = abs(scores["sea_raft"] / scores["WorldScore"] - 1)
-    allowed = TOLERANCES[options.precision]
+    theirs = "float32" if choose_device(options.device).type == "cpu" else "float16"
+    allowed = max(TOLERANCES[options.precision], TOLERANCES[theirs])
     print(f"\nSpeed-up: {seconds['WorldScore'] / seconds['sea_raft']:.2f}x")
+    print(f"On the first call: {first_calls['WorldScore'] / first_calls['sea_raft']:.2f}x")
     print(f"Relative difference in AEPE: {difference:.1e} (allowed: {allowed:.0e})")
     return 0 if difference <= allowed else 1
 

@@ -2,7 +2,10 @@
 
 A whole clip takes tapnet an hour or two of one core, so each stage is timed on a part of the work,
 after a first call that compiles it, and scaled up. The tracker is given the features of two frames
-repeated to the clip's length. The exit status is 1 if the two disagree in float32.
+repeated to the clip's length. On a GPU, --whole-clips times real calls instead.
+
+tapnet runs as it ships: in float32 on a CPU, and in TF32 on a GPU. The exit status is 1 if the two
+disagree while both compute in float32.
 """
 
 import argparse
@@ -16,6 +19,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from worldatlas_core import Context, Sample
 from worldatlas_core.testing import render_clip
 from worldatlas_trajan._backends.official import TapnetBackend, TrajanBackend
 from worldatlas_trajan._protocol import SIZE, Tracks, draw_points, hold_out
@@ -28,6 +32,30 @@ FLOP_PER_FRAME = 67.1e9
 FLOP_PER_TRACKED_POINT = 210e6
 FLOP_PER_TARGET = 3.1e9
 FLOP_PER_SUPPORT_POINT = 4.8e6
+
+
+class ShippedTapnet(TapnetBackend):
+    """With JAX's own precision on a GPU, which the backend `tapnet` raises to float32."""
+
+    def _build(self, tracker, autoencoder, device):
+        from worldatlas_trajan._backends.tapnet import Tapnet
+
+        precision = "float32" if device.platform == "cpu" else "tensorfloat32"
+        return Tapnet(tracker, autoencoder, device, precision)
+
+
+def time_whole_clips(backends, frames):
+    """A first call compiles. So may a clip of another length."""
+    print(f"{'':26}{'tapnet':>10}{'trajan':>10}{'speed-up':>10}")
+    calls = {"first call": frames, "second call": frames, "another length": max(frames * 3 // 5, 2)}
+    for name, count in calls.items():
+        clip, seconds = render_clip(frames=count), []
+        for backend in backends:
+            start = time.perf_counter()
+            backend.measure(iter(clip), Context(inputs=backend.inputs(Sample("clip", frames=clip))))
+            seconds.append(time.perf_counter() - start)
+        ours, theirs = seconds
+        print(f"{f'{name}, {count} frames':26}{theirs:8.1f} s{ours:8.1f} s{theirs / ours:9.2f}x")
 
 
 def quiet(fraction):
@@ -122,7 +150,10 @@ def main():
     )
     parser.add_argument("--rounds", type=int, default=1, help="timed calls, the best counting (1)")
     parser.add_argument("--device", default="auto")
-    parser.add_argument("--precision", choices=["float32", "bfloat16"], default="float32")
+    parser.add_argument(
+        "--precision", choices=["float32", "tensorfloat32", "bfloat16"], default="float32"
+    )
+    parser.add_argument("--whole-clips", action="store_true", help="hours on a CPU")
     options = parser.parse_args()
     if not (options.checkout / "tapnet").is_dir():
         parser.error(f"{options.checkout} does not hold the package tapnet")
@@ -134,8 +165,10 @@ def main():
 
     with tempfile.TemporaryDirectory() as scratch:
         settings = {**write_checkpoints(Path(scratch)), "device": options.device}
-        ours = TrajanBackend(**settings, precision=options.precision).model()
-        theirs = TapnetBackend(**settings).model()
+        backends = TrajanBackend(**settings, precision=options.precision), ShippedTapnet(**settings)
+        ours, theirs = (backend.model() for backend in backends)
+    if options.whole_clips:
+        return time_whole_clips(backends, options.frames)
 
     features, grids, their_inputs = time_features(ours, theirs, options)
     tracker, tracks, track_gap = time_tracker(ours, theirs, grids, their_inputs, options)
@@ -151,7 +184,8 @@ def main():
     report(stages, matrix_seconds_per_flop(ours._device))
     print(f"\nLargest difference: tracks {track_gap:.1e} px,", end=" ")
     print(f"reconstructions {reconstruction_gap:.1e} px")
-    return int(options.precision == "float32" and max(track_gap, reconstruction_gap) > 0.01)
+    both_exact = options.precision == "float32" and ours._device.platform == "cpu"
+    return int(both_exact and max(track_gap, reconstruction_gap) > 0.01)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,16 @@
 """Finding the weights, and refusing any but the right ones."""
 
+import hashlib
+import shutil
 import sys
 
+import attrs
 import pytest
 from flow_cases import CLIPS, case_frames
 
 from worldatlas_core import Context, Unavailable
-from worldatlas_flow_aepe._backends.sea_raft.backend import FILE_NAME, REPOSITORY, SHA256, SeaRaft
+from worldatlas_flow_aepe._backends.sea_raft import backend as module
+from worldatlas_flow_aepe._backends.sea_raft.backend import PUBLISHED, SeaRaft
 
 torch = pytest.importorskip("torch")
 
@@ -71,9 +75,9 @@ def test_damaged_files_are_named(tmp_path, name, content):
         SeaRaft(checkpoint=tmp_path / name).load()
 
 
-def test_a_users_file_is_published_only_by_its_hash(stand_in_checkpoint):
+def test_other_weights_are_not_the_published_ones(stand_in_checkpoint):
     (found,) = SeaRaft(checkpoint=stand_in_checkpoint).checkpoints(download=True)
-    assert (found.from_source, list(found.published_sha256)) == (False, [SHA256])
+    assert (found.from_source, list(found.published_sha256)) == (False, PUBLISHED.sha256)
 
 
 def test_a_missing_file_is_named(tmp_path):
@@ -81,26 +85,54 @@ def test_a_missing_file_is_named(tmp_path):
         SeaRaft(checkpoint=tmp_path / "gone.pth").checkpoints(download=True)
 
 
-def test_the_published_file_is_fetched_once_and_only_when_allowed(monkeypatch, private_cache):
+@pytest.fixture
+def hub(monkeypatch, tmp_path, stand_in_checkpoint):
+    """A hub that publishes the stand-in weights. Gives the list of what was fetched."""
+    digest = hashlib.sha256(stand_in_checkpoint.read_bytes()).hexdigest()
+    monkeypatch.setattr(module, "PUBLISHED", attrs.evolve(PUBLISHED, sha256=[digest]))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     fetched = []
 
-    def fetch(repository, name, cache_dir):
-        fetched.append(repository)
-        folder = cache_dir / f"models--{repository.replace('/', '--')}"
-        path = folder / "snapshots" / ("0" * 40) / name
-        for file, text in ((path, ""), (folder / "refs" / "main", path.parent.name)):
-            file.parent.mkdir(parents=True)
-            file.write_text(text)
-        return str(path)
+    def fetch(repository, name, revision):
+        fetched.append((repository, revision))
+        return str(into_hub_cache(stand_in_checkpoint, tmp_path / "hub", revision))
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
-    with pytest.raises(Unavailable, match=f"{FILE_NAME} has not been fetched.*worldatlas weights"):
+    return fetched
+
+
+def into_hub_cache(file, cache, revision):
+    folder = cache / f"models--{PUBLISHED.repository.replace('/', '--')}" / "snapshots" / revision
+    folder.mkdir(parents=True)
+    return shutil.copy(file, folder / PUBLISHED.name)
+
+
+def test_the_pinned_revision_is_fetched_once_and_only_when_allowed(hub):
+    with pytest.raises(Unavailable, match=r"safetensors has not been fetched.*worldatlas weights"):
         SeaRaft().checkpoints(download=False)
     (first,), (second,) = (SeaRaft().checkpoints(download=True) for _ in range(2))
-    assert fetched == [REPOSITORY]
+    assert hub == [(PUBLISHED.repository, "eb97ef34ba5d856c3fa2cdcd073150c057ac8b69")]
     assert first == second
     assert first.from_source
-    assert first.path.is_relative_to(private_cache)
+
+
+def test_the_file_that_release_1_fetched_is_found(hub, private_cache, stand_in_checkpoint):
+    path = into_hub_cache(stand_in_checkpoint, private_cache / "flow_aepe", "0" * 40)
+    assert SeaRaft().checkpoints(download=True)[0].path == path
+    assert hub == []
+    path.write_bytes(b"cut short")
+    with pytest.raises(Unavailable, match="is not the published file"):
+        SeaRaft().checkpoints(download=True)
+
+
+def test_a_pth_counts_as_published_if_its_tensors_are(hub, state, tmp_path):
+    state |= {name.replace(".bn3.", ".downsample.1."): tensor for name, tensor in state.items()}
+    torch.save(state, tmp_path / "copy.pth")
+    torch.save(state | {BIAS: state[BIAS] + 1e-4}, tmp_path / "tuned.pth")
+    copy, tuned = (SeaRaft(checkpoint=tmp_path / name) for name in ("copy.pth", "tuned.pth"))
+    assert not copy.checkpoints(download=False)[0].from_source
+    assert copy.checkpoints(download=True)[0].from_source
+    assert not tuned.checkpoints(download=True)[0].from_source
 
 
 def test_a_failed_download_gives_its_cause_and_the_address(monkeypatch):
@@ -108,7 +140,7 @@ def test_a_failed_download_gives_its_cause_and_the_address(monkeypatch):
         raise OSError("No space left on device")
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
-    with pytest.raises(Unavailable, match=f"No space left.*https://huggingface.co/{REPOSITORY}"):
+    with pytest.raises(Unavailable, match=f"No space left.*co/{PUBLISHED.repository}"):
         SeaRaft().checkpoints(download=True)
 
 

@@ -8,10 +8,11 @@ import pytest
 from flow_cases import CLIPS, CONFORMANCE, sliding_clip
 
 import worldatlas_core
-from worldatlas_core import SampleError, UsageError
+from worldatlas_core import Result, SampleError, Scored, UsageError, VideoInfo
 from worldatlas_core.testing import check_metric, render_clip
 from worldatlas_flow_aepe._backends.dis import Dis
-from worldatlas_flow_aepe._normalizations import ErrorRef
+from worldatlas_flow_aepe._normalizations import ErrorRef, WorldScoreMotion
+from worldatlas_flow_aepe._policies.mean import MeanError
 
 AEPE, MOTION = "optical_flow_aepe", "motion_magnitude"
 
@@ -137,3 +138,33 @@ def test_importing_the_plugin_loads_no_heavy_library():
     code = "import sys, worldatlas_flow_aepe; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"cv2", "huggingface_hub", "safetensors", "torch"} & set(loaded)
+
+
+@pytest.mark.parametrize(("right", "expected"), [(0, 0.2395), (4, 0.3999), (30, 1.0)])
+def test_worldscores_normalization_of_motion_is_a_choice(right, expected):
+    """By hand: 0.25 + 0.5 * ((pixels - 3.2425) / 3.4505 + 0.8638) / 3.6136, and 1 at most."""
+    assert WorldScoreMotion().normalize(right, {}) == pytest.approx(expected, abs=1e-4)
+
+
+def test_motion_is_unranked_until_a_normalization_is_chosen():
+    chosen = {MOTION: {"normalization": "worldscore"}}
+    plain, ranked = (
+        worldatlas_core.score(sliding_clip(), metrics=MOTION, settings=s).rows[0].metrics[MOTION]
+        for s in ({}, chosen)
+    )
+    assert (plain.normalized, ranked.normalized) == (None, pytest.approx(0.4, abs=0.01))
+
+
+@pytest.mark.parametrize(
+    ("pixels", "warnings", "expected"), [(5, (), 0.01), (0.01, ("static",), 2e-5), (0.01, (), None)]
+)
+def test_a_row_of_release_1_has_its_typical_pixels_motion(pixels, warnings, expected):
+    """The last is a subject before a fixed camera, whose motion such a row does not hold."""
+    result = Result(
+        raw=0.1,
+        backend="dis",
+        eligibility_status="diagnostic",
+        details={"motion_magnitude": pixels, "warnings": list(warnings)},
+    )
+    kept = Scored(result=result, video=VideoInfo(400, 300, 9, 9), array={}.get, frame={}.get)
+    assert MeanError.motion_from(kept) == pytest.approx(expected)

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
+import worldatlas_core
 from worldatlas_core import Result, Scored, VideoInfo
+from worldatlas_core.testing import render_clip
+from worldatlas_flow_aepe._evidence import AEPE
 from worldatlas_flow_aepe._panels.overlay import LEGEND_HEIGHT, draw_errors
 from worldatlas_flow_aepe._panels.timelines import ErrorPanel, MotionPanel
 
@@ -52,3 +55,32 @@ def test_any_shape_of_frame_can_be_drawn(arrays, width, height):
 def test_motion_timeline():
     (timeline,) = figures(MotionPanel(), details={"pair_motions": [1.0, 3.0]})
     assert (timeline.values, timeline.unit) == ([1.0, 3.0], "px")
+
+
+def scored_clip(kind, folder, **options):
+    run = worldatlas_core.score(render_clip(kind), metrics=AEPE, out=folder, **options)
+    (row,) = run.rows
+    result = row.metrics[AEPE]
+
+    def array(key):
+        name = result.details.get(f"{key}_file")
+        return np.load(folder / name) if name else None
+
+    return Scored(result=result, video=row.video, array=array, frame={}.get)
+
+
+@pytest.mark.parametrize(
+    ("kind", "policies", "opening", "count"),
+    [
+        ("frozen", "benchmark", "Almost nothing moves", 2),
+        ("corrupted", "benchmark", "Followed to the next frame and back", 2),
+        ("frozen", "strict", "The picture stands still", 1),
+        ("corrupted", "strict", "The picture moves for", 2),
+    ],
+)
+def test_each_policy_says_first_why_it_gave_its_score(tmp_path, kind, policies, opening, count):
+    scored = scored_clip(kind, tmp_path / "run", policies=policies)
+    assert ErrorPanel().headline(scored).startswith(opening)
+    shown = list(ErrorPanel().figures(scored))
+    assert len(shown) == count
+    assert shown[0].value_range == ((0, 1) if policies == "strict" else (0, 1.2))

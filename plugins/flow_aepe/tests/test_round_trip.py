@@ -6,7 +6,7 @@ import pytest
 from flow_cases import CASES, CONFORMANCE
 
 from worldatlas_core import SampleError
-from worldatlas_flow_aepe._backends.round_trip import measure, round_trip_errors
+from worldatlas_flow_aepe._backends.round_trip import lower_median, measure, round_trip_errors
 from worldatlas_flow_aepe._preprocessors import LimitSize
 
 
@@ -96,3 +96,12 @@ def test_size_limit_averages_and_rounds_ties_to_even(shape, limited):
     (result,) = LimitSize().process(iter([frame]))
     expected = cv2.resize(frame, limited[::-1], interpolation=cv2.INTER_AREA)
     np.testing.assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("size", [1, 2, 101, 5000, 40_001])
+def test_the_quick_median_is_the_lower_middle_value(size):
+    rng = np.random.default_rng(size)
+    misleading = np.where(np.arange(size) % 101, rng.random(size), 9)
+    for values in (rng.exponential(size=size), rng.integers(0, 3, size), misleading):
+        expected = np.quantile(values.astype(np.float32), 0.5, method="lower")
+        assert lower_median(values.astype(np.float32)) == expected

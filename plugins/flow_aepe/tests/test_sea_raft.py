@@ -14,6 +14,7 @@ torch = pytest.importorskip("torch")
 
 from worldatlas_flow_aepe._backends.sea_raft import convolutions, flows  # noqa: E402
 from worldatlas_flow_aepe._backends.sea_raft.network import Network  # noqa: E402
+from worldatlas_flow_aepe._backends.sea_raft.precision import true_float32  # noqa: E402
 from worldatlas_flow_aepe._backends.sea_raft.weights import Weights  # noqa: E402
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -96,23 +97,49 @@ def test_a_batch_stays_on_its_device(stand_in_checkpoint):
     assert result.shape == (2, 2, 68, 136, 2)
 
 
-def test_tf32_is_off_inside_and_as_the_caller_left_it_outside(backend, monkeypatch, request):
-    operations = torch.backends.cudnn.conv, torch.backends.cuda.matmul
-    for operation in operations:
-        choose = functools.partial(setattr, operation, "fp32_precision")
-        request.addfinalizer(functools.partial(choose, operation.fp32_precision))
-        choose("tf32")
-    inside = []
+@pytest.fixture
+def lowered():
+    """A caller who has told torch to round float32, as training code does."""
+    torch.set_float32_matmul_precision("medium")
+    yield
+    torch.set_float32_matmul_precision("highest")
 
-    def look(images):
-        inside.extend(operation.fp32_precision for operation in operations)
-        raise KeyboardInterrupt
 
-    monkeypatch.setattr(backend._network, "features", look)
-    with pytest.raises(KeyboardInterrupt):
-        backend.measure(iter(case_frames(SMALL)), Context())
-    assert inside == ["ieee", "ieee"]
-    assert [operation.fp32_precision for operation in operations] == ["tf32", "tf32"]
+def test_the_callers_precision_settings_are_never_touched(backend, monkeypatch, lowered):
+    """They are shared by all threads, and torch refuses the older flags after a newer one."""
+
+    def settings():
+        cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
+        newer = cudnn.conv, matmul, torch.backends.mkldnn.matmul
+        return [cudnn.allow_tf32, matmul.allow_tf32, *(one.fp32_precision for one in newer)]
+
+    before, inside, features = settings(), [], backend._network.features
+    monkeypatch.setattr(
+        backend._network, "features", lambda images: inside.append(settings()) or features(images)
+    )
+    evidence = backend.measure(iter(case_frames(SMALL)), Context())
+    assert all(seen == before for seen in [inside[0], *inside, settings()])
+    assert evidence.pair_errors == pytest.approx(SMALL["pairs"], rel=SMALL["rtol"])
+
+
+def test_products_are_exact_whatever_the_caller_chose(lowered):
+    torch.manual_seed(0)
+    a, b = torch.randn(2, 1, 64, 512)
+    exact = (a.double() @ b.double().mT).float()
+    with true_float32(torch.device("cpu")):
+        found = [a @ b.mT, torch.bmm(a, b.mT), torch.nn.functional.linear(a, b[0])]
+        found.append(torch.mm(a[0], b[0].T, out=torch.empty(64, 64))[None])
+    assert all(one.equal(exact) for one in found)
+
+
+@pytest.mark.parametrize(("stride", "groups"), [(1, 1), (2, 1), (1, 8)])
+def test_the_convolution_for_a_gpu_is_an_ordinary_one(stride, groups):
+    torch.manual_seed(0)
+    x, kernel, bias = torch.randn(2, 8, 9, 11), torch.randn(8, 8 // groups, 3, 3), torch.randn(8)
+    with true_float32(torch.device("cuda")) as mode:
+        found = torch.nn.functional.conv2d(x, kernel, bias, stride, padding=1, groups=groups)
+    assert mode is not None
+    torch.testing.assert_close(found, torch.conv2d(x, kernel, bias, stride, 1, groups=groups))
 
 
 # bfloat16 has three bits fewer than float16, so it is allowed eight times the drift.

@@ -13,6 +13,8 @@ MOTION_MAGNITUDE = "motion_magnitude"
 
 BORDER = 15
 """Pixels at each side of a flow that the round trip leaves out."""
+STILL_PIXELS = 0.1
+"""A flow this short is within the noise of a compressed still picture."""
 
 Flow: TypeAlias = NDArray[np.float32]
 """Height x width x (right, down), in pixels."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from worldatlas_core import Frame, SampleError
 
-from .._evidence import BORDER, Flow, FlowEvidence
+from .._evidence import BORDER, STILL_PIXELS, Flow, FlowEvidence
 from .._preprocessors import shrink
 from .._warnings import STATIC
 from .steadiness import Steadiness
@@ -31,7 +31,6 @@ MEDIAN_BRACKET = (0.48, 0.52)
 
 # A clip is static when nearly all its pairs are still. Stillness is judged by the mean flow, since
 # the median is also zero when a subject moves in front of a fixed camera.
-STILL_PIXELS = 0.1
 STATIC_SHARE = 0.9
 
 

@@ -19,15 +19,8 @@ LEGEND_WIDTH = 400
 
 def draw_errors(error_map: NDArray[Any], frame: Frame | None, width: int, height: int) -> Frame:
     """`width` and `height` are those at which the errors were measured."""
-    scale = LONGER_SIDE / max(width, height)
-    size = round(width * scale), round(height * scale)
-    if frame is None:
-        frame = np.full((1, 1, 3), 128, np.uint8)
-    method = cv2.INTER_AREA if frame.shape[1] > size[0] else cv2.INTER_CUBIC
-    grey = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size, interpolation=method)
-    backdrop = np.repeat(grey[..., None], 3, axis=2).astype(np.float32)
-
-    border = max(round(BORDER * scale), 1)
+    backdrop = _backdrop(frame, width, height)
+    border = max(round(BORDER * LONGER_SIDE / max(width, height)), 1)
     inside = np.s_[border:-border, border:-border]
     errors = cv2.resize(error_map.astype(np.float32), backdrop[inside].shape[1::-1])
     logs = np.log(errors.clip(TICKS[0], TICKS[-1]) / TICKS[0])
@@ -35,9 +28,27 @@ def draw_errors(error_map: NDArray[Any], frame: Frame | None, width: int, height
     picture[inside] = _tint(0.8 * backdrop[inside], logs / np.log(TICKS[-1] / TICKS[0]))
 
     # A tall video is centred on white, so that the legend has room.
-    margin = max(LEGEND_WIDTH + 80 - size[0], 0) // 2
+    margin = max(LEGEND_WIDTH + 80 - picture.shape[1], 0) // 2
     picture = np.pad(picture, ((0, 0), (margin, margin), (0, 0)), constant_values=255)
     return np.vstack([picture.astype(np.uint8), _legend(picture.shape[1])])
+
+
+def draw_unsteady(unsteady: NDArray[Any], frame: Frame | None, width: int, height: int) -> Frame:
+    """Colour the cells of a coarse map that are true."""
+    backdrop = _backdrop(frame, width, height)
+    levels = cv2.resize(unsteady.astype(np.float32), backdrop.shape[1::-1])
+    return _tint(0.8 * backdrop, 0.75 * levels).astype(np.uint8)
+
+
+def _backdrop(frame: Frame | None, width: int, height: int) -> NDArray[np.float32]:
+    """The frame in grey, at the size of every picture."""
+    scale = LONGER_SIDE / max(width, height)
+    size = round(width * scale), round(height * scale)
+    if frame is None:
+        frame = np.full((1, 1, 3), 128, np.uint8)
+    method = cv2.INTER_AREA if frame.shape[1] > size[0] else cv2.INTER_CUBIC
+    grey = cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size, interpolation=method)
+    return np.repeat(grey[..., None], 3, axis=2).astype(np.float32)
 
 
 def _tint(backdrop: NDArray[Any], levels: NDArray[Any]) -> NDArray[Any]:

@@ -1,11 +1,14 @@
 """The benchmark's measurements: means over all pairs of frames."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
-from worldatlas_core import Policy, Score, VideoInfo
+from worldatlas_core import Policy, Score, Scored, VideoInfo
 
-from .._evidence import AEPE, MOTION_MAGNITUDE, FlowEvidence
+from .._evidence import AEPE, MOTION_MAGNITUDE, STILL_PIXELS, FlowEvidence
+from .._warnings import STATIC
 
 
 class MeanError(Policy[FlowEvidence, None]):
@@ -28,6 +31,17 @@ class MeanError(Policy[FlowEvidence, None]):
             },
             arrays={} if error_map is None else {"worst_error_map": error_map},
         )
+
+    @classmethod
+    def motion_from(cls, scored: Scored) -> float | None:
+        """The typical pixel's motion. That misses a subject before a fixed camera, so a video
+        whose typical pixel is still, but which is not `static`, has no estimate."""
+        pixels, video = scored.result.details.get("motion_magnitude"), scored.video
+        if pixels is None or video is None:
+            return None
+        if pixels < STILL_PIXELS and STATIC.code not in scored.result.warnings:
+            return None
+        return float(pixels / math.hypot(video.width, video.height))
 
 
 class MeanMotion(Policy[FlowEvidence, None]):

@@ -18,7 +18,7 @@ SPAN_RANGE = (0.01, 0.04)
 """What adds up over the frames around a pair. Grain is under it, leaves in the wind just over."""
 VIDEO_RANGE = (1.0, 1.5)
 """A video's `Motion.amount`. One that barely moves gets nothing."""
-STILL_WEIGHT = 0.05
+STILL_WEIGHT = 0.02
 """In the video's steadiness, a still pair weighs this much beside one that moves."""
 MOSTLY_MOVING = 0.9
 """With a smaller share of moving pairs, the result says that stillness cost it."""

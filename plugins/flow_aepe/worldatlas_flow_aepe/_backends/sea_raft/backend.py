@@ -13,6 +13,7 @@ from worldatlas_core import (
     Checkpoint,
     Context,
     Frame,
+    HubFile,
     Readiness,
     Unavailable,
     cache_dir,
@@ -24,12 +25,11 @@ from ..._evidence import AEPE, FlowEvidence
 if TYPE_CHECKING:
     from .network import Network
 
-REPOSITORY = "MemorySlices/Tartan-C-T-TSKH-spring540x960-M"
-FILE_NAME = "model.safetensors"
-SHA256 = "cb8cfbf14c5e0f6734b64add383708b7ff68cc6089a0007c67165d4761346102"
-BY_HAND = (
-    f"download https://huggingface.co/{REPOSITORY}/resolve/main/{FILE_NAME} "
-    f"and pass --set {AEPE}.checkpoint=FILE"
+PUBLISHED = HubFile(
+    "MemorySlices/Tartan-C-T-TSKH-spring540x960-M",
+    "model.safetensors",
+    revision="eb97ef34ba5d856c3fa2cdcd073150c057ac8b69",
+    sha256=["cb8cfbf14c5e0f6734b64add383708b7ff68cc6089a0007c67165d4761346102"],
 )
 
 MIN_SIDE = 114
@@ -72,7 +72,8 @@ class SeaRaft(Backend[FlowEvidence]):
                 f"The SEA-RAFT checkpoint {path} is not a file",
                 f"Correct {AEPE}.checkpoint, or leave it out to fetch the published weights.",
             )
-        return [Checkpoint(self.name, path, published_sha256=[SHA256])]
+        same = _has_published_tensors(path, download=download)
+        return [Checkpoint(self.name, path, from_source=same, published_sha256=PUBLISHED.sha256)]
 
     def load(self) -> None:
         _ = self._network
@@ -102,7 +103,8 @@ class SeaRaft(Backend[FlowEvidence]):
         except BadCheckpoint as error:
             raise Unavailable(
                 f"{path} is not a checkpoint of SEA-RAFT spring-M: {error}",
-                f"For the right file, {BY_HAND}",
+                f"Leave out {AEPE}.checkpoint, or set it to a sound copy of {PUBLISHED.name} "
+                f"from https://huggingface.co/{PUBLISHED.repository}.",
             ) from error
 
 
@@ -116,20 +118,26 @@ def _require(*libraries: str) -> None:
 
 
 def _published_file(*, download: bool) -> Path:
-    """The cached copy if there is one, so that only the first job needs a network."""
-    _require("huggingface_hub")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    # Release 1 kept a hub cache of its own.
+    earlier = cache_dir() / "flow_aepe" / f"models--{PUBLISHED.repository.replace('/', '--')}"
+    return PUBLISHED.find(
+        download=download,
+        by_hand=f"pass --set {AEPE}.checkpoint=FILE",
+        also_at=earlier.glob(f"snapshots/*/{PUBLISHED.name}"),
+    )
 
-    folder = cache_dir() / "flow_aepe"
-    cached = try_to_load_from_cache(REPOSITORY, FILE_NAME, cache_dir=folder)
-    if isinstance(cached, str):
-        return Path(cached)
-    weights = f"The SEA-RAFT checkpoint {REPOSITORY}/{FILE_NAME}"
-    remedy = f"Run `worldatlas weights` with a network connection, or {BY_HAND}"
-    if not download:
-        raise Unavailable(f"{weights} has not been fetched", remedy)
+
+def _has_published_tensors(path: Path, *, download: bool) -> bool:
+    """Whether a user's file, such as the benchmark's `.pth`, holds the published values.
+
+    No hash of the values is published, so it takes the published file to tell. That is fetched
+    for a `.pth` only: a safetensors file is known by its own hash.
+    """
     try:
-        return Path(hf_hub_download(REPOSITORY, FILE_NAME, cache_dir=folder))
-    except Exception as error:  # The hub's errors share no base, and vary with its HTTP library.
-        cause = str(error.__cause__ or error).partition("\n")[0].partition(". ")[0]
-        raise Unavailable(f"{weights} could not be fetched ({cause})", remedy) from error
+        _require("torch", "safetensors")
+        from .weights import PICKLED, same_tensors
+
+        published = _published_file(download=download and path.suffix.lower() in PICKLED)
+    except Unavailable:
+        return False
+    return same_tensors(path, published)

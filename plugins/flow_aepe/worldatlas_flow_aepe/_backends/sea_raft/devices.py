@@ -1,8 +1,6 @@
 """Choosing a device, and moving data to and from it without making either side wait."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -25,23 +23,6 @@ def choose_device(name: str) -> torch.device:
             f"Install a build of torch for that device, or pass --set {AEPE}.device=auto",
         )
     return device
-
-
-@contextmanager
-def true_float32() -> Iterator[None]:
-    """Keep float32 from being computed as TF32 or bfloat16, and restore the caller's choice."""
-    backends: Any = torch.backends
-    operations = (
-        backends.cudnn.conv,
-        backends.cuda.matmul,
-        backends.mkldnn.conv,
-        backends.mkldnn.matmul,
-    )
-    with ExitStack() as undo:
-        for operation in operations:
-            undo.callback(setattr, operation, "fp32_precision", operation.fp32_precision)
-            operation.fp32_precision = "ieee"
-        yield
 
 
 def upload(frames: Sequence[Frame], device: torch.device) -> Tensor:

@@ -12,8 +12,9 @@ from torch.nn import functional
 from worldatlas_core import Frame, SampleError
 
 from ..._evidence import AEPE, Flow
-from .devices import Download, true_float32, upload
+from .devices import Download, upload
 from .network import CELL, Network
+from .precision import true_float32
 
 
 def sea_raft_flows(
@@ -36,7 +37,8 @@ def _batches(network: Network, batch_size: int, frames: Iterator[Frame]) -> Iter
     while waiting:
         batch = waiting[: batch_size + (not stream.started)]
         try:
-            flows = stream.advance(batch)
+            with true_float32(network.device):
+                flows = stream.advance(batch)
         except torch.OutOfMemoryError as error:
             pairs = len(batch) - (not stream.started)
             if pairs == 1:
@@ -64,7 +66,6 @@ class _Stream:
         return self._last is not None
 
     @torch.inference_mode()
-    @true_float32()
     def advance(self, frames: Sequence[Frame]) -> Tensor:
         """Half-size flows, direction x pair x H x W x 2. A failed call changes nothing."""
         network = self._network

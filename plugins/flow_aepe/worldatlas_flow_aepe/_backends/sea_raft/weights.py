@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 BATCH_NORM_EPSILON = 1e-5
+PICKLED = (".pth", ".pt")
 
 
 class BadCheckpoint(Exception):
@@ -20,17 +21,7 @@ class Weights:
     def __init__(self, path: Path, device: torch.device, dtype: torch.dtype) -> None:
         self.device = device
         self.dtype = dtype
-        self._tensors: dict[str, Tensor] = {}
-        for stored_name, tensor in _read(path).items():
-            # In the `.pth` file, the batch norm of a shortcut is stored under two names.
-            name = stored_name.removeprefix("module.").replace(".downsample.1.", ".bn3.")
-            if name.endswith(".num_batches_tracked"):
-                continue
-            if not tensor.isfinite().all():
-                raise BadCheckpoint(f"`{stored_name}` has values that are not finite")
-            first = self._tensors.setdefault(name, tensor)
-            if first is not tensor and not first.equal(tensor):
-                raise BadCheckpoint(f"it has two different values for `{name}`")
+        self._tensors = _tensors(path)
 
     def take(self, name: str, *shape: int) -> Tensor:
         tensor = self._tensors.pop(name, None)
@@ -62,10 +53,35 @@ class Weights:
             raise BadCheckpoint(f"it has tensors of another model, such as `{min(self._tensors)}`")
 
 
+def same_tensors(one: Path, other: Path) -> bool:
+    """Whether two files hold the same values, whatever their formats. A damaged one holds none."""
+    try:
+        ours, theirs = _tensors(one), _tensors(other)
+    except BadCheckpoint:
+        return False
+    return ours.keys() == theirs.keys() and all(ours[name].equal(theirs[name]) for name in ours)
+
+
+def _tensors(path: Path) -> dict[str, Tensor]:
+    """The tensors that the network uses, each under one name."""
+    tensors: dict[str, Tensor] = {}
+    for stored_name, tensor in _read(path).items():
+        # In the `.pth` file, the batch norm of a shortcut is stored under two names.
+        name = stored_name.removeprefix("module.").replace(".downsample.1.", ".bn3.")
+        if name.endswith(".num_batches_tracked"):
+            continue
+        if not tensor.isfinite().all():
+            raise BadCheckpoint(f"`{stored_name}` has values that are not finite")
+        first = tensors.setdefault(name, tensor)
+        if first is not tensor and not first.equal(tensor):
+            raise BadCheckpoint(f"it has two different values for `{name}`")
+    return tensors
+
+
 def _read(path: Path) -> dict[str, Tensor]:
     try:
         # The hub's cache hides the extension behind a link, so only `.pth` files need theirs.
-        if path.suffix.lower() in (".pth", ".pt"):
+        if path.suffix.lower() in PICKLED:
             content = torch.load(path, map_location="cpu", weights_only=True)
         else:
             content = safetensors.torch.load_file(path)

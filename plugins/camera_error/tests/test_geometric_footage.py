@@ -1,19 +1,14 @@
 """The `geometric` backend on real and generated clips, with no intrinsics given."""
 
-import av
 import numpy as np
 import pytest
 from estimated_paths import drift, estimated, flagged
+from lesser_clips import read_frames
 from path_accuracy import position_error, rotation_error
 
 from worldatlas_core._tools.rendered_clips import bend
 
 POSED = ["tsukuba_office", "kitti_straight", "hololens_kitchen", "re10k_0bf152"]
-
-
-def decoded(path):
-    with av.open(path) as container:
-        return np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
 
 
 def uneven(count):
@@ -33,7 +28,7 @@ COPIES = {
 @pytest.mark.parametrize("copy", COPIES)
 @pytest.mark.parametrize("name", POSED)
 def test_posed_clips(footage, name, copy):
-    frames = decoded(footage / "posed" / f"{name}.mp4")
+    frames = read_frames(footage / "posed" / f"{name}.mp4")
     choose, share = COPIES[copy]
     kept, width = choose(len(frames)), frames.shape[2]
     _, poses = estimated(frames[kept, :, round(share * width) : round((1 - share) * width)])
@@ -71,7 +66,7 @@ def test_people_walking_do_not_move_a_fixed_camera(footage):
 @pytest.mark.parametrize("seed", range(3))
 def test_nor_do_they_if_the_picture_wobbles_by_a_pixel(footage, seed):
     rng = np.random.default_rng(seed)
-    frames = decoded(footage / "real" / "pedestrians_fixed.avi")[24:60]
+    frames = read_frames(footage / "real" / "pedestrians_fixed.avi")[24:60]
     result, poses = estimated([bend(frame, 0.8, rng) for frame in frames])
     assert result.normalized >= 0.9
     assert drift(poses) < 0.03

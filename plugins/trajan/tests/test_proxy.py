@@ -5,7 +5,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
-from trajan_clips import moving_disc, read_frames, score_clip, texture, warp
+from lesser_clips import read_frames
+from trajan_clips import moving_disc, score_clip, texture, warp
 
 from worldatlas_core import Context
 from worldatlas_core.testing import render_clip

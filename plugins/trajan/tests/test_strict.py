@@ -1,13 +1,12 @@
 """The policy `strict`: doing less cannot earn it, and real footage does."""
 
-import cv2
 import numpy as np
 import pytest
-from trajan_clips import moving_disc, read_frames, score_clip, texture
+from lesser_clips import LESS, STILL, read_frames, strongly_warped
+from trajan_clips import moving_disc, score_clip, texture
 
 import worldatlas_core
 from worldatlas_core import EvidenceSet, Motion, Sample, VideoInfo
-from worldatlas_core._tools.rendered_clips import bend
 from worldatlas_core.testing import render_clip
 from worldatlas_trajan import TrackEvidence
 from worldatlas_trajan._policies.strict import Strict
@@ -20,36 +19,6 @@ def strict(frames, **fields):
     sample = Sample("clip", frames=np.asarray(frames), fields=fields)
     run = worldatlas_core.score(sample, metrics="trajan", policies="strict")
     return run.rows[0].metrics["trajan"]
-
-
-def creeping(clip):
-    size = clip.shape[2:0:-1]
-    centre = np.divide(size, 2)
-    zooms = (cv2.getRotationMatrix2D(centre, 0, 1 + 0.0008 * n) for n in range(len(clip)))
-    return [cv2.warpAffine(clip[0], zoom, size) for zoom in zooms]
-
-
-def grainy_still(clip):
-    return (clip[0] + np.random.default_rng(0).normal(0, 8, clip.shape)).clip(0, 255).astype("u1")
-
-
-def strongly_warped(clip):
-    random = np.random.default_rng(0)
-    return [bend(frame, 0.01 * frame.shape[1], random) for frame in clip]
-
-
-STILL = {
-    "frozen": lambda clip: [clip[0]] * len(clip),
-    "creeping": creeping,
-    "flat": lambda clip: np.full_like(clip, 90),
-    "grain": grainy_still,
-}
-LESS = {
-    "doubled": lambda clip: clip.repeat(2, axis=0),
-    "half size": lambda clip: [cv2.resize(f, None, None, 0.5, 0.5, cv2.INTER_AREA) for f in clip],
-    "blurred": lambda clip: [cv2.GaussianBlur(f, (0, 0), 0.005 * f.shape[1]) for f in clip],
-    "half frozen": lambda clip: clip[np.minimum(np.arange(len(clip)), len(clip) // 2)],
-}
 
 
 def assert_doing_less_earns_nothing(clip, score):

@@ -22,14 +22,6 @@ def score_clip(frames, sample_id="clip", **settings):
     return run.rows[0].metrics["trajan"]
 
 
-def read_frames(path, count):
-    capture = cv2.VideoCapture(str(path))
-    frames = []
-    while len(frames) < count and (frame := capture.read()[1]) is not None:
-        frames.append(frame[..., ::-1])
-    return np.stack(frames)
-
-
 def warp(frames, share_of_width):
     """Bend each frame on its own: the knots of a 6 x 6 grid move by up to this much."""
     rng = np.random.default_rng(0)

@@ -47,8 +47,8 @@ make a frozen camera look alive, so it is held to four standard deviations."""
 _UNASKED = 2.0
 """Motion that was not asked for must be this many times as clear: 22 degrees off the heading,
 which is halfway to the next diagonal."""
-_MEDIAN_BEND = 0.6745 * 6**0.5
-"""The median size of a second difference of Gaussian noise, in standard deviations."""
+_MEDIAN_SIZE = 0.6745
+"""The median size of Gaussian noise, in standard deviations."""
 
 
 @attrs.frozen(eq=False)
@@ -116,8 +116,12 @@ def _averaged(speeds: Array, asked: Controls, window: int) -> tuple[Array, Array
 def _jitter(speeds: Array, asked: Controls) -> Array:
     """The standard deviation of one pose along each control, from steps under the same keys."""
     order = np.lexsort(asked.T)
-    bends = np.diff(speeds[order], axis=0)[~np.diff(asked[order], axis=0).any(axis=1)]
-    return np.median(np.abs(bends), axis=0) / _MEDIAN_BEND if len(bends) else np.zeros(6)
+    # Neighbouring steps share a pose, so their difference has the noise of 6 poses, not of 4.
+    deviations = np.where(np.diff(order) == 1, 6**0.5, 2)[:, None]
+    bends = (np.diff(speeds[order], axis=0) / deviations)[
+        ~np.diff(asked[order], axis=0).any(axis=1)
+    ]
+    return np.median(np.abs(bends), axis=0) / _MEDIAN_SIZE if len(bends) else np.zeros(6)
 
 
 def _answered(speeds: Array, asked: Controls, slowest: Array, noise: Array) -> NDArray[np.bool_]:

@@ -72,6 +72,6 @@ WARNINGS = [
     WarningCode(
         "unreliable",
         "The camera's path could not be recovered with confidence in some frames.",
-        "Watch the frames in `details.unreliable_frames`. Give `intrinsics` if you know them.",
+        "Watch those frames. The report, and `details.unreliable_causes`, say why.",
     ),
 ]

@@ -37,4 +37,5 @@ def untrusted(scored: Scored) -> str:
     if not spans:
         return ""
     frames = Numbering.of(scored, scored.video.frame_count if scored.video else spans[-1][1] + 1)
-    return f" Not to be trusted: frames {', '.join(frames.span(*span) for span in spans)}."
+    where = f" Not to be trusted: frames {', '.join(frames.span(*span) for span in spans)}."
+    return " ".join([where, *scored.result.details.get("unreliable_causes", ())])

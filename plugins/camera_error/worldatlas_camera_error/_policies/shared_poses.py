@@ -16,9 +16,10 @@ def sharing_poses(**fields: Any) -> Metric:
 
 def with_estimators_doubts(score: Score, evidence: CameraPoses) -> Score:
     """Add the warnings of the poses themselves, which the core gives to `camera_error` alone."""
-    spans = evidence.details.get("unreliable_frames")
+    keys = "unreliable_frames", "unreliable_causes"
+    doubts = {key: evidence.details[key] for key in keys if evidence.details.get(key)}
     return attrs.evolve(
         score,
-        details={**score.details, **({"unreliable_frames": spans} if spans else {})},
+        details={**score.details, **doubts},
         warnings=[*evidence.warnings, *score.warnings],
     )

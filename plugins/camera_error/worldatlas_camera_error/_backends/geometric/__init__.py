@@ -17,6 +17,7 @@ class Geometric(Backend[CameraPoses]):
     """Tracks corners and solves for the camera by bundle adjustment, on a CPU."""
 
     name: ClassVar[str] = "geometric"
+    version: ClassVar[str] = "2"
     metric: ClassVar[str | None] = METRIC
 
     def load(self) -> None:

@@ -11,6 +11,8 @@ Indices: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Image: TypeAlias = NDArray[Any]
 
+TINY = 1e-9
+"""Keeps a divisor, or a disparity, above zero."""
 _GENERATORS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)
 
 
@@ -25,6 +27,12 @@ def quantile(values: Floats, share: float) -> float:
     ordered, place = np.sort(values), share * (len(values) - 1)
     low, high = ordered[math.floor(place)], ordered[math.ceil(place)]
     return float(low + (high - low) * (place % 1))
+
+
+def runs(chosen: Mask) -> list[list[int]]:
+    """The first and last index of each run of chosen frames."""
+    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+    return [[int(first), int(stop) - 1] for first, stop in edges]
 
 
 def squared_distances(queries: Floats, points: Floats) -> Floats:

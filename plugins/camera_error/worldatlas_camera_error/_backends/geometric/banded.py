@@ -30,6 +30,10 @@ class BandedSystem:
         """Add a quadratic cost on each of the extra unknowns."""
         self._corner += np.column_stack([np.diag(stiffness), stiffness * stretch])
 
+    def add_diagonal(self, values: Floats) -> None:
+        """Stiffen the banded unknowns."""
+        self._band[0] += values
+
     def solve(self, damping: float) -> tuple[Floats, Floats]:
         """The damped step of the banded and of the extra unknowns. May raise `LinAlgError`."""
         band = self._band.copy(order="F")

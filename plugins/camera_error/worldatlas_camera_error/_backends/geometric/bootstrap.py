@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from .arrays import Floats, Indices, lengths
-from .bundle import Bundle
+from .bundle import TOLERANCE, Bundle
 from .guesses import essential, first_guesses, sidestep
 from .lens import Lens
 from .pure_turn import fit_turn
@@ -14,12 +14,21 @@ from .resection import extend, resect
 from .scene import Scene, usual_disparity
 from .tracks import FEWEST_TRACKS, View
 
-_PARALLAX = 16  # Pixels.
-_LONGEST = 16  # Keyframes.
+_PARALLAX = 16  # Pixels that a turn must leave unexplained before a span of keyframes is solved,
+_MANY, _FEW = 0.75, 0.9  # at the first quantile of tracks, or under a sky at the second,
+_SKY = 0.2  # where the first has under this share of the second's parallax.
+_LONGEST = 16  # Keyframes in a span,
+_LASTING = (0.35, 5 * FEWEST_TRACKS)  # while this share and this number of tracks last.
+_PAIR_TRACKS = 200  # About as many as a guess is tried on.
 _FINALISTS = 3
-# Ratios of two solutions' costs.
-_TIE = 1.15
-_GROUND_BONUS = 0.07
+# Ratios of two solutions' costs, each with a margin in sightings that miss.
+_TIE, _CONTENDER, _MARGIN = 1.15, 1.5, 5
+_GROUND_BONUS = 0.07  # Of the cost. It settles near ties: the bottom of a picture is often nearest.
+_TIE_BREAKS, _MORE_KEYFRAMES = 2, 3  # How often a span is lengthened, and by how many at least.
+_ORBIT = (np.radians(1), 0.005)  # The least turn, and step aside in usual depths, to be mirrored,
+_LONGER_LENS = 1.8  # and how many times as long the mirrored solution's lens begins.
+_ONLY_A_TURN = 4  # Times the noise. With less parallax, near and far cannot be told apart.
+_SAME_TURN, _SAME_STEP = 0.015, 0.03  # Radians and usual depths within which two solutions are one.
 
 
 def bootstrap(views: Sequence[View], lens: Lens, free_lens: bool) -> Scene:
@@ -29,11 +38,12 @@ def bootstrap(views: Sequence[View], lens: Lens, free_lens: bool) -> Scene:
     them tie, more keyframes are taken in.
     """
     ranked = _solutions(views[: _span(views, lens)], lens, free_lens)
-    for _ in range(2):
+    for _ in range(_TIE_BREAKS):
         cost, best = ranked[0]
-        rivals = [other for c, other in ranked if c < _TIE * cost + 5 and not _alike(best, other)]
+        tying = [other for other_cost, other in ranked if other_cost < _TIE * cost + _MARGIN]
+        rivals = [other for other in tying if not _alike(best, other)]
         stop = len(best)
-        while stop < min(len(best) + max(3, len(best) // 2), len(views)):
+        while stop < min(len(best) + max(_MORE_KEYFRAMES, len(best) // 2), len(views)):
             if len(views[stop - 2].shared(views[stop])[0]) < FEWEST_TRACKS:
                 break
             stop += 1
@@ -67,7 +77,8 @@ def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple
     )
     finalists: list[Scene] = []
     for cost, pair in ranked:
-        if cost < 1.5 * ranked[0][0] + 5 and not any(_alike(pair, other) for other in finalists):
+        contends = cost < _CONTENDER * ranked[0][0] + _MARGIN
+        if contends and not any(_alike(pair, other) for other in finalists):
             finalists.append(pair)
     del finalists[_FINALISTS:]
     if free_lens and not lens.given:
@@ -78,13 +89,15 @@ def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple
 def _mirrored(pair: Scene, views: Sequence[View]) -> list[Scene]:
     """A solution, if there is one, that steps the other way and has a longer lens.
 
-    Through too short a lens, an orbit is best explained with near and far swapped.
+    Through too short a lens, an orbit is best explained with near and far swapped. See
+    Oliensis (2000), "A new structure-from-motion ambiguity".
     """
     aside = pair.centres[1] * [1, 1, 0]
-    if np.abs(pair.rotations[1] - np.eye(3)).max() < np.radians(1) or lengths(aside) < 0.005:
+    least_turn, least_step = _ORBIT
+    if np.abs(pair.rotations[1] - np.eye(3)).max() < least_turn or lengths(aside) < least_step:
         return []
     ids, before, after = views[0].shared(views[-1])
-    longer = pair.lens.zoomed(1.8)
+    longer = pair.lens.zoomed(_LONGER_LENS)
     turn = fit_turn(before, after, attrs.evolve(longer, given=True))[0]
     starts = [*essential(before, after, longer), sidestep(turn, -aside)]
     ranked = _ranked([_pair(views, ids, *start, longer) for start in starts])
@@ -101,7 +114,7 @@ def contradicted(scene: Scene, first: int, last: int) -> bool:
     if len(ids) < 2 * FEWEST_TRACKS:
         return False
     turn, errors, _ = fit_turn(before, after, attrs.evolve(lens, given=True))
-    if np.quantile(errors, 0.75) < 4 * scene.noise:
+    if np.quantile(errors, _MANY) < _ONLY_A_TURN * scene.noise:
         return False
     rotation = scene.rotations[first].T @ scene.rotations[last]
     centre = (scene.centres[last] - scene.centres[first]) @ scene.rotations[first]
@@ -119,7 +132,8 @@ def _pair(
     views: Sequence[View], ids: Indices, rotation: Floats, centre: Floats, lens: Lens
 ) -> Bundle:
     """Solve the first and last view from a guess at the last one's pose."""
-    pair = Scene([view.only(ids[:: 1 + len(ids) // 200]) for view in (views[0], views[-1])], lens)
+    some = ids[:: 1 + len(ids) // _PAIR_TRACKS]
+    pair = Scene([view.only(some) for view in (views[0], views[-1])], lens)
     pair.rotations[1], pair.centres[1] = rotation, centre
     if centre.any():
         pair.triangulate(1)
@@ -134,32 +148,26 @@ def _pair(
 def _ranked(bundles: Sequence[Bundle]) -> list[tuple[float, Scene]]:
     """Rival solutions by cost. The most exact sets the tolerance, so that a compromise between
     the scene and a moving subject loses to a solution that fits one of them."""
-    tolerance = 2 * min(bundle.scene.noise for bundle in bundles)
+    tolerance = TOLERANCE * min(bundle.scene.noise for bundle in bundles)
     return sorted(
-        ((b.misfit(tolerance) * _oddness(b.scene), b.scene) for b in bundles),
+        (
+            (b.misfit(tolerance) * (1 - _GROUND_BONUS * b.scene.nearer_below()), b.scene)
+            for b in bundles
+        ),
         key=lambda entry: entry[0],
     )
 
 
-def _oddness(scene: Scene) -> float:
-    """A factor on the cost that settles near ties: the bottom of a picture is usually nearest."""
-    tracks = np.flatnonzero(scene.measured(np.arange(len(scene.ids))))
-    if len(tracks) < FEWEST_TRACKS:
-        return 1.0
-    low, near = scene.origins[tracks, 1], scene.disparities[tracks]
-    agreement = np.mean(np.sign(low - np.median(low)) * np.sign(near - np.median(near)))
-    return 1 - _GROUND_BONUS * float(agreement)
-
-
 def _span(views: Sequence[View], lens: Lens) -> int:
     """How many keyframes it takes to see parallax, while enough tracks last."""
+    share, count = _LASTING
     for index in range(2, min(len(views), _LONGEST)):
         ids, before, after = views[0].shared(views[index])
-        if len(ids) < max(0.35 * len(views[0].shared(views[1])[0]), 5 * FEWEST_TRACKS):
+        if len(ids) < max(share * len(views[0].shared(views[1])[0]), count):
             return index
         # Under a wide sky only a few tracks show any, and they are the first to end.
-        many, few = np.quantile(fit_turn(before, after, lens)[1], [0.75, 0.9])
-        if many > _PARALLAX or (few > _PARALLAX and many < 0.2 * few):
+        many, few = np.quantile(fit_turn(before, after, lens)[1], [_MANY, _FEW])
+        if many > _PARALLAX or (few > _PARALLAX and many < _SKY * few):
             return index + 1
     return min(len(views), _LONGEST)
 
@@ -167,7 +175,7 @@ def _span(views: Sequence[View], lens: Lens) -> int:
 def _alike(one: Scene, other: Scene) -> bool:
     shifts = [scene.centres[-1] * usual_disparity(scene.disparities) for scene in (one, other)]
     turned = np.abs(one.rotations[-1] - other.rotations[-1]).max()
-    return bool(turned < 0.015 and np.abs(shifts[0] - shifts[1]).max() < 0.03)
+    return bool(turned < _SAME_TURN and np.abs(shifts[0] - shifts[1]).max() < _SAME_STEP)
 
 
 def _complete(pair: Scene, views: Sequence[View], free_lens: bool) -> Bundle:

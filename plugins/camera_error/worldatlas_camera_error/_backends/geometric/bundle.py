@@ -1,4 +1,8 @@
-"""Robust bundle adjustment by Levenberg-Marquardt, in time linear in the number of keyframes."""
+"""Robust bundle adjustment by Levenberg-Marquardt, in time linear in the number of keyframes.
+
+Depths are eliminated by the Schur complement, as in section 6.1 of Triggs et al. (2000), "Bundle
+adjustment: a modern synthesis".
+"""
 
 from collections.abc import Callable
 
@@ -13,6 +17,11 @@ from .scene import Scene
 _BATCH = 6000  # Sightings, about.
 _QUIETEST = 0.1  # Pixels of noise.
 _DEPTH_SPRING = 0.25  # Squared pixels for being off by the usual disparity.
+_SMALL_GAIN, _SMALL_ROUGH_GAIN = 2e-3, 0.01  # Shares of the cost under which adjusting stops.
+TOLERANCE = 2  # Times the noise: the scale of Cauchy's loss.
+_HALF_TRUST = 3  # Times the noise: the error at which a track counts half.
+_FIRST_DAMPING, _MOST_DAMPING = 1e-5, 10  # Of the diagonal.
+_AFTER_FAILURE, _AFTER_SUCCESS = 30, 10  # The factors by which the damping rises and falls.
 
 
 class Bundle:
@@ -42,13 +51,13 @@ class Bundle:
         iterations: int,
         *,
         free_lens: bool = False,
-        enough: float = 2e-3,
+        enough: float = _SMALL_GAIN,
         beat: Callable[[], None] = lambda: None,
     ) -> None:
         """Improve the scene until a step gains less than the share `enough`; `beat` at each."""
         scene = self.scene
         free_lens = free_lens and not scene.lens.given
-        tolerance = 2 * scene.noise
+        tolerance = TOLERANCE * scene.noise
         self._springs = []
         for batch in self.batches:
             # A measured depth is only damped: pulling it to a mean would bend the scale.
@@ -57,17 +66,17 @@ class Bundle:
                 scene.measured(batch.tracks), scene.disparities[batch.tracks], usual
             )
             self._springs.append((expected, _DEPTH_SPRING / usual**2))
-        cost, damping = self._cost(tolerance), 1e-5
+        cost, damping = self._cost(tolerance), _FIRST_DAMPING
         for _ in range(iterations if self.batches else 0):
             system, eliminations = self._linearize(tolerance, free_lens)
             beat()
             before = cost
-            while damping < 10:
+            while damping < _MOST_DAMPING:
                 cost = self._try(system, eliminations, damping, tolerance, before)
                 if cost < before:
                     break
-                damping *= 30
-            damping /= 10
+                damping *= _AFTER_FAILURE
+            damping /= _AFTER_SUCCESS
             if before - cost <= enough * before:
                 break
 
@@ -75,7 +84,7 @@ class Bundle:
         """Adjust from a rough start, narrowing the tolerance as the errors fall."""
         for _ in range(rounds):
             self.reweigh()
-            self.adjust(iterations, free_lens=free_lens, enough=0.01)
+            self.adjust(iterations, free_lens=free_lens, enough=_SMALL_ROUGH_GAIN)
         self.reweigh()
 
     def misfit(self, tolerance: float) -> float:
@@ -92,7 +101,7 @@ class Bundle:
             scene.noise = max(quantile(np.concatenate(real), 0.5) ** 0.5, _QUIETEST)
         for batch, part in zip(self.batches, errors, strict=True):
             mean = batch.per_track(part * batch.real) / batch.per_track(batch.real * 1.0)
-            scene.trust[batch.tracks] = 1 / (1 + mean / (3 * scene.noise) ** 2)
+            scene.trust[batch.tracks] = 1 / (1 + mean / (_HALF_TRUST * scene.noise) ** 2)
 
     def _lens_stiffness(self) -> Floats:
         return self.scene.lens.stiffness(self.scene.noise, self._track_length)
@@ -112,6 +121,7 @@ class Bundle:
         scene, lens = self.scene, self.scene.lens
         width = max(6 * (batch.stop - batch.first) for batch in self.batches)
         system = BandedSystem(6 * (self.stop - self.first), width, PARAMETERS * free_lens)
+        system.add_diagonal(np.tile(scene.locks, self.stop - self.first))
         if free_lens:
             system.add_springs(self._lens_stiffness(), lens.values - lens.usual)
         eliminations = []

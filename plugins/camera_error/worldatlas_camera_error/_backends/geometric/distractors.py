@@ -16,10 +16,32 @@ from .images import fit_homography, transfer
 from .scene import Scene
 from .tracks import FEWEST_TRACKS, View
 
-_STILL = 0.7  # Pixels.
+_STILL = 0.7  # Pixels: what tracking noise can do.
+_CLEARLY = 3  # How many times that a point must go to have moved.
 _CONTRAST = 10  # How many times as far as the scene around it a subject must move.
-_CELL = 12  # Pixels.
-_BASELINE = 6  # Keyframes.
+_FASTEST = 0.95  # The quantile of motion that stands for a subject's.
+_WOBBLE = (0.25, 4)  # A subject moves more than this quantile of all motion, times this.
+
+# Pairs of keyframes are at most so many apart, while this share of the tracks lasts.
+_BASELINE, _LASTING = 6, 0.4
+_CLEAR_MOTION = (0.85, 40 * _STILL)  # The quantile of tracks, and the pixels, that end a pair.
+
+# The scene moves if a share of the points do, and those lie all over the picture or outnumber
+# the rest. Half must then fit one homography, to within a share of their motion.
+_SOME, _MOST, _ALL_OVER, _ONE_MOTION = 0.25, 0.6, 0.6, 0.25
+_STILL_CENTRE = 0.25  # The share of still points in the centre from which the camera may be still.
+
+# An overlay travels under a share of what this quantile of the scene does, and under some pixels.
+_SCENE_QUANTILE, _DRAG, _MOST_DRAG = 0.7, 0.05, 4
+_SHOWN = 6 * _STILL  # Pixels that the scene must travel, to show an overlay for what it is.
+_CELL = 12  # Pixels within which other still tracks belong to the same overlay.
+
+# Still points surround a subject if they are this share of all, span this share of the picture,
+# and this share of them lies lower than its middle.
+_BACKGROUND, _SURROUNDS, _BESIDE = 0.3, 0.7, 0.1
+_BAND = (0.05, 0.95)  # The quantiles that bound the moving points.
+_GROUND_WIDTH, _GAPS = 0.6, 0.3  # Shares of the picture's width, and of still points in the band.
+_COMPANY = (60, 3)  # A stray has, within these pixels, no more than so many like it.
 
 
 def without_distractors(keyframes: Sequence[View]) -> list[View]:
@@ -44,18 +66,18 @@ def _id_count(keyframes: Sequence[View]) -> int:
 def _scene_moves(before: Floats, after: Floats) -> bool:
     """Whether the points that move are the scene, rather than a subject or a crowd."""
     motion = lengths(after - before)
-    still, moved = motion < _STILL, motion > 3 * _STILL
-    if moved.mean() < 0.25:
+    still, moved = motion < _STILL, motion > _CLEARLY * _STILL
+    if moved.mean() < _SOME:
         return False
     low, high = before.min(axis=0), before.max(axis=0)
     central = (np.abs(before - (low + high) / 2) < (high - low) / 4).all(axis=1)
     spread = _coverage(before, moved)
     if not (
-        (spread > 0.6 and (still & central).sum() < 0.25 * central.sum())
-        or (moved.mean() > 0.6 and spread > _coverage(before, still))
+        (spread > _ALL_OVER and (still & central).sum() < _STILL_CENTRE * central.sum())
+        or (moved.mean() > _MOST and spread > _coverage(before, still))
     ):
         return False
-    tolerance = 0.25 * float(np.median(motion[moved])) + _STILL
+    tolerance = _ONE_MOTION * float(np.median(motion[moved])) + _STILL
     homography = fit_homography(before[moved], after[moved], tolerance)
     if homography is None:
         return False
@@ -76,12 +98,12 @@ def _overlay(keyframes: Sequence[View]) -> Indices:
         shifts[ids] += after - before
         reach[ids] = np.maximum(reach[ids], lengths(shifts[ids]))
         if moves and len(ids):
-            scenes[ids] += quantile(lengths(after - before), 0.7)
+            scenes[ids] += quantile(lengths(after - before), _SCENE_QUANTILE)
     # The scene shows through and around an overlay, and drags its tracks a little.
-    still = reach < np.clip(0.05 * scenes, _STILL, 4)
+    still = reach < np.clip(_DRAG * scenes, _STILL, _MOST_DRAG)
     # Where an overlay shows itself once, it is also while the scene is hard to follow.
     cells = (places // _CELL) @ [1, 1 << 16]
-    return np.flatnonzero(still & np.isin(cells, cells[still & (scenes > 6 * _STILL)]))
+    return np.flatnonzero(still & np.isin(cells, cells[still & (scenes > _SHOWN)]))
 
 
 def subjects_in_turns(scene: Scene) -> Indices:
@@ -96,19 +118,20 @@ def subjects_in_turns(scene: Scene) -> Indices:
 
 def _votes(foreground: Mask, motion: Floats) -> Floats:
     """One pair's say on each track: 1 for a subject, -1 for a moving part of the scene, or 0."""
-    return foreground * 1.0 if foreground.any() else (motion > 3 * _STILL) * -1.0
+    return foreground * 1.0 if foreground.any() else (motion > _CLEARLY * _STILL) * -1.0
 
 
 def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Floats, Floats]]:
     """Each keyframe and the first to show clear motion since, with the tracks that they share."""
+    share, pixels = _CLEAR_MOTION
     for first, view in enumerate(keyframes[:-1]):
         pair = None
         for second in range(first + 1, min(first + 1 + _BASELINE, len(keyframes))):
             ids, before, after = view.shared(keyframes[second])
-            if len(ids) < max(0.4 * len(view.ids) * (pair is not None), 2 * FEWEST_TRACKS):
+            if len(ids) < max(_LASTING * len(view.ids) * (pair is not None), 2 * FEWEST_TRACKS):
                 break
             pair = first, second, ids, before, after
-            if quantile(lengths(after - before), 0.85) > 40 * _STILL:
+            if quantile(lengths(after - before), share) > pixels:
                 break
         if pair:
             yield pair
@@ -117,36 +140,37 @@ def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Float
 def _foreground(view: View, points: Floats, motion: Floats) -> Mask:
     """The points that move, if those that do not are all around them; otherwise none."""
     # In a slow move, far points are nearly still too, but not so much stiller than the rest.
-    limit = max(_STILL, quantile(motion, 0.95) / _CONTRAST)
-    still, moved = motion < limit, motion > 3 * limit
+    limit = max(_STILL, quantile(motion, _FASTEST) / _CONTRAST)
+    still, moved = motion < limit, motion > _CLEARLY * limit
     apart = (
         moved.any()
-        and still.sum() > 0.3 * len(view.ids)
+        and still.sum() > _BACKGROUND * len(view.ids)
         and np.median(motion[moved]) > _CONTRAST * np.median(motion[still])
         # A sky is still too, but does not reach down beside the ground.
-        and np.mean(points[still, 1] > np.median(points[moved, 1])) > 0.1
-        and _coverage(points, still) > 0.7
+        and np.mean(points[still, 1] > np.median(points[moved, 1])) > _BESIDE
+        and _coverage(points, still) > _SURROUNDS
         and not _is_ground(points, moved, still)
     )
     if not apart:
         return np.zeros(len(motion), bool)
     # A picture that wobbles takes much of a still scene over the limit.
-    wobble = 4 * quantile(motion, 0.25)
-    return motion >= max(limit, wobble)
+    share, factor = _WOBBLE
+    return motion >= max(limit, factor * quantile(motion, share))
 
 
 def _is_ground(points: Floats, moved: Mask, still: Mask) -> bool:
     """Whether the moving points fill a band from side to side. A crowd would leave gaps."""
-    low, high = np.quantile(points[moved], [0.05, 0.95], axis=0)
+    low, high = np.quantile(points[moved], _BAND, axis=0)
     within = ((points > low) & (points < high)).all(axis=1)
-    wide = high[0] - low[0] > 0.6 * np.ptp(points[:, 0])
-    return bool(wide and (still & within).sum() < 0.3 * within.sum())
+    wide = high[0] - low[0] > _GROUND_WIDTH * np.ptp(points[:, 0])
+    return bool(wide and (still & within).sum() < _GAPS * within.sum())
 
 
 def _coverage(points: Floats, chosen: Mask) -> float:
     """The share of the points' convex hull that the chosen ones span, strays apart."""
-    grouped = points[chosen][(squared_distances(points[chosen], points[chosen]) < 60**2).sum(1) > 3]
+    (reach, count), some = _COMPANY, points[chosen]
+    grouped = some[(squared_distances(some, some) < reach**2).sum(1) > count]
     if len(grouped) < 3:
         return 0.0
-    part, whole = (cv2.contourArea(cv2.convexHull(some)) for some in (grouped, points))
+    part, whole = (cv2.contourArea(cv2.convexHull(them)) for them in (grouped, points))
     return part / max(whole, 1)

@@ -9,12 +9,15 @@ import numpy as np
 from worldatlas_core import Frame, SampleError
 
 from ..._evidence import CameraPoses
-from .arrays import Floats
+from .ambiguity import ambiguities
+from .arrays import Floats, runs
+from .causes import Cause
+from .dissolves import split_at_dissolves
 from .distractors import subjects_in_turns, without_distractors
 from .images import working_size
 from .lens import Lens
 from .odometry import reconstruct
-from .reliability import doubtful, runs
+from .reliability import doubtful
 from .resection import reprojection_errors, resect
 from .scene import Scene
 from .tracking import track
@@ -44,24 +47,32 @@ def estimate(
         )
 
     poses = np.tile(np.eye(4), (count, 1, 1))
-    unreliable = np.arange(count) > 0
+    doubts = {cause: np.zeros(count, bool) for cause in Cause}
+    doubts[Cause.LOST][1:] = True
     details: dict[str, object] = {}
     # Enlarging a small video enlarges its errors.
     enlargement = max(size[0] / source_size[0], 1)
-    for views in shots:
+    parts = [part for shot in shots for part in split_at_dissolves(shot)]
+    longest = max((views for views, _ in parts), key=len)
+    for views, dissolves in parts:
         scene = _solve(views, lens, partial(_report, progress, count))
         path, errors = _place(scene, views)
         indices = [view.frame for view in views]
         latest = np.searchsorted(indices, range(indices[0], count), side="right") - 1
         poses[indices[0] :] = poses[indices[0]] @ path[latest]
-        unreliable[indices[1:]] = doubtful(views, [error / enlargement for error in errors[1:]])
-        if views is max(shots, key=len):
+        for cause, frames_in_doubt in doubtful(views, errors, enlargement).items():
+            doubts[cause][indices[1:]] = frames_in_doubt
+        keyframes = [view for view in views if view.key]
+        for cause in [Cause.DISSOLVE] if dissolves else ambiguities(scene, keyframes):
+            doubts[cause][indices[1:]] = True
+        if views is longest:
             details["intrinsics"] = scene.lens.intrinsics(source_size)
             details["intrinsics_source"] = "given" if lens.given else "estimated"
             details["reprojection_error_px"] = scene.noise * source_size[0] / size[0]
-    details["unreliable_frames"] = runs(unreliable)
-    warnings = ("unreliable",) if unreliable.any() else ()
-    return CameraPoses(poses=poses, details=details, warnings=warnings)
+    causes = [cause.value for cause, frames_in_doubt in doubts.items() if frames_in_doubt.any()]
+    details["unreliable_frames"] = runs(np.any(list(doubts.values()), axis=0))
+    details["unreliable_causes"] = causes
+    return CameraPoses(poses=poses, details=details, warnings=("unreliable",) if causes else ())
 
 
 def _report(progress: Callable[[float], None], count: int, frame: int) -> None:

@@ -1,4 +1,8 @@
-"""Finds the tracks of one frame in the next."""
+"""Finds the tracks of one frame in the next.
+
+The search is Bouguet's (2001), "Pyramidal implementation of the affine Lucas Kanade feature
+tracker". The check is that of Kalal et al. (2010), "Forward-backward error".
+"""
 
 import math
 
@@ -20,6 +24,20 @@ _LEVELS = 3  # Halvings of the picture in a wide search, which reaches some 60 p
 _CALM = 3.0  # Pixels of surprise under which the next search begins with one halving,
 _AS_BEFORE = 0.93  # and the share of the last survival that it must then reach.
 _STRAY = 4.0  # Pixels by which a step may differ from those of its neighbours.
+_NEARLY_ALL = 0.95  # The quantile of the tracks that surprise is measured on.
+_SURE = 0.97  # A correlation above which a track that is where it was expected needs no check.
+_HOME = 1.5  # Pixels within which the way back must end.
+_LONG_STEP = (0.6, 0.3)  # Descriptors are tried under this survival, with under this share moving.
+_ROUGH_FIT, _FIT = 10, 5  # Pixels: for a homography of descriptor matches, and of tracks.
+_FITTED_TRACKS = 100  # About as many as the latter is fitted to.
+_MOVED = 1.0  # Pixels.
+_STILL_MERIT = 0.2  # What a track that has not moved counts for, when two searches are compared.
+_SCENE_MOVES = (0.5, 0.4)  # If this many pixels are passed by this share, the rest is an overlay.
+_ON_THE_LINE = 1.5  # Pixels from the epipolar line.
+_CONFIDENCE, _DRAWS = 0.99, 500  # Of RANSAC for the fundamental matrix.
+_FEWEST_AGREEING = 1.5 * FEWEST_TRACKS  # With that matrix, and at least half.
+_FLOW_STOP = (10, 0.05)  # Lucas-Kanade's iterations, and the step in pixels at which it stops.
+_SLIP, _RESHAPING = 2.5, 0.4  # How far aligning may move a patch, in pixels, and change its shape.
 
 
 @attrs.frozen(eq=False)
@@ -53,9 +71,11 @@ def advance(state: State, picture: Picture) -> State:
     search = _Search(state, picture, state.motion, 1 if state.surprise < _CALM else _LEVELS)
     if state.surprise < _CALM and search.survival() < _AS_BEFORE * max(state.survival, _AS_BEFORE):
         search = _Search(state, picture, state.motion, _LEVELS)
-    if search.survival() < 0.6 and (search.found & search.moved()).sum() < 0.3 * len(state.ids):
+    surviving, moving = _LONG_STEP
+    moved = (search.found & search.moved()).sum()
+    if search.survival() < surviving and moved < moving * len(state.ids):
         matches = state.picture.matches(picture)
-        matched = fit_homography(*matches, tolerance=10)
+        matched = fit_homography(*matches, tolerance=_ROUGH_FIT)
         other = _Search(state, picture, np.eye(3) if matched is None else matched, _LEVELS)
         search = max(search, other, key=_Search.merit)
         search.grow(*matches)
@@ -90,9 +110,9 @@ class _Search:
         self.warps, self.likeness = _settle(state.patches, picture, shapes, flowed)
         self.found = self.likeness > _MATCH
         # A corner resembles many others, so unless all is as expected the way back must lead home.
-        doubted = self.found & ((self.likeness < 0.97) | (lengths(flowed - start) > _STRAY))
+        doubted = self.found & ((self.likeness < _SURE) | (lengths(flowed - start) > _STRAY))
         back = _flow(picture.levelled, self._source, flowed[doubted], flowed[doubted], levels)
-        self.found[doubted] = lengths(back - start[doubted]) < 1.5
+        self.found[doubted] = lengths(back - start[doubted]) < _HOME
         if self.found.sum() >= FEWEST_TRACKS:
             self._follow_neighbours()
 
@@ -101,7 +121,7 @@ class _Search:
         return self.warps[:, :, 2]
 
     def moved(self) -> Mask:
-        return lengths(self._after - self._before) > 1
+        return lengths(self._after - self._before) > _MOVED
 
     def survival(self) -> float:
         due = self.found | _inside(self._expected, self._picture)
@@ -109,11 +129,11 @@ class _Search:
 
     def surprise(self) -> float:
         misses = lengths(self._after - self._start)[self.found]
-        return quantile(misses, 0.95) if self.survival() > _AS_BEFORE**2 else math.inf
+        return quantile(misses, _NEARLY_ALL) if self.survival() > _AS_BEFORE**2 else math.inf
 
     def merit(self) -> float:
         """A count of the tracks found, in which those that may be an overlay's count little."""
-        return float(np.where(self.moved(), 1, 0.2) @ self.found)
+        return float(np.where(self.moved(), 1, _STILL_MERIT) @ self.found)
 
     def _follow_neighbours(self) -> None:
         """Try again, where their neighbours went, the tracks that were lost or went elsewhere."""
@@ -143,8 +163,10 @@ class _Search:
             seeds, ends = np.r_[here, self._before[sure]], np.r_[there, self._after[sure]]
             if len(seeds) < 2 * FEWEST_TRACKS:
                 return
-            matrix, agreeing = cv2.findFundamentalMat(seeds, ends, cv2.FM_RANSAC, 1.5, 0.99, 500)
-            if matrix is None or agreeing.sum() < max(0.5 * len(seeds), 1.5 * FEWEST_TRACKS):
+            matrix, agreeing = cv2.findFundamentalMat(
+                seeds, ends, cv2.FM_RANSAC, _ON_THE_LINE, _CONFIDENCE, _DRAWS
+            )
+            if matrix is None or agreeing.sum() < max(len(seeds) / 2, _FEWEST_AGREEING):
                 return
             seeds, ends = seeds[agreeing.ravel() > 0], ends[agreeing.ravel() > 0]
             chosen = nearest(self._before, seeds, rank + 1)[:, rank]
@@ -152,7 +174,8 @@ class _Search:
             again = self._retry(np.ones(len(hints), bool), hints, levels=1)
             lines = self._before[again] @ matrix[:, :2].T + matrix[:, 2]
             off = np.abs((lines[:, :2] * self._after[again]).sum(axis=1) + lines[:, 2])
-            self.found[again] = (self.likeness[again] > _GROW) & (off < 1.5 * lengths(lines[:, :2]))
+            on_the_line = off < _ON_THE_LINE * lengths(lines[:, :2])
+            self.found[again] = (self.likeness[again] > _GROW) & on_the_line
 
     def _retry(self, allowed: Mask, hints: Floats, levels: int) -> Indices:
         """Align lost tracks anew, starting at `hints`. Return which."""
@@ -169,11 +192,12 @@ class _Search:
 
 def _dominant_motion(before: Floats, after: Floats, default: Floats) -> Floats:
     """The homography of the scene, which an overlay that stays put must not decide."""
-    moved = lengths(after - before) > 0.5
-    if moved.mean() > 0.4:
+    pixels, share = _SCENE_MOVES
+    moved = lengths(after - before) > pixels
+    if moved.mean() > share:
         before, after = before[moved], after[moved]
-    every = max(len(before) // 100, 1)
-    motion = fit_homography(before[::every], after[::every], tolerance=5)
+    every = max(len(before) // _FITTED_TRACKS, 1)
+    motion = fit_homography(before[::every], after[::every], tolerance=_FIT)
     return default if motion is None else motion
 
 
@@ -188,7 +212,7 @@ def _flow(source: Image, target: Image, points: Floats, guesses: Floats, levels:
         guesses.copy(),
         winSize=(16, 16),
         maxLevel=levels,
-        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.05),
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, *_FLOW_STOP),
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )[0]
     return found
@@ -209,8 +233,8 @@ def _settle(
     """Align patches from a first estimate. One that strays from it or leaves the frame scores 0."""
     warps, likeness = patches.align(picture.smooth, np.dstack([shapes, points]))
     sound = (
-        (lengths(warps[:, :, 2] - points) < 2.5)
-        & (np.abs(warps[:, :, :2] - shapes).max(axis=(1, 2)) < 0.4)
+        (lengths(warps[:, :, 2] - points) < _SLIP)
+        & (np.abs(warps[:, :, :2] - shapes).max(axis=(1, 2)) < _RESHAPING)
         & _inside(warps[:, :, 2], picture)
     )
     return warps, np.where(sound, likeness, 0)

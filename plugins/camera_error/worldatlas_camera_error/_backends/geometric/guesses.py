@@ -14,6 +14,15 @@ from .tracks import FEWEST_TRACKS
 
 Pose = tuple[Floats, Floats]
 """A camera's rotation and centre in the axes of the first."""
+_SLIDE = (0.8, 0.01)  # A plain shift beats a turn below this share of its error, less these pixels.
+_TURN_FITS = 1.0  # Pixels, for this quantile of tracks or, to need no other guess, for the second.
+_MOST, _NEARLY_ALL = 0.75, 0.9
+_SIDESTEP, _STEP = 0.1, 0.5  # Usual depths: a first try aside, and one of a known direction.
+_CONFIDENCE, _DRAWS = 0.95, 100  # Of the five-point method's random samples.
+_ON_THE_PLANE = 3.0  # Pixels.
+_NEAR = (2.0, 8)  # A near point misses the sky's turn by these pixels, and this times the median.
+_REWEIGHINGS = 5
+_LEAST_TOLERANCE = 1e-3  # Radians.
 
 
 def first_guesses(
@@ -23,13 +32,15 @@ def first_guesses(
     rotation, errors, fitted = fit_turn(before, after, lens)
     # Through a long enough lens, a step along a wall would pass for a turn.
     shifts = after - before
-    slides = np.median(lengths(shifts - np.median(shifts, axis=0))) < 0.8 * np.median(errors) - 0.01
-    only_turns = np.quantile(errors, 0.75) < 1 and not slides
+    share, pixels = _SLIDE
+    slide_error = np.median(lengths(shifts - np.median(shifts, axis=0)))
+    slides = slide_error < share * np.median(errors) - pixels
+    only_turns = np.quantile(errors, _MOST) < _TURN_FITS and not slides
     yield rotation, np.zeros(3), fitted if free_lens and only_turns else lens
-    if only_turns and np.quantile(errors, 0.9) < 1:
+    if only_turns and np.quantile(errors, _NEARLY_ALL) < _TURN_FITS:
         return
     yield np.eye(3), np.zeros(3), lens
-    sidesteps = 0.1 * np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
+    sidesteps = _SIDESTEP * np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
     for pose in (
         *essential(before, after, lens),
         *_planar(before, after, lens),
@@ -45,10 +56,12 @@ def sidestep(turn: Floats, step: Floats) -> Pose:
 
 
 def essential(before: Floats, after: Floats, lens: Lens) -> Iterator[Pose]:
-    """The pose that the five-point method finds."""
+    """By Nister (2004), "An efficient solution to the five-point relative pose problem"."""
     first, second = (lens.rays(points)[:, :2].copy() for points in (before, after))
     try:
-        matrix, agreeing = cv2.findEssentialMat(first, second, np.eye(3), cv2.LMEDS, 0.95, 1, 100)
+        matrix, agreeing = cv2.findEssentialMat(
+            first, second, np.eye(3), cv2.LMEDS, _CONFIDENCE, 1, _DRAWS
+        )
     except cv2.error:  # It drew five points that do not move at all, which allow any step.
         return
     if matrix is not None and matrix.shape == (3, 3) and np.isfinite(matrix).all():
@@ -57,9 +70,13 @@ def essential(before: Floats, after: Floats, lens: Lens) -> Iterator[Pose]:
 
 
 def _planar(before: Floats, after: Floats, lens: Lens) -> Iterator[Pose]:
-    """The poses, two at most, that the dominant plane allows."""
+    """The poses, two at most, that the dominant plane allows.
+
+    See Malis and Vargas (2007), "Deeper understanding of the homography decomposition for
+    vision-based control".
+    """
     first, second = (lens.rays(points)[:, :2].copy() for points in (before, after))
-    matrix = fit_homography(first, second, 3 / float(lens.focal[0]))
+    matrix = fit_homography(first, second, _ON_THE_PLANE / float(lens.focal[0]))
     if matrix is not None:
         _, rotations, shifts, normals = cv2.decomposeHomographyMat(matrix, np.eye(3))
         for rotation, shift, normal in zip(rotations, shifts, normals, strict=True):
@@ -74,7 +91,8 @@ def _under_a_sky(
 
     Points at infinity agree with any step, so where they are many they outvote the rest.
     """
-    near = errors > max(2.0, 8 * float(np.median(errors)))
+    pixels, factor = _NEAR
+    near = errors > max(pixels, factor * float(np.median(errors)))
     if near.sum() < FEWEST_TRACKS:
         return
     first, second = lens.rays(before[near]), lens.rays(after[near]) @ turn.T
@@ -82,15 +100,15 @@ def _under_a_sky(
     normals = np.cross(first, second)
     normals /= lengths(normals)[:, None]
     weights = np.ones(len(normals))
-    for _ in range(5):
+    for _ in range(_REWEIGHINGS):
         step = np.linalg.eigh(normals.T * weights @ normals)[1][:, 0]
         misses = np.abs(normals @ step)
-        weights = (1 + (misses / (np.median(misses) + 1e-3)) ** 2) ** -2
+        weights = (1 + (misses / (np.median(misses) + _LEAST_TOLERANCE)) ** 2) ** -2
     ahead = np.median((np.cross(step, second) * normals).sum(axis=1)) > 0
-    yield turn, step * (0.5 if ahead else -0.5)
+    yield turn, step * (_STEP if ahead else -_STEP)
 
 
 def _inverse(rotation: ArrayLike, shift: ArrayLike) -> Pose:
     """The pose for one of OpenCV's motions, which take the world to the camera."""
     inverse = np.asarray(rotation, float).T
-    return inverse, -0.5 * inverse @ np.ravel(shift)
+    return inverse, -_STEP * inverse @ np.ravel(shift)

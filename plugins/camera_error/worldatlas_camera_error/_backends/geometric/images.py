@@ -1,4 +1,8 @@
-"""Frames at the working size, their corners, and matches between frames that are far apart."""
+"""Frames at the working size, their corners, and matches between frames that are far apart.
+
+Corners are those of Shi and Tomasi (1994), "Good features to track". Matches are those of Lowe
+(2004), "Distinctive image features from scale-invariant keypoints".
+"""
 
 import math
 from functools import cached_property
@@ -22,6 +26,12 @@ _CONTRAST_FLOOR = 12.0  # Grey levels. It keeps noise in flat areas from being r
 _WEAKEST_CORNER = 2.0  # A mean squared slope, in levels a pixel.
 _ROUNDNESS = 0.06  # The least ratio of a corner's two strengths. Tracks slide along an edge.
 _SPACING = 0.6  # Of that of a regular grid.
+_CANDIDATES, _LEAST_QUALITY = 1000, 1e-4  # Corners at most, and their least share of the strongest.
+_DESCRIPTORS, _LEAST_CONTRAST = 800, 0.02  # For SIFT. Half its usual contrast suits soft video.
+_LOWES_RATIO = 0.8  # A match must be this much nearer than the next.
+_STAYS_PUT = 2.0  # Pixels.
+_FEWEST_PAIRS, _DRAWS = 6, 500  # For a homography, which four pairs fix, by RANSAC.
+_AREA_CHANGE = 10  # The factor by which one step of a camera may change an area.
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
@@ -61,6 +71,13 @@ class Picture:
         self.levelled: Image = cv2.add(detail, (128.0,), dtype=cv2.CV_8U)
         """In uint8, with the same brightness and contrast everywhere, whatever the exposure."""
 
+    def shades(self, points: Floats) -> Floats:
+        """The grey levels at N x 2 points."""
+        if not len(points):
+            return points[:, 0]
+        across, down = points.T[:, None].astype(np.float32, order="C")
+        return cv2.remap(self.smooth, across, down, cv2.INTER_LINEAR)[0].astype(float)
+
     def corners(self, taken: Floats, total: int) -> Floats:
         """Corners away from those `taken`, to make up at most `total`, spread over the frame."""
         spacing = _SPACING * math.sqrt(self.size[0] * self.size[1] / total)
@@ -75,7 +92,9 @@ class Picture:
         free[RADIUS + 1 : -RADIUS - 1, RADIUS + 1 : -RADIUS - 1] = 1
         for centre in taken.round().astype(int).tolist():
             cv2.circle(free, centre, spacing, (0,), -1)
-        found = cv2.goodFeaturesToTrack(self.levelled, 1000, 1e-4, spacing, None, free, 5)
+        found = cv2.goodFeaturesToTrack(
+            self.levelled, _CANDIDATES, _LEAST_QUALITY, spacing, None, free, 5
+        )
         points = np.array([] if found is None else found, np.float32).reshape(-1, 2)
         weaker, stronger = np.linalg.eigvalsh(self._structure(points).astype(float)).T
         sound = weaker > np.maximum(_ROUNDNESS * stronger, _WEAKEST_CORNER)
@@ -95,9 +114,8 @@ class Picture:
     @cached_property
     def _features(self) -> tuple[Floats, Image]:
         # SIFT begins by doubling the image, so halving it first loses little.
-        keypoints, descriptors = cv2.SIFT.create(800, contrastThreshold=0.02).detectAndCompute(
-            cv2.pyrDown(self.levelled), None
-        )
+        sift = cv2.SIFT.create(_DESCRIPTORS, contrastThreshold=_LEAST_CONTRAST)
+        keypoints, descriptors = sift.detectAndCompute(cv2.pyrDown(self.levelled), None)
         return 2 * np.array([keypoint.pt for keypoint in keypoints], np.float32), descriptors
 
     def matches(self, other: "Picture") -> tuple[Floats, Floats]:
@@ -108,25 +126,26 @@ class Picture:
         pairs = [
             (best.queryIdx, best.trainIdx)
             for best, second in cv2.BFMatcher().knnMatch(ours, theirs, k=2)
-            if best.distance < 0.8 * second.distance
+            if best.distance < _LOWES_RATIO * second.distance
         ]
         first, second = np.array(pairs, int).reshape(-1, 2).T
-        moved = lengths(here[first] - there[second]) > 2
+        moved = lengths(here[first] - there[second]) > _STAYS_PUT
         return here[first[moved]], there[second[moved]]
 
 
 def fit_homography(before: Floats, after: Floats, tolerance: float) -> Floats | None:
     """The homography that most pairs agree with, unless it is one that no camera step gives."""
-    if len(before) < 6:
+    if len(before) < _FEWEST_PAIRS:
         return None
     # OpenCV's RANSAC seeds a generator of its own on each call, so this is repeatable.
-    homography, agreeing = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=500)
+    homography, agreeing = cv2.findHomography(before, after, cv2.RANSAC, tolerance, maxIters=_DRAWS)
     if homography is None:
         return None
     before = before[agreeing.ravel() > 0]
     with np.errstate(all="ignore"):
         areas = np.linalg.det(homography) / (before @ homography[2, :2] + homography[2, 2]) ** 3
-    return homography.astype(float) if np.all((areas > 0.1) & (areas < 10)) else None
+    plausible = np.all((areas > 1 / _AREA_CHANGE) & (areas < _AREA_CHANGE))
+    return homography.astype(float) if plausible else None
 
 
 def transfer(homography: Floats, points: Floats) -> Floats:

@@ -18,6 +18,9 @@ _SPREADS = (0.3, 0.05, 0.04, 0.04, 0.005)  # Of `values`; the centre's are times
 # Neighbouring tracks err alike, so the data seem surer than they are.
 _CAUTION = 3.5
 _QUIETEST = 0.25  # Pixels of noise.
+_PLAUSIBLE_FOCAL = (0.05, 50)  # Times the longer side. Beyond, a given value has another unit.
+NEAREST_DEPTH = 0.05
+"""Of a direction's length. What is nearer, or behind the camera, is projected as if it lay here."""
 
 
 @attrs.frozen(eq=False)
@@ -42,7 +45,8 @@ class Lens:
         cls, size: tuple[int, int], source_size: tuple[int, int], given: Sequence[float]
     ) -> Self:
         """A lens held at fx, fy, cx, cy, given in source pixels."""
-        if not all(0.05 < focal / max(source_size) < 50 for focal in given[:2]):
+        least, most = _PLAUSIBLE_FOCAL
+        if not all(least < focal / max(source_size) < most for focal in given[:2]):
             raise SampleError(
                 f"`intrinsics` {list(given)} do not suit this video: "
                 "give fx, fy, cx, cy in pixels, not as shares of the frame"
@@ -93,7 +97,7 @@ class Lens:
 
     def errors(self, directions: Floats, points: Floats) -> Floats:
         """The distances in pixels from points to the images of directions in the camera's axes."""
-        images = directions[..., :2] / np.maximum(directions[..., 2:], 0.05)
+        images = directions[..., :2] / np.maximum(directions[..., 2:], NEAREST_DEPTH)
         return lengths((images - self.rays(points)[:, :2]) * self.focal)
 
     def moved(self, step: Floats) -> "Lens":

@@ -6,48 +6,67 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .arrays import Floats, Mask, lengths
+from .arrays import Floats, Mask, lengths, runs
+from .causes import Cause
 from .tracks import FEWEST_TRACKS, View
 
 _FITS = 2.0  # Pixels of reprojection error.
+_FEWEST_FITTING = 2.5 * FEWEST_TRACKS
+_LEAST_SUPPORT = 0.15  # The share of the last frame's tracks that arrive here, and fit.
+_LOST_MISFIT = 1.5 * _FITS  # Pixels, the median.
+_USUAL_SURVIVAL = 0.8  # The quantile of a shot's survivals that its untroubled frames reach.
+_SUDDEN_LOSS = 0.5  # Of the usual survival, in two frames running,
+_NO_FASTER = (1.2, 1.0)  # while steps are under this factor of their median, plus these pixels.
+_SLOW_LOSS = 0.75  # Of the usual survival,
+_SLOW_MISFIT = (0.6 * _FITS, 3)  # with a median error of these pixels, in so many frames.
+_OTHER_WAY = 5  # Times the median error: a track that goes another way.
+_RIVAL_SHARE = 0.35  # Of such tracks. With more, either part of the picture might be the scene.
+_FAST_TRACKS = 0.75  # The quantile of steps that stands for a frame's speed.
+_SMOOTHING = 5  # Frames in a running median, so that one bad frame starts no stretch.
 
 
-def doubtful(views: Sequence[View], errors: Sequence[Floats]) -> Mask:
-    """Judge each view of a shot but the first, from the reprojection errors of its tracks."""
+def doubtful(views: Sequence[View], errors: Sequence[Floats], pixel: float) -> dict[Cause, Mask]:
+    """Judge each view of a shot but the first, from the reprojection errors of its tracks.
+
+    `pixel` is the size of a source pixel, where that is over one working pixel.
+    """
+    errors = [error / pixel for error in errors[1:]]
     survival = np.array([view.survival for view in views[1:]])
     fitting = np.array([(error < _FITS).sum() for error in errors])
     support = survival * fitting / [max(len(error), 1) for error in errors]
     medians = [float(np.median(error)) if len(error) else np.inf for error in errors]
     misfit = _smooth(np.array(medians))
-    # Fast motion loses tracks too, but then those that are left are fast and fit a rigid scene.
-    usual = np.quantile(survival, 0.8)
-    speeds = np.array([_speed(*pair) for pair in pairwise(views)])
-    dissolving = np.zeros(len(survival), bool)
-    for first, last in runs((survival < 0.5 * usual) & (speeds < 1.2 * np.median(speeds) + 1)):
-        dissolving[first : last + 1] = last > first
-    for first, last in runs(_smooth(survival) < 0.75 * usual):
-        dissolving[first : last + 1] |= (misfit[first : last + 1] > 0.6 * _FITS).sum() >= 3
-    # When a large part of the picture moves another way, either part might be the scene.
     rivals = [
-        np.mean(error > max(_FITS, 5 * median)) if len(error) else 1
+        np.mean(error > max(_FITS, _OTHER_WAY * median)) if len(error) else 0
         for error, median in zip(errors, medians, strict=True)
     ]
-    lost = (fitting < 2.5 * FEWEST_TRACKS) | (support < 0.15) | (misfit > 1.5 * _FITS)
-    verdicts: Mask = lost | dissolving | (_smooth(np.array(rivals)) > 0.35)
-    return verdicts
+    lost = (fitting < _FEWEST_FITTING) | (support < _LEAST_SUPPORT) | (misfit > _LOST_MISFIT)
+    return {
+        Cause.LOST: lost | _melting(views, survival, misfit),
+        Cause.TWO_SCENES: _smooth(np.array(rivals)) > _RIVAL_SHARE,
+    }
 
 
-def runs(chosen: Mask) -> list[list[int]]:
-    """The first and last index of each run of chosen frames."""
-    edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
-    return [[int(first), int(stop) - 1] for first, stop in edges]
+def _melting(views: Sequence[View], survival: Floats, misfit: Floats) -> Mask:
+    """Where tracks end although the camera is no faster, or while the rest cease to fit."""
+    usual = np.quantile(survival, _USUAL_SURVIVAL)
+    speeds = np.array([_speed(*pair) for pair in pairwise(views)])
+    (factor, pixels), (error, frames) = _NO_FASTER, _SLOW_MISFIT
+    no_faster = speeds < factor * np.median(speeds) + pixels
+    melting = np.zeros(len(survival), bool)
+    for first, last in runs((survival < _SUDDEN_LOSS * usual) & no_faster):
+        melting[first : last + 1] = last > first
+    for first, last in runs(_smooth(survival) < _SLOW_LOSS * usual):
+        melting[first : last + 1] |= (misfit[first : last + 1] > error).sum() >= frames
+    return melting
 
 
 def _speed(view: View, later: View) -> float:
     _, before, after = view.shared(later)
-    return float(np.quantile(lengths(after - before), 0.75))
+    return float(np.quantile(lengths(after - before), _FAST_TRACKS))
 
 
 def _smooth(values: Floats) -> Floats:
-    smooth: Floats = np.median(sliding_window_view(np.pad(values, 2, "edge"), 5), axis=1)
+    padded = np.pad(values, _SMOOTHING // 2, "edge")
+    smooth: Floats = np.median(sliding_window_view(padded, _SMOOTHING), axis=1)
     return smooth

@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from .arrays import Floats, Indices, lengths, turns
+from .arrays import TINY, Floats, Indices, lengths, turns
 from .bundle import Bundle
+from .lens import NEAREST_DEPTH
 from .scene import Scene
 
 _WINDOW = 5  # Keyframes.
+_SMALL_GAIN = 0.02  # The share of the cost under which a window's adjustment stops.
+_FEWEST = 4  # Tracks: one more than a pose needs.
+_UNMEASURED = 0.05  # The weight of a track whose depth is only assumed.
+_ITERATIONS = 12
+_DAMPING = 1e-5  # Of the diagonal.
+_SETTLED = 0.1  # Of the noise: a step that moves the tracks less ends the search.
 
 
 def extend(scene: Scene, keyframe: int) -> None:
@@ -19,7 +26,7 @@ def extend(scene: Scene, keyframe: int) -> None:
     )
     scene.triangulate(keyframe)
     window = Bundle(scene, max(keyframe + 1 - _WINDOW, 1), keyframe + 1, held=2)
-    window.adjust(2, enough=0.02)
+    window.adjust(2, enough=_SMALL_GAIN)
     window.reweigh()
     scene.update_usual(keyframe)
 
@@ -27,20 +34,23 @@ def extend(scene: Scene, keyframe: int) -> None:
 def resect(
     scene: Scene, tracks: Indices, points: Floats, rotation: Floats, centre: Floats
 ) -> tuple[Floats, Floats]:
-    """Refine a pose by Gauss-Newton.
+    """Refine a pose by Gauss-Newton, with Cauchy's loss.
+
+    The Jacobian is the image motion of Longuet-Higgins and Prazdny (1980), "The interpretation of
+    a moving retinal image".
 
     The robust loss narrows with the median error, so the start may be tens of degrees off.
     """
-    if len(tracks) < 4:
+    if len(tracks) < _FEWEST:
         return rotation, centre
     focal = scene.lens.focal
     seen = scene.lens.rays(points)[:, :2]
     directions, disparities = scene.directions(tracks, centre), scene.disparities[tracks]
-    trust = scene.trust[tracks] * np.where(scene.measured(tracks), 1, 0.05)
+    trust = scene.trust[tracks] * np.where(scene.measured(tracks), 1, _UNMEASURED)
     shift = np.zeros(3)
-    for _ in range(12):
+    for _ in range(_ITERATIONS):
         located = (directions - disparities[:, None] * shift) @ rotation
-        depths = np.maximum(located[:, 2], 0.05)
+        depths = np.maximum(located[:, 2], NEAREST_DEPTH)
         x, y = located[:, 0] / depths, located[:, 1] / depths
         near, zero = disparities / depths, np.zeros_like(x)
         misses = np.stack([x, y]) - seen.T
@@ -59,11 +69,11 @@ def resect(
         )
         weighted = (jacobian * weights).reshape(6, -1)
         matrix = weighted @ jacobian.reshape(6, -1).T
-        matrix += np.diag(1e-5 * matrix.diagonal() + 1e-9)
+        matrix += np.diag(_DAMPING * matrix.diagonal() + TINY + scene.locks)
         step = -np.linalg.solve(matrix, weighted @ misses.ravel())
         shift += rotation @ step[3:]
         rotation = rotation @ turns(step[None, :3])[0]
-        if np.abs(step @ jacobian[:, 0]).mean() * focal[0] < 0.1 * scene.noise:
+        if np.abs(step @ jacobian[:, 0]).mean() * focal[0] < _SETTLED * scene.noise:
             break
     return rotation, centre + shift
 

@@ -13,13 +13,21 @@ from .images import Picture
 from .patches import Patches, upright
 from .tracks import FEWEST_TRACKS, View
 
-_TRACKS = 500
-_REFILL = 0.9
+_TRACKS = 500  # In a frame, at most.
+_REFILL = 0.9  # The share of them under which new corners are sought at once.
 _KEYFRAME_SHIFT = 12.0  # Pixels.
 _LONGEST_GAP = 6  # Frames between keyframes; fewer at first, for the sake of short clips.
 _LONGEST_DROPOUT = 8  # Frames.
 # Tracks end after 16 to 32 keyframes, not all at once, which keeps the solver's matrix banded.
 _LIFE = 16
+# Shares of the tracks that survive a step.
+_LEAST_SURVIVAL = 0.06  # Under this a shot ends.
+_RESUMED_SURVIVAL = 0.4  # What it takes to go on after a dropout.
+_SUDDEN_LOSS = 0.6  # Under this, the step is tried again with fresh tracks.
+_CUT = (0.45, 0.4)  # Under this share of the last survival, with under this share moving, is a cut.
+_KEYFRAME_LOSS = 0.75  # Under this, counted from the last keyframe, another is due.
+_FAST_TRACKS = 0.7  # The quantile of shifts that is held against `_KEYFRAME_SHIFT`.
+_MOST_STRETCH = 0.35  # The share by which a patch may change its shape before it is cut anew.
 
 
 def track(frames: Iterable[Frame]) -> tuple[list[list[View]], int]:
@@ -31,7 +39,7 @@ def track(frames: Iterable[Frame]) -> tuple[list[list[View]], int]:
         if len(shots) > 1 and shots[-2].state is not None:
             if index - shots[-2].views[-1].frame > _LONGEST_DROPOUT:
                 shots[-2].state = None
-            elif shots[-2].extend(index, picture, least_survival=0.4):
+            elif shots[-2].extend(index, picture, least_survival=_RESUMED_SURVIVAL):
                 shots.pop()
                 continue
         if shots and shots[-1].extend(index, picture):
@@ -58,31 +66,33 @@ class _Shot:
         self.state: State | None = None
         self._add_keyframe(index, empty)
 
-    def extend(self, index: int, picture: Picture, least_survival: float = 0.06) -> bool:
+    def extend(self, index: int, picture: Picture, least_survival: float = _LEAST_SURVIVAL) -> bool:
         """Add a frame, unless too few tracks reach it."""
         if self.state is None or len(self.state.ids) < FEWEST_TRACKS:
             return False
         state = advance(self.state, picture)
-        if len(state.ids) < 0.6 * len(self.state.ids) and self._gap:
+        if len(state.ids) < _SUDDEN_LOSS * len(self.state.ids) and self._gap:
             # A sudden loss: go through the frame before it with a full set of tracks.
             self._add_keyframe(self.views.pop().frame, self.state)
             state = advance(self.state, picture)
         # A few matches come about by chance, so the more were tried, the more it takes.
         if len(state.ids) < FEWEST_TRACKS * (2 - state.survival) or state.survival < least_survival:
             return False
-        sudden = len(self.views) > 1 and state.survival < 0.45 * self.state.survival
-        if sudden and state.moved.mean() < 0.4:
+        surviving, moving = _CUT
+        sudden = len(self.views) > 1 and state.survival < surviving * self.state.survival
+        if sudden and state.moved.mean() < moving:
             return False  # A cut, which only an overlay has outlasted.
         self._gap += 1
         if (
-            quantile(lengths(state.points - state.at_keyframe), 0.7) > _KEYFRAME_SHIFT
-            or len(state.ids) < 0.75 * len(self.views[-self._gap].ids)
-            or self._gap >= min(1 + len(self.views) // 6, _LONGEST_GAP)
+            quantile(lengths(state.points - state.at_keyframe), _FAST_TRACKS) > _KEYFRAME_SHIFT
+            or len(state.ids) < _KEYFRAME_LOSS * len(self.views[-self._gap].ids)
+            or self._gap >= min(1 + len(self.views) // _LONGEST_GAP, _LONGEST_GAP)
         ):
             self._add_keyframe(index, state)
         else:
             self.state = state
-            self.views.append(View(index, state.ids, state.points, False, state.survival))
+            shades = picture.shades(state.points)
+            self.views.append(View(index, state.ids, state.points, shades, False, state.survival))
         return True
 
     def finish(self) -> list[View]:
@@ -94,7 +104,7 @@ class _Shot:
         picture, points = state.picture, state.points
         alive = state.keyframes_left > 0
         stretch = np.abs(state.warps[:, :, :2] - np.eye(2)).max(axis=(1, 2))
-        stale = alive & ((state.likeness < FRESH) | (stretch > 0.35))
+        stale = alive & ((state.likeness < FRESH) | (stretch > _MOST_STRETCH))
         kept = alive & ~stale
         corners = points[:0]
         if alive.sum() <= _REFILL * self._full or self._unfilled:
@@ -118,4 +128,4 @@ class _Shot:
             at_keyframe=warps[:, :, 2],
         )
         ids, points = np.concatenate([state.ids, born]), np.concatenate([points, corners])
-        self.views.append(View(index, ids, points, True, state.survival))
+        self.views.append(View(index, ids, points, picture.shades(points), True, state.survival))

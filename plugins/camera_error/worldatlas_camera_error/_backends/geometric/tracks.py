@@ -18,6 +18,8 @@ class View:
     """Counted from 0 within a shot, in the order in which tracks begin."""
     points: Floats
     """N x 2, in pixels at the working size."""
+    shades: Floats
+    """The grey level at each point."""
     key: bool
     survival: float
     """The share that was found here, of the tracks that should have come from the frame before."""
@@ -25,7 +27,9 @@ class View:
     def only(self, ids: Indices, *, invert: bool = False) -> "View":
         """The same view with these tracks alone, or with all others."""
         chosen = np.isin(self.ids, ids, invert=invert)
-        return attrs.evolve(self, ids=self.ids[chosen], points=self.points[chosen])
+        return attrs.evolve(
+            self, ids=self.ids[chosen], points=self.points[chosen], shades=self.shades[chosen]
+        )
 
     def shared(self, other: "View") -> tuple[Indices, Floats, Floats]:
         """The tracks that both views have: their ids, and their points here and there."""

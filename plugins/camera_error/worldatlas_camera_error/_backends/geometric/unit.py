@@ -5,7 +5,10 @@ import numpy as np
 from .arrays import nearest
 from .scene import Scene
 
-_GRID = 16
+_GRID = 16  # Nodes a side.
+_NEIGHBOURS = 3  # Tracks for each node of the grid.
+_ENOUGH_SOUND = (0.2, 10)  # The share and the number of tracks that a keyframe needs to count.
+_PERCENTILE, _ITS_DISPARITY = 0.98, 2  # Li et al. (2025), "MegaSaM".
 
 
 def scale_to_unit(scene: Scene) -> float:
@@ -16,14 +19,14 @@ def scale_to_unit(scene: Scene) -> float:
     """
     steps = (np.arange(_GRID) + 0.5) / _GRID
     nodes = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * scene.lens.size
-    pooled = []
+    pooled, (share, count) = [], _ENOUGH_SOUND
     for keyframe in range(1, len(scene)):
         view = scene.views[keyframe]
         tracks, points = scene.seen_in(view, len(scene))
-        sound = scene.measured(tracks) & (scene.trust[tracks] > 0.3)
-        if sound.sum() > max(0.2 * len(tracks), 10):
+        sound = scene.sound(tracks)
+        if sound.sum() > max(share * len(tracks), count):
             disparities = scene.seen_disparities(tracks[sound], keyframe)
-            grid = np.median(disparities[nearest(nodes, points[sound], 3)], axis=1)
+            grid = np.median(disparities[nearest(nodes, points[sound], _NEIGHBOURS)], axis=1)
             pooled += [grid] * (view.frame - scene.views[keyframe - 1].frame)
     # Without parallax there are no depths, and hardly any path to scale.
-    return float(np.quantile(pooled, 0.98) if pooled else scene.usual.max()) / 2
+    return float(np.quantile(pooled, _PERCENTILE) if pooled else scene.usual.max()) / _ITS_DISPARITY

@@ -36,7 +36,9 @@ def samples(folder):
 def milliseconds(clips, metrics, folder):
     settings = {"camera_error.backend": "file", "run.cache_dir": folder / "cache"}
     start = time.process_time()
-    run = score(clips, metrics=metrics, settings=settings, workers=1, out=folder / "run", overwrite=True)
+    run = score(
+        clips, metrics=metrics, settings=settings, workers=1, out=folder / "run", overwrite=True
+    )
     spent = time.process_time() - start
     assert all(result.measured for row in run.rows for result in row.metrics.values())
     return 1000 * spent / len(clips)

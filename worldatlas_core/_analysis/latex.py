@@ -167,8 +167,8 @@ def _methods(table: Grid) -> Iterator[str]:
     """A sentence for the columns of each method and number of videos."""
     labels: dict[str, list[str]] = {}
     for column in table.columns:
-        entries = {**column.cells, **column.means}
-        counts = [n for row, one in entries.items() if not row[1] and (n := one.numeric_count)]
+        entries = column.entries.items()
+        counts = [n for row, one in entries if not row[1] and (n := one.numeric_count)]
         videos = " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else ""
         method = column.method
         if isinstance(method, Method):

@@ -53,6 +53,10 @@ class Column:
     suite_shown: bool = False
 
     @property
+    def entries(self) -> Mapping[RowKey, Cell | RawMean]:
+        return self.cells or self.means
+
+    @property
     def name(self) -> str:
         """For a program to read."""
         return "/".join(filter(None, [self.suite * self.suite_shown, self.metric, self.qualifier]))
@@ -257,7 +261,7 @@ def wide_records(board: Leaderboard) -> tuple[list[str], list[dict[str, Any]]]:
     }
     beside: dict[str, None] = {}
     for column in table.columns:
-        for row, entry in {**column.cells, **column.means}.items():
+        for row, entry in column.entries.items():
             parts = {column.name + suffix: value for suffix, value in _parts(entry).items()}
             records[row] |= parts
             beside |= dict.fromkeys(parts)

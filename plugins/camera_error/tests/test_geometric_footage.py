@@ -31,10 +31,11 @@ def test_posed_clips(footage, name, copy):
     frames = read_frames(footage / "posed" / f"{name}.mp4")
     choose, share = COPIES[copy]
     kept, width = choose(len(frames)), frames.shape[2]
-    _, poses = estimated(frames[kept, :, round(share * width) : round((1 - share) * width)])
+    result, poses = estimated(frames[kept, :, round(share * width) : round((1 - share) * width)])
     true = np.load(footage / "posed" / f"{name}.poses.npy")[kept]
     assert rotation_error(poses, true) <= 2.5
     assert position_error(poses, true) <= 2
+    assert "unreliable" not in result.warnings
 
 
 @pytest.mark.parametrize(
@@ -55,6 +56,13 @@ def test_generated_clips_that_follow_their_request(footage, name, token):
 def test_generated_clips_that_ignore_their_request(footage, token):
     result, _ = estimated(footage / "generated" / f"worldscore_{token}_ignored.mp4", [token])
     assert result.normalized <= 0.6
+
+
+def test_a_push_at_a_flat_wall_is_no_turn(footage):
+    result, poses = estimated(footage / "hard/worldscore_pan_right_ignored.mp4", ["pan_right"])
+    assert rotation_error(poses, np.tile(np.eye(4), (len(poses), 1, 1))) < 1
+    assert result.normalized <= 0.6
+    assert "unreliable" in result.warnings
 
 
 def test_people_walking_do_not_move_a_fixed_camera(footage):

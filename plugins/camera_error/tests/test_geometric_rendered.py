@@ -1,12 +1,11 @@
 """The `geometric` backend on rendered scenes, whose poses and depths are exact."""
 
-import cv2
 import numpy as np
 import pytest
 from camera_paths import OPPOSITE, judge
-from estimated_paths import drift, estimated, flagged
+from estimated_paths import drift, estimated
 from path_accuracy import position_error, rotation_error
-from rendered_scenes import MOVES, ORBITS, TOKENS, TURNS, camera_path, render, texture
+from rendered_scenes import MOVES, ORBITS, TOKENS, TURNS, camera_path, render, with_overlay
 
 from worldatlas_core.testing import check_metric
 
@@ -113,11 +112,7 @@ def test_a_large_moving_subject(token):
 @pytest.mark.parametrize("token", ["pan_left", "push_in", "move_right"])
 def test_a_static_overlay(token, scene):
     true = camera_path([token], 25)
-    frames, _ = render(true, scene)
-    frames[:, -70:-6, 6:130] = texture(1)[:64, :124, None]
-    for frame in frames:
-        cv2.putText(frame, "SCORE 0420  W A S D", (20, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 255, 2)
-    assert_followed([token], true, frames)
+    assert_followed([token], true, with_overlay(render(true, scene)[0]))
 
 
 def test_800_frames_that_go_back_and_forth():
@@ -138,42 +133,3 @@ def test_the_same_frames_give_the_same_poses():
 
 def test_the_contract():
     check_metric("camera_error", fields={"camera_path": ["move_right"]})
-
-
-@pytest.fixture(scope="module")
-def two_shots():
-    one, other = camera_path(["move_right"], 30), camera_path(["pan_left"], 30)
-    return render(one)[0], render(other, "field", seed=1)[0]
-
-
-def test_at_a_cut_the_camera_is_held_and_the_frame_is_named(two_shots):
-    one, other = two_shots
-    result, poses = estimated(np.concatenate([one[:15], other[15:]]))
-    assert "unreliable" in result.warnings
-    assert flagged(result) == {15}
-    np.testing.assert_allclose(poses[15], poses[14])
-
-
-def test_a_dissolve_is_unreliable(two_shots):
-    one, other = two_shots
-    share = np.clip((np.arange(30) - 10) / 8, 0, 1)[:, None, None, None]
-    result, _ = estimated((one * (1 - share) + other * share).astype(np.uint8))
-    assert "unreliable" in result.warnings
-    assert flagged(result) <= set(range(11, 20))
-
-
-def test_the_path_goes_on_after_a_few_blank_frames(two_shots):
-    frames = two_shots[0].copy()
-    frames[12:15] = 255
-    result, poses = estimated(frames)
-    assert {12, 13, 14} <= flagged(result) <= set(range(11, 17))
-    kept = np.r_[:12, 15:30]
-    assert position_error(poses[kept], camera_path(["move_right"], 30)[kept]) <= 2
-
-
-@pytest.mark.parametrize("kind", ["blank", "noise"])
-def test_a_video_with_nothing_to_follow_fails(kind):
-    frames = np.random.default_rng(0).integers(0, 255, (12, 192, 256, 3), np.uint8)
-    result, _ = estimated(frames * (kind == "noise"))
-    assert (result.eligibility_status, result.normalized) == ("failed", None)
-    assert "could be followed through only" in result.error

@@ -190,7 +190,7 @@ def _untagged(frame: av.VideoFrame) -> av.VideoFrame:
         return frame
     bare = av.VideoFrame(frame.width, frame.height, frame.format.name)
     for planes in zip(frame.planes, bare.planes, strict=True):
-        old, new = (np.frombuffer(p, np.uint8).reshape(p.height, -1) for p in planes)
+        old, new = (np.asarray(p, np.uint8).reshape(p.height, -1) for p in planes)
         width = min(old.shape[1], new.shape[1])
         new[:, :width] = old[:, :width]
     return bare

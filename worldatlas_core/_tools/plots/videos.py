@@ -124,7 +124,7 @@ def _side_by_side(column: Column, sample_id: str, plots: Mapping[str, Plot]) -> 
     for place in range(len(plots), len(grid)):
         grid[place].remove()
         grid[place - across].tick_params(labelbottom=True)
-    _fit(grid[: len(plots)], list(plots.values()))
+    _fit(list(grid[: len(plots)]), list(plots.values()))
     grid[0].set_ylabel(wrapped(first.y_label, _TITLE_LETTERS // 2))
     grid[len(plots) - 1 - (across == 3)].set_xlabel(wrapped(first.x_label, _TITLE_LETTERS // 2))
     handles = [
@@ -165,6 +165,6 @@ def _fit(grid: Sequence[Axes], plots: Sequence[Plot]) -> None:
         sizes = [max(sizes)] * 2
         for axes in grid:
             axes.set_box_aspect(1)
-    for limit, span, size in zip((grid[0].set_xlim, grid[0].set_ylim), spans, sizes, strict=True):
+    for limits, span, size in zip(("xlim", "ylim"), spans, sizes, strict=True):
         reach = 0.55 * (size or 1)
-        limit(sum(span) / 2 - reach, sum(span) / 2 + reach)
+        grid[0].set(**{limits: (sum(span) / 2 - reach, sum(span) / 2 + reach)})

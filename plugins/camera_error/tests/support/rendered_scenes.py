@@ -118,3 +118,11 @@ def render(poses, scene="room", *, size=(384, 256), intrinsics=None, subject=Non
         frames.append((frame + noise).astype(np.uint8))
         depths.append(depth[::4, ::4].copy())
     return np.array(frames), 2 * float(np.percentile(depths, 2))
+
+
+def with_overlay(frames):
+    """Draw a map and a line of text over the frames, as a game does."""
+    frames[:, -70:-6, 6:130] = texture(1)[:64, :124, None]
+    for frame in frames:
+        cv2.putText(frame, "SCORE 0420  W A S D", (20, 30), cv2.FONT_HERSHEY_SIMPLEX, 0.8, 255, 2)
+    return frames

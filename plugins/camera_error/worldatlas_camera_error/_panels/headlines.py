@@ -68,7 +68,7 @@ def _motion(segment: Record, kind: str) -> str | None:
     words, threshold = _KINDS[kind]
     if (progress := segment.get(f"{kind}_progress")) is not None:
         way = " that way" if progress > -threshold.noise else " the opposite way"
-        return words.format(abs(progress)) + way * (abs(progress) > threshold.noise)
+        return words.format(abs(progress)) + (way if abs(progress) > threshold.noise else "")
     if (drift := segment.get(f"{kind}_drift")) is not None:
         if "purity" not in segment:
             return words.format(drift)

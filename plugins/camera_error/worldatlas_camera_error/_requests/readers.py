@@ -1,5 +1,6 @@
 """The settings that say how a request is read, for the policies that read one."""
 
+from collections.abc import Collection
 from typing import ClassVar
 
 import attrs
@@ -33,7 +34,7 @@ class ReadsMoves:
 class ReadsRequests(ReadsMoves):
     """Mix it into a policy of any metric: its settings then follow the table `camera_error`."""
 
-    inherits: ClassVar[tuple[str, ...]] = (
+    inherits: ClassVar[Collection[str]] = (
         "gt_convention",
         "gt_format",
         "gt_pairing",

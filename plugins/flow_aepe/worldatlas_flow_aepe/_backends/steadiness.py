@@ -65,15 +65,15 @@ class Steadiness:
         self._last_step = -_vectors(back)
 
         lengths = np.abs(step)
-        seen = max(np.count_nonzero(in_view), 1)
+        seen = max(int(np.count_nonzero(in_view)), 1)
         tolerance = TOLERANCE + TOLERANCE_PER_STEP * (lengths + lengths[in_view].sum() / seen)
         unsteady = in_view & (fault > np.minimum(tolerance, MOST_TOLERATED))
-        steady = np.count_nonzero(in_view & ~unsteady) / seen
+        steady = int(np.count_nonzero(in_view & ~unsteady)) / seen
         liveliest = np.sort(lengths)[-math.ceil(LIVELIEST * lengths.size) :].mean()
         return steady, float(liveliest), unsteady.reshape(rows, columns)
 
     def _on_grid(self, flow: Flow) -> NDArray[Any]:
-        points = cv2.resize(flow, self._size, interpolation=cv2.INTER_NEAREST_EXACT)
+        points: NDArray[Any] = cv2.resize(flow, self._size, interpolation=cv2.INTER_NEAREST_EXACT)
         return cv2.GaussianBlur(points / self._diagonal, (0, 0), SMOOTHING)
 
     def _swerve(self, last: Vectors, step: Vectors, in_view: NDArray[np.bool_]) -> NDArray[Any]:

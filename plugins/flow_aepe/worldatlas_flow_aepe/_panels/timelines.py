@@ -1,10 +1,10 @@
 """What the report shows of each metric."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from worldatlas_core import Figure, Panel, Picture, Scored, Timeline
+from worldatlas_core import Figure, Frame, Panel, Picture, Scored, Timeline
 
 from .._evidence import AEPE, MOTION_MAGNITUDE
 from .._warnings import STATIC
@@ -86,6 +86,7 @@ def _worst_pair(scored: Scored) -> Iterator[Picture]:
     from .overlay import draw_errors, draw_unsteady
 
     details = scored.result.details
+    draw: Callable[..., Frame]
     if (values := scored.array("unsteady_map")) is not None and values.any():
         draw, legend = draw_unsteady, "The coloured parts do not move as a solid scene does."
     elif (values := scored.array("worst_error_map")) is not None and "pair_errors" in details:

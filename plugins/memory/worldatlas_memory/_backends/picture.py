@@ -61,7 +61,7 @@ class Picture:
         image = with_diagonal(frame, diagonal)
         small = with_diagonal(image, _DETAIL_DIAGONAL)
         luma = grey(small)
-        colours = cv2.cvtColor(cv2.pyrDown(small.astype(np.float32)), cv2.COLOR_RGB2YCrCb)
+        colours: Array = cv2.cvtColor(cv2.pyrDown(small.astype(np.float32)), cv2.COLOR_RGB2YCrCb)
         colours[..., 1:] -= 0.5  # OpenCV's offset for floats.
         return cls(image, luma, smooth(luma, _FINE) - smooth(luma, _DETAIL), colours)
 

@@ -78,7 +78,7 @@ def _followed_and_counted(tracks: TrackEvidence) -> tuple[Flags, Flags]:
     a tracker that gives up on a dissolving video would leave nothing to count against it.
     """
     visible, places = tracks.target_visible, tracks.target_tracks
-    inside = ((places >= 0) & (places <= SIZE)).all(axis=2)
+    inside = np.asarray(((places >= 0) & (places <= SIZE)).all(axis=2))
     followed = visible[:, 1:] & visible[:, :-1]
     glimpsed = (visible[:, 1:] | visible[:, :-1]) & inside[:, 1:] & inside[:, :-1]
     return followed, followed | glimpsed

@@ -11,7 +11,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from .arrays import Floats, Indices, Mask, lengths, quantile, squared_distances
+from .arrays import TINY, Floats, Indices, Mask, lengths, quantile, squared_distances
 from .images import fit_homography, transfer
 from .scene import Scene
 from .tracks import FEWEST_TRACKS, View
@@ -41,6 +41,7 @@ _CELL = 12  # Pixels within which other still tracks belong to the same overlay.
 _BACKGROUND, _SURROUNDS, _BESIDE = 0.3, 0.7, 0.1
 _BAND = (0.05, 0.95)  # The quantiles that bound the moving points.
 _GROUND_WIDTH, _GAPS = 0.6, 0.3  # Shares of the picture's width, and of still points in the band.
+_RADIAL = (0.8, 0.97)  # In a push, this share moves along rays, with this cosine: within 14°.
 _COMPANY = (60, 3)  # A stray has, within these pixels, no more than so many like it.
 
 
@@ -52,7 +53,7 @@ def without_distractors(keyframes: Sequence[View]) -> list[View]:
     for first, _, ids, before, after in _pairs(keyframes):
         motion = lengths(after - before)
         foreground = _foreground(keyframes[first], before, motion)
-        if foreground.any() and _scene_moves(before, after):
+        if foreground.any() and (_scene_moves(before, after) or _streams(before, after)):
             foreground[:] = False
         votes[ids] += _votes(foreground, motion)
     subjects = np.flatnonzero(votes > 0)
@@ -82,6 +83,28 @@ def _scene_moves(before: Floats, after: Floats) -> bool:
     if homography is None:
         return False
     return bool(np.mean(lengths(transfer(homography, before) - after)[moved] < tolerance) > 0.5)
+
+
+def _streams(before: Floats, after: Floats) -> bool:
+    """Whether what moves streams from one point, or to it, across the picture, as in a push.
+
+    With a sky above and an overlay below, such a scene is surrounded by still points too.
+    """
+    moved = lengths(after - before) > _CLEARLY * _STILL
+    points, steps = before[moved], (after - before)[moved]
+    if len(points) < 2 * FEWEST_TRACKS:
+        return False
+    left, right = np.quantile(points[:, 0], _BAND)
+    normals = steps[:, ::-1] * (1, -1) / lengths(steps)[:, None]
+    focus = np.linalg.lstsq(normals, (normals * points).sum(axis=1))[0]
+    rays = points - focus
+    cosines = (rays * steps).sum(axis=1) / (lengths(rays) * lengths(steps) + TINY)
+    share, cosine = _RADIAL
+    return bool(
+        right - left > _GROUND_WIDTH * np.ptp(before[:, 0])
+        and left < focus[0] < right
+        and np.mean(cosines * np.sign(cosines.sum()) > cosine) > share
+    )
 
 
 def _overlay(keyframes: Sequence[View]) -> Indices:

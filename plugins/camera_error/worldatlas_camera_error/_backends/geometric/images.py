@@ -76,7 +76,7 @@ class Picture:
         if not len(points):
             return points[:, 0]
         across, down = points.T[:, None].astype(np.float32, order="C")
-        return cv2.remap(self.smooth, across, down, cv2.INTER_LINEAR)[0].astype(float)
+        return np.asarray(cv2.remap(self.smooth, across, down, cv2.INTER_LINEAR)[0], float)
 
     def corners(self, taken: Floats, total: int) -> Floats:
         """Corners away from those `taken`, to make up at most `total`, spread over the frame."""

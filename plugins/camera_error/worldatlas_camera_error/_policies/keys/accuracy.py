@@ -91,7 +91,7 @@ def _holding(controls: Controls) -> Iterator[tuple[str, Steps]]:
     """Each single key, and no key at all, with the steps in which it holds."""
     for token, (control, sign) in KEYS.items():
         yield token, controls[:, control] == sign
-    yield FIXED, ~controls.any(axis=1)
+    yield FIXED, np.asarray(~controls.any(axis=1))
 
 
 def _tally(asked: Controls, labels: NDArray[np.str_], done: Controls) -> dict[str, Any]:

@@ -93,7 +93,7 @@ def _for_each_frame(poses: Array, video: VideoInfo) -> Array:
     if len(poses) == video.frame_count:
         return poses.astype(float)
     times = np.array(video.frame_indices) / (video.source_frame_count - 1)
-    return poses[np.rint(times * (len(poses) - 1)).astype(int)].astype(float)
+    return np.asarray(poses[np.rint(times * (len(poses) - 1)).astype(int)], float)
 
 
 def _trip(

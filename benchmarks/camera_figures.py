@@ -4,6 +4,7 @@ Each clip has 81 poses in a file, so no estimator runs. The times include readin
 and writing the row.
 """
 
+import os
 import sys
 import tempfile
 import time
@@ -34,7 +35,7 @@ def samples(folder):
 
 
 def milliseconds(clips, metrics, folder):
-    settings = {"camera_error.backend": "file", "run.cache_dir": folder / "cache"}
+    settings = {"camera_error.backend": "file"}
     start = time.process_time()
     run = score(
         clips, metrics=metrics, settings=settings, workers=1, out=folder / "run", overwrite=True
@@ -47,6 +48,7 @@ def milliseconds(clips, metrics, folder):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        os.environ["WORLDATLAS_CACHE_DIR"] = str(folder / "cache")
         clips = list(samples(folder))
         one, seven = (
             min(milliseconds(clips, metrics, folder) for _ in range(3))

@@ -74,7 +74,7 @@ class Steadiness:
 
     def _on_grid(self, flow: Flow) -> NDArray[Any]:
         points: NDArray[Any] = cv2.resize(flow, self._size, interpolation=cv2.INTER_NEAREST_EXACT)
-        return cv2.GaussianBlur(points / self._diagonal, (0, 0), SMOOTHING)
+        return np.asarray(cv2.GaussianBlur(points / self._diagonal, (0, 0), SMOOTHING))
 
     def _swerve(self, last: Vectors, step: Vectors, in_view: NDArray[np.bool_]) -> NDArray[Any]:
         """How far each step is from the last, beyond what one change in the camera's course does.

@@ -49,11 +49,11 @@ def compare(appearance: Appearance, found: Return, move: Array, sight: Sight) ->
     places = _aligned(first, again, expected)
 
     detail, say = _detail_likeness(first, at(again, places))
-    if appearance.features is None:
-        spots = np.interp(detail, _DETAIL_RANGE, (0, 1))
-    else:
+    spots = np.interp(detail, _DETAIL_RANGE, (0, 1))
+    if appearance.features is not None:
+        # Features know a thing whose detail was redrawn, but a shift of half a patch upsets them.
         alike = _feature_likeness(appearance.features[pair], places)
-        spots = np.interp(alike, _FEATURE_RANGE, (0, 1))
+        spots = np.maximum(spots, np.interp(alike, _FEATURE_RANGE, (0, 1)))
     colours = smooth(first, _COARSE) - smooth(at(again, places), _COARSE)
     spots *= np.interp(np.linalg.norm(colours, axis=-1), _COLOUR_RANGE, (1, 0))
 

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from .._contract.errors import unknown
 from .._contract.results import Row
 from .._io.benchmark.suites import STRATA
-from .._io.runs.records import column_name, manifest_columns
+from .._io.inputs.records import column_name
+from .._io.runs.records import manifest_columns
 
 NO_LABEL = "(none)"
 _WHOLE = re.compile(r"(-?\d+)\.0+")

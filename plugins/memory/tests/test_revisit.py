@@ -5,7 +5,7 @@ import pytest
 from memory_clips import THERE_AND_BACK, room, scored
 
 from worldatlas_core import Sample, report, score
-from worldatlas_core.testing import check_metric
+from worldatlas_core.testing import check_metric, write_video
 
 ASKED = {"camera_path": list(THERE_AND_BACK)}
 FROM_FILE = {"camera_error.backend": "file"}
@@ -65,7 +65,8 @@ def test_one_way_is_not_applicable(request_):
 
 
 def test_both_run_only_when_named_and_reach_the_report(tmp_path):
-    sample = Sample("loop", frames=room()[0], suite="memory_loop", fields=ASKED)
+    video = write_video(tmp_path / "loop.mp4", room()[0])
+    sample = Sample("loop", path=video, suite="memory_loop", fields=ASKED)
     assert not {"revisit", "drift"} & score(sample).rows[0].metrics.keys()
     run = score(sample, metrics="all", out=tmp_path / "run")
     assert {name for name, one in run.rows[0].metrics.items() if one.measured} >= {
@@ -75,4 +76,4 @@ def test_both_run_only_when_named_and_reach_the_report(tmp_path):
     report([tmp_path / "run"], out=tmp_path / "report")
     pages = "".join(page.read_text("utf-8") for page in (tmp_path / "report").rglob("*.html"))
     assert "How well the picture holds" in pages
-    assert "What changed" in pages
+    assert "The first view and the return" in pages

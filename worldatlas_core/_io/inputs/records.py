@@ -27,13 +27,14 @@ def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         record: dict[str, Any] = {}
         for name, value in pairs:
             value = value.strip() if isinstance(value, str) else value
-            if value not in (None, "") and record.setdefault(_field_name(name), value) != value:
-                raise UsageError(f"{path}, line {line}: `{_field_name(name)}` is given twice.")
+            if value not in (None, "") and record.setdefault(column_name(name), value) != value:
+                raise UsageError(f"{path}, line {line}: `{column_name(name)}` is given twice.")
         if record:
             yield line, record
 
 
-def _field_name(typed: str) -> str:
+def column_name(typed: str) -> str:
+    """`CFG scale` and `cfg-scale` are both `cfg_scale`."""
     return re.sub(r"[\s-]+", "_", typed.strip().lower())
 
 
@@ -58,7 +59,7 @@ def _csv_records(path: Path, text: str) -> Iterator[tuple[int, Iterable[tuple[st
     start, delimiter = _find_header(path, lines)
     rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        names = [_field_name(name) for name in next(rows)]
+        names = [column_name(name) for name in next(rows)]
         for cells in rows:
             line = start + rows.line_num
             if any(cell.strip() for cell in cells[len(names) :]):
@@ -66,7 +67,7 @@ def _csv_records(path: Path, text: str) -> Iterator[tuple[int, Iterable[tuple[st
                     f"{path}, line {line}: {len(cells)} values for {len(names)} columns. "
                     f"Put double quotes around a value that contains {delimiter!r}."
                 )
-            if [_field_name(cell) for cell in cells] != names:  # Joined files repeat the header.
+            if [column_name(cell) for cell in cells] != names:  # Joined files repeat the header.
                 yield line, [(n, _cell(cell)) for n, cell in zip(names, cells, strict=False) if n]
     except csv.Error as error:
         raise UsageError(f"{path}, line {start + rows.line_num}: {error}.") from None
@@ -76,7 +77,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
     """The first line that names a key column, and the delimiter under which it does."""
     for index, line in enumerate(lines):
         for delimiter in _DELIMITERS:
-            if _KEY_FIELDS & {_field_name(cell.strip(' "\n')) for cell in line.split(delimiter)}:
+            if _KEY_FIELDS & {column_name(cell.strip(' "\n')) for cell in line.split(delimiter)}:
                 # A lone column holds paths, whose commas and semicolons separate nothing.
                 return index, delimiter if delimiter in line else "\t"
     raise UsageError(f"{path} has no header row with a column `prediction_path` or `sample_id`.")

@@ -1,20 +1,15 @@
 """Rows as flat records, for a data frame or a spreadsheet."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from ..._contract.results import Result, Row
 from ..benchmark.suites import ROW_FIELDS
+from ..inputs.records import column_name
 from ..plain_data import is_finite
 
 _LEADING = ("model", "sample_id", "suite")
 _TRAILING = ("prediction_path", "error")
-
-
-def column_name(typed: str) -> str:
-    """`CFG scale` and `cfg-scale` are both `cfg_scale`."""
-    return re.sub(r"[\s-]+", "_", typed.strip().lower())
 
 
 def manifest_columns(row: Row) -> dict[str, Any]:

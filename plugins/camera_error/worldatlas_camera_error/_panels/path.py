@@ -135,6 +135,8 @@ def _turns(recovered: Array, stretches: list[Stretch], frames: Numbering) -> Ite
         y_range=(-_FULL_TURN, _FULL_TURN),
         caption="Added up about the camera's own axes. Above zero is to the right, up or"
         " clockwise. Solid: recovered. Dashed: requested.",
+        # From above, a turn on the spot is only a dot.
+        in_paper=any(asked and np.abs(angles).max() > ANGLE.noise for _, angles, asked in lines),
     )
 
 

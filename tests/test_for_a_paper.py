@@ -89,7 +89,8 @@ def test_an_export_has_no_zero_for_a_failure_and_no_live_formula(tmp_path):
     text = wa.export(run, tmp_path / "videos.csv").read_text("utf-8-sig")
     good, failed = csv.DictReader(io.StringIO(text))
     assert (good["trajan"], failed["trajan"], failed["trajan.status"]) == ("0.5", "", "failed")
-    assert good["model"].startswith("'=") and good["note"].startswith("'@")
+    assert good["model"].startswith("'=")
+    assert good["note"].startswith("'@")
     assert not {"\x1b", "\0"} & set(text + wa.leaderboard(run).to_csv())
 
 

@@ -10,7 +10,10 @@ PROJECTS := pyproject.toml $(wildcard plugins/*/pyproject.toml)
 
 demo: $(VENV)/.embedded
 	$(BIN)/worldatlas score examples/clips --camera-path move_right --out runs/demo --overwrite
-	$(BIN)/worldatlas report runs/demo --out runs/demo-report
+	@printf '\nThe frozen clip wins two metrics above. Under the strict policies it cannot:\n\n'
+	$(BIN)/worldatlas score examples/clips --camera-path move_right --policies strict \
+		--out runs/demo-strict --overwrite
+	$(BIN)/worldatlas report runs/demo runs/demo-strict --out runs/demo-report
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -29,18 +32,24 @@ gpu: $(VENV)/.full
 	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch sees no GPU'"
 	$(BIN)/python -c "import jax; jax.devices('gpu')"
 	PYTHONPATH="$(TAPNET)" $(BIN)/pytest plugins/trajan
-	$(BIN)/pytest plugins/flow_aepe
-	$(BIN)/python benchmarks/sea_raft_vs_worldscore.py "$(WORLDSCORE)" --frames 81
-	$(BIN)/python benchmarks/trajan_vs_tapnet.py "$(TAPNET)" --tracks 1024
+	$(BIN)/pytest plugins/flow_aepe plugins/memory
+	for precision in float32 float16 bfloat16; do \
+		$(BIN)/python benchmarks/sea_raft_vs_worldscore.py "$(WORLDSCORE)" --frames 81 \
+			--precision $$precision || exit; done
+	for precision in float32 tensorfloat32 bfloat16; do \
+		$(BIN)/python benchmarks/trajan_vs_tapnet.py "$(TAPNET)" --whole-clips \
+			--precision $$precision || exit; done
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.embedded: $(PROJECTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet -e . -e plugins/flow_aepe -e plugins/trajan -e plugins/camera_error
+	$(BIN)/pip install --quiet -e . -e plugins/flow_aepe -e plugins/trajan -e plugins/camera_error \
+		-e plugins/memory
 	touch $@
 
 $(VENV)/.full: $(PROJECTS) | $(BIN)/pip
 	$(BIN)/pip install --quiet "$(TORCH)" -e ".[dev,plot]" -e "plugins/flow_aepe[official]" \
-		-e "plugins/trajan[tapnet]" -e plugins/camera_error -e plugins/ray
+		-e "plugins/trajan[tapnet]" -e plugins/camera_error -e "plugins/memory[dinov2]" \
+		-e plugins/ray
 	touch $@ $(VENV)/.embedded

@@ -43,6 +43,7 @@ class MegaSam(Backend[CameraPoses]):
     """Runs Depth-Anything, UniDepth and the tracker, one after the other."""
 
     name = "megasam"
+    version = "2"
     metric = METRIC
     official = True
 

@@ -42,6 +42,7 @@ class SeaRaft(Backend[FlowEvidence]):
     """The benchmark's flow network."""
 
     name = "sea_raft"
+    version = "2"
     metric = AEPE
     preprocess = "limit_size"
     official = True

@@ -1,5 +1,6 @@
 """The policy `strict`: doing less cannot earn it, and real footage does."""
 
+import cv2
 import numpy as np
 import pytest
 from lesser_clips import LESS, STILL, read_frames, strongly_warped
@@ -37,6 +38,20 @@ def assert_the_whole_table(clip):
 
 def test_a_rendered_street():
     assert_the_whole_table(STREET)
+
+
+def test_a_camera_may_tremble_but_not_jump():
+    def shaken(pixels):
+        shifts = np.random.default_rng(0).normal(0, pixels, (FRAMES, 2, 1))
+        moves = (np.hstack([np.eye(2), shift]) for shift in shifts)
+        return [
+            cv2.warpAffine(frame, move, frame.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
+            for frame, move in zip(STREET, moves, strict=True)
+        ]
+
+    steady, trembling, jumping = (strict(shaken(pixels)).normalized for pixels in (0, 0.3, 3))
+    assert trembling >= steady - 0.05
+    assert jumping <= steady - 0.15
 
 
 def test_footage_from_a_car(footage):

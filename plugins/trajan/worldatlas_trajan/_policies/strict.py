@@ -22,6 +22,8 @@ _TOLERANCE_AT_REST = 1 / 16
 """Pixels, for the least of the five tolerances. The greatest is then one pixel a frame."""
 _TOLERANCE_PER_SPEED = 0.02
 """Trackers err in proportion to speed. The greatest tolerance grows by a third of the speed."""
+_MOST_TREMOR = 0.75
+"""Pixels by which the whole frame may tremble. A camera fixed in a driving car usually does 0.4."""
 _FASTEST_TRACKS = 0.99
 """The quantile of the tracks' speed that tells a held frame. An object of 1% of the picture
 reaches it, and a few stray tracks do not."""
@@ -45,8 +47,9 @@ class Strict(Policy[EvidenceSet, bool]):
     def score(self, evidence: EvidenceSet, request: bool, video: VideoInfo) -> Score:
         tracks = evidence[TrackEvidence]
         steps = np.diff(tracks.target_tracks, axis=1)
-        errors = np.linalg.norm(np.diff(tracks.reconstructed_tracks, axis=1) - steps, axis=2)
+        misses = np.diff(tracks.reconstructed_tracks, axis=1) - steps
         followed, counted = _followed_and_counted(tracks)
+        errors = np.linalg.norm(misses - _tremor(misses, followed), axis=2)
         speeds = _speeds(steps * followed[..., None], evidence[Motion])
 
         least_tolerance = _TOLERANCE_AT_REST + _TOLERANCE_PER_SPEED * speeds
@@ -82,6 +85,14 @@ def _followed_and_counted(tracks: TrackEvidence) -> tuple[Flags, Flags]:
     followed = visible[:, 1:] & visible[:, :-1]
     glimpsed = (visible[:, 1:] | visible[:, :-1]) & inside[:, 1:] & inside[:, :-1]
     return followed, followed | glimpsed
+
+
+def _tremor(misses: Floats, followed: Flags) -> Floats:
+    """The part of each step's miss [t, 2] that all tracks share, as far as a camera trembles."""
+    hidden = np.broadcast_to(~followed[..., None], misses.shape)
+    shared = np.ma.filled(np.ma.median(np.ma.masked_array(misses, hidden), axis=0), 0)
+    sizes = np.linalg.norm(shared, axis=1, keepdims=True)
+    return np.asarray(shared * _MOST_TREMOR / np.maximum(sizes, _MOST_TREMOR), np.float32)
 
 
 def _speeds(steps: Floats, motion: Motion) -> NDArray[np.floating[Any]]:

@@ -89,8 +89,9 @@ def _followed_and_counted(tracks: TrackEvidence) -> tuple[Flags, Flags]:
 
 def _tremor(misses: Floats, followed: Flags) -> Floats:
     """The part of each step's miss [t, 2] that all tracks share, as far as a camera trembles."""
-    hidden = np.broadcast_to(~followed[..., None], misses.shape)
-    shared = np.ma.filled(np.ma.median(np.ma.masked_array(misses, hidden), axis=0), 0)
+    shared = np.zeros(misses.shape[1:])
+    for step in np.flatnonzero(followed.any(axis=0)):
+        shared[step] = np.median(misses[followed[:, step], step], axis=0)
     sizes = np.linalg.norm(shared, axis=1, keepdims=True)
     return np.asarray(shared * _MOST_TREMOR / np.maximum(sizes, _MOST_TREMOR), np.float32)
 

@@ -15,7 +15,7 @@ Frames: TypeAlias = Generator[Frame, None, None]
 Consumer: TypeAlias = Callable[[Frames, Callable[[], None]], T]
 """Is given the frames, and a function to call now and then that raises if it should stop."""
 
-_BUFFER_BYTES = 32 * 2**20
+_BUFFER_BYTES = 12 * 2**20
 _GRACE_SECONDS = 2.0
 
 

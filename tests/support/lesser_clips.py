@@ -43,3 +43,20 @@ LESS = {
     "blurred": lambda clip: [cv2.GaussianBlur(f, (0, 0), 0.005 * f.shape[1]) for f in clip],
     "half frozen": lambda clip: clip[np.minimum(np.arange(len(clip)), len(clip) // 2)],
 }
+
+
+def assert_doing_less_earns_nothing(strict, clip):
+    """`strict` scores frames, and returns the result."""
+    score = strict(clip).normalized
+    gains = {name: strict(change(clip)).normalized - score for name, change in LESS.items()}
+    assert max(gains.values()) <= 0.05, gains
+
+
+def assert_the_whole_table(strict, clip):
+    score = strict(clip).normalized
+    assert score >= 0.7, score
+    warped = strict(strongly_warped(clip)).normalized
+    assert warped <= score - 0.15, (warped, score)
+    assert_doing_less_earns_nothing(strict, clip)
+    stills = {name: strict(change(clip)).normalized for name, change in STILL.items()}
+    assert max(stills.values()) <= 0.2, stills

@@ -20,6 +20,8 @@ DISTANCE = Threshold(0.03, 0.15)
 """In MegaSAM's unit."""
 ANGLE = Threshold(1.5, 8.0)
 """In degrees."""
+FEWEST_TO_TELL_JITTER = 8
+"""Poses. With fewer, the steps of a real path are as long as its spread."""
 
 
 def stillness(distance: float, angle: float) -> float:

@@ -3,7 +3,13 @@
 import numpy as np
 import pytest
 from flow_cases import sliding_clip
-from lesser_clips import LESS, STILL, read_frames, strongly_warped
+from lesser_clips import (
+    LESS,
+    STILL,
+    assert_doing_less_earns_nothing,
+    assert_the_whole_table,
+    read_frames,
+)
 
 import worldatlas_core
 from worldatlas_core import Sample
@@ -18,22 +24,8 @@ def strict(frames, **fields):
     return worldatlas_core.score(sample, metrics=AEPE, policies="strict").rows[0].metrics[AEPE]
 
 
-def assert_doing_less_earns_nothing(clip, score):
-    gains = {name: strict(change(clip)).normalized - score for name, change in LESS.items()}
-    assert max(gains.values()) <= 0.05, gains
-
-
-def assert_the_whole_table(clip):
-    score = strict(clip).normalized
-    assert score >= 0.7
-    assert strict(strongly_warped(clip)).normalized <= score - 0.15
-    assert_doing_less_earns_nothing(clip, score)
-    stills = {name: strict(change(clip)).normalized for name, change in STILL.items()}
-    assert max(stills.values()) <= 0.2, stills
-
-
 def test_a_rendered_street():
-    assert_the_whole_table(render_clip(frames=FRAMES, seed=3))
+    assert_the_whole_table(strict, render_clip(frames=FRAMES, seed=3))
 
 
 @pytest.mark.parametrize(
@@ -46,12 +38,12 @@ def test_a_rendered_street():
     ],
 )
 def test_footage_from_a_car_a_headset_a_tripod_and_a_hand(footage, name):
-    assert_the_whole_table(read_frames(footage / name, FRAMES))
+    assert_the_whole_table(strict, read_frames(footage / name, FRAMES))
 
 
 def test_a_faulty_clip_gains_nothing_by_doing_less():
     clip = render_clip("corrupted", frames=FRAMES, seed=3)
-    assert_doing_less_earns_nothing(clip, strict(clip).normalized)
+    assert_doing_less_earns_nothing(strict, clip)
 
 
 def test_the_steady_room_beats_the_unsteady_one(footage):

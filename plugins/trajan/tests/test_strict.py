@@ -3,7 +3,13 @@
 import cv2
 import numpy as np
 import pytest
-from lesser_clips import LESS, STILL, read_frames, strongly_warped
+from lesser_clips import (
+    LESS,
+    STILL,
+    assert_doing_less_earns_nothing,
+    assert_the_whole_table,
+    read_frames,
+)
 from trajan_clips import moving_disc, score_clip, texture
 
 import worldatlas_core
@@ -22,22 +28,8 @@ def strict(frames, **fields):
     return run.rows[0].metrics["trajan"]
 
 
-def assert_doing_less_earns_nothing(clip, score):
-    gains = {name: strict(change(clip)).normalized - score for name, change in LESS.items()}
-    assert max(gains.values()) <= 0.05, gains
-
-
-def assert_the_whole_table(clip):
-    score = strict(clip).normalized
-    assert score >= 0.7
-    assert strict(strongly_warped(clip)).normalized <= score - 0.15
-    assert_doing_less_earns_nothing(clip, score)
-    stills = {name: strict(change(clip)).normalized for name, change in STILL.items()}
-    assert max(stills.values()) <= 0.2, stills
-
-
 def test_a_rendered_street():
-    assert_the_whole_table(STREET)
+    assert_the_whole_table(strict, STREET)
 
 
 def test_a_camera_may_tremble_but_not_jump():
@@ -55,12 +47,12 @@ def test_a_camera_may_tremble_but_not_jump():
 
 
 def test_footage_from_a_car(footage):
-    assert_the_whole_table(read_frames(footage / "posed/kitti_straight.mp4", FRAMES))
+    assert_the_whole_table(strict, read_frames(footage / "posed/kitti_straight.mp4", FRAMES))
 
 
 def test_a_faulty_clip_gains_nothing_by_doing_less():
     clip = render_clip("corrupted", frames=FRAMES, seed=3)
-    assert_doing_less_earns_nothing(clip, strict(clip).normalized)
+    assert_doing_less_earns_nothing(strict, clip)
 
 
 @pytest.mark.parametrize(

@@ -14,14 +14,13 @@ from .._geometry import (
     rotations,
     transform,
 )
-from .._thresholds import ANGLE, DISTANCE, stillness
+from .._thresholds import ANGLE, DISTANCE, FEWEST_TO_TELL_JITTER, stillness
 from .measures import agreement, coverage, purity_of_rotation, reach
 
 _LEAST_SPREAD = ANGLE.noise / 2
 """True orientations that spread less about their mean, in degrees, are not turning."""
 _LEAST_TOLERANCE = 5.0
 """The error in degrees that costs a moving camera its score, if the true one turns little."""
-_FEWEST_TO_TELL_JITTER = 8
 
 
 @attrs.frozen(eq=False)
@@ -115,6 +114,6 @@ def _beyond_rounding(path: Array, precision: float) -> bool:
 
 def _could_be_jitter(path: Array) -> bool:
     """Whether successive points are about as far apart as any two. It holds in every unit."""
-    if len(path) < _FEWEST_TO_TELL_JITTER:
+    if len(path) < FEWEST_TO_TELL_JITTER:
         return not _beyond_rounding(path, 1e-5)
     return _rms(lengths(np.diff(path, axis=0))) > _extent(path)

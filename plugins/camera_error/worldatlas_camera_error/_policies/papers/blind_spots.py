@@ -5,7 +5,7 @@ import numpy as np
 from worldatlas_core import WarningCode
 
 from ..._geometry import Array, angles_between, centres, lengths, rotations
-from ..._thresholds import ANGLE, DISTANCE
+from ..._thresholds import ANGLE, DISTANCE, FEWEST_TO_TELL_JITTER
 
 TOO_LITTLE_MOTION = WarningCode(
     "too_little_motion",
@@ -26,8 +26,6 @@ BLIND_SPOTS = [TOO_LITTLE_MOTION, NO_TRUE_TRAVEL, WRONG_HEADING]
 
 _ROUNDING = 1e-9
 """In any unit. Centres that differ by less are one spot."""
-_FEWEST_TO_TELL_JITTER = 8
-"""Poses. With fewer, the steps of a real path are as long as its spread."""
 _CREEP = (DISTANCE.noise + DISTANCE.certain) / 2
 """In MegaSAM's unit: the distance at which the benchmark half believes that a camera moved."""
 _LEAST_TRUE_TURN = 2 * ANGLE.noise
@@ -43,7 +41,7 @@ def travels(poses: Array) -> bool:
     """Whether the camera gets anywhere, in any unit. Jitter's steps are as long as its spread."""
     path = centres(poses)
     steps, spread = np.mean(np.diff(path, axis=0) ** 2), path.var(axis=0).mean()
-    return leaves_the_spot(poses) and (len(path) < _FEWEST_TO_TELL_JITTER or bool(steps < spread))
+    return leaves_the_spot(poses) and (len(path) < FEWEST_TO_TELL_JITTER or bool(steps < spread))
 
 
 def moves_too_little(poses: Array, truth: Array, *, unit_known: bool) -> bool:

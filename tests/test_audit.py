@@ -14,6 +14,7 @@ from grey_clips import grey, write_manifest
 
 import worldatlas_core
 from worldatlas_core import Sample, UsageError
+from worldatlas_core._io.progress import Progress
 from worldatlas_core.testing import render_clip, write_video
 
 RAMP = grey(*range(20, 180, 10))
@@ -248,3 +249,10 @@ def test_true_poses_stay_paired_at_half_the_frame_rate(ramp_file):
     found = audit_known_poses(ramp_file, "strict_pose")
     assert found.metrics["camera_error"].baseline == pytest.approx(100)
     assert changes(found, "half_frame_rate", "camera_error") == pytest.approx([0], abs=1e-6)
+
+
+def test_every_trial_counts_as_work_for_the_time_that_is_left(audit, ramp_file, monkeypatch):
+    reuses = []
+    monkeypatch.setattr(Progress, "finish", lambda self, index, *, reused: reuses.append(reused))
+    audit(ramp_file)
+    assert set(reuses) == {False}

@@ -165,4 +165,6 @@ class TrialScorer(Scorer):
     def __call__(self, task: object, progress: Callable[[float], None]) -> Outcome:
         assert isinstance(task, Trial)
         self.measurer.variant = task.variant
-        return attrs.evolve(super().__call__(task, progress), arrays={})
+        outcome = super().__call__(task, progress)
+        # The names stay, since they tell the progress bar that work was done.
+        return attrs.evolve(outcome, arrays={name: {} for name in outcome.arrays})

@@ -1,5 +1,6 @@
 """Fixtures for the tests of the core and of every plugin."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ def private_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("WORLDATLAS_CACHE_DIR", str(folder))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    if constants := sys.modules.get("huggingface_hub.constants"):  # It reads that only on import.
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     return folder
 
 

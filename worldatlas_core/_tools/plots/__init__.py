@@ -36,9 +36,9 @@ def plot(
     if format not in get_args(Format):
         raise unknown("format", format, get_args(Format))
     if importlib.util.find_spec("matplotlib") is None:
-        raise Unavailable(
-            "Figures need matplotlib, which is not installed",
-            "Run `pip install matplotlib`, or install worldatlas-core with its extra `plot`.",
+        raise UsageError(
+            "Figures need matplotlib, which is not installed. Run `pip install matplotlib`, or "
+            'in a checkout `pip install ".[plot]"`.'
         )
     from .canvas import write_figures
     from .scores import score_figures

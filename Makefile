@@ -49,7 +49,7 @@ $(VENV)/.embedded: $(PROJECTS) | $(BIN)/pip
 	touch $@
 
 $(VENV)/.full: $(PROJECTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet "$(TORCH)" -e ".[dev,plot]" -e "plugins/flow_aepe[official]" \
-		-e "plugins/trajan[tapnet]" -e plugins/camera_error -e "plugins/memory[dinov2]" \
-		-e plugins/ray
+	$(BIN)/pip install --quiet --no-compile "$(TORCH)" -e ".[dev,plot]" \
+		-e "plugins/flow_aepe[official]" -e "plugins/trajan[tapnet]" -e plugins/camera_error \
+		-e "plugins/memory[dinov2]" -e plugins/ray
 	touch $@ $(VENV)/.embedded

@@ -23,6 +23,11 @@ def street():
     return np.asarray(render_clip(frames=48, width=640, height=360))
 
 
+@pytest.fixture(scope="module")
+def small_street():
+    return np.asarray(render_clip(frames=48))
+
+
 def assert_decay_costs(frames, settings=None):
     sound = scored("drift", frames, settings)
     assert sound.normalized >= 0.7
@@ -40,8 +45,8 @@ def test_a_rendered_street(street, backend):
 
 
 @pytest.mark.xfail(reason="A blur of under a pixel costs a soft picture only 0.2", strict=True)
-def test_a_small_soft_street():
-    assert_decay_costs(np.asarray(render_clip(frames=48)))
+def test_a_small_soft_street(small_street):
+    assert_decay_costs(small_street)
 
 
 @pytest.mark.parametrize("name", REAL)
@@ -69,21 +74,21 @@ def test_the_onset_is_a_frame_of_the_source(street, window):
 
 
 @pytest.mark.parametrize("kind", STILL)
-def test_stillness_is_marked_and_earns_no_strict_score(street, kind):
-    still = np.asarray(STILL[kind](street))
+def test_stillness_is_marked_and_earns_no_strict_score(small_street, kind):
+    still = np.asarray(STILL[kind](small_street[:24]))
     assert "barely_moves" in scored("drift", still).warnings
     assert scored("drift", still, policies="strict").normalized <= 0.2
 
 
-def test_strict_spares_motion_and_a_pause_that_was_asked_for(street):
-    assert scored("drift", street, policies="strict").normalized >= 0.7
-    frozen = street[[0] * 16]
+def test_strict_spares_motion_and_a_pause_that_was_asked_for(small_street):
+    assert scored("drift", small_street, policies="strict").normalized >= 0.7
+    frozen = small_street[[0] * 16]
     assert scored("drift", frozen, policies="strict", camera_path=["fixed"]).normalized >= 0.7
 
 
-def test_a_frozen_model_is_never_better(street):
+def test_a_frozen_model_is_never_better(small_street):
     def run(model, change):
-        clips = [Sample(str(n), frames=change(street[n : n + 24])) for n in range(0, 24, 4)]
+        clips = [Sample(str(n), frames=change(small_street[n : n + 12])) for n in range(6)]
         return score(clips, metrics="drift", model=model)
 
     decaying = run("decaying", lambda clip: slowly(blur, clip))

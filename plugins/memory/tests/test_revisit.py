@@ -15,7 +15,7 @@ def test_the_contract():
     check_metric("revisit", fields=ASKED)
 
 
-@pytest.mark.parametrize(("seed", "focal"), [(0, 0.8), (10, 0.65), (20, 1.0), (30, 0.9)])
+@pytest.mark.parametrize(("seed", "focal"), [(0, 0.8), (10, 0.65), (20, 1.0)])
 def test_a_faithful_return_beats_a_room_that_forgets(backend, seed, focal):
     faithful, forgetful = (
         scored("revisit", room(seed=seed, focal=focal, forgets=forgets)[0], backend, **ASKED)

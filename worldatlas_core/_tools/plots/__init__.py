@@ -10,7 +10,7 @@ from ..._analysis.benchmark.rules import NOT_COMPARABLE
 from ..._analysis.leaderboard import standings
 from ..._analysis.model_runs import RunLike
 from ..._analysis.wide import grid
-from ..._contract.errors import Unavailable, UsageError, unknown
+from ..._contract.errors import UsageError, unknown
 from ..._engine.settings import Config
 from ..._io.notices import log
 

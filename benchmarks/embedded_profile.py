@@ -24,10 +24,11 @@ FRAMES, WIDTH, HEIGHT, FPS = 81, 832, 480, 16
 
 
 def score(
-    folder: Path, *options: object, python: object = sys.executable
+    folder: Path, *options: object, python: object = sys.executable, camera: bool = True
 ) -> tuple[float, list[float]]:
     """Run the command. Return its seconds, and its resident megabytes ten times a second."""
-    command = [str(python), "-m", "worldatlas_core", "score", "--camera-path", "move_right"]
+    command = [str(python), "-m", "worldatlas_core", "score"]
+    command += ["--camera-path", "move_right"] * camera
     environment = os.environ | {"WORLDATLAS_CACHE_DIR": str(folder / "cache")}
     start, memory = time.perf_counter(), []
     process = psutil.Popen(
@@ -104,7 +105,8 @@ def release(folder: Path, arguments: argparse.Namespace) -> None:
     runs: dict[str, list[tuple[float, float]]] = {name: [] for name in sides}
     for _ in range(arguments.repeats):
         for name, python in sides.items():
-            seconds, memory = score(folder, *job, "--out", name, "--overwrite", python=python)
+            options = [*job, "--out", name, "--overwrite"]
+            seconds, memory = score(folder, *options, python=python, camera=not arguments.as_listed)
             runs[name].append((seconds, max(memory)))
             print(f"{name}: {seconds:.1f} s, {max(memory):.0f} MB", flush=True)
     faster, smaller = np.median(runs["other"], 0) / np.median(runs["ours"], 0)
@@ -127,6 +129,9 @@ def main() -> None:
     )
     parser.add_argument("--python", type=Path, help="the other side of `release`")
     parser.add_argument("--repeats", type=int, default=3, help="how often `release` runs each side")
+    parser.add_argument(
+        "--as-listed", action="store_true", help="`release` adds no camera request to any clip"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         parts[arguments.part](Path(folder), arguments)

@@ -35,11 +35,10 @@ def samples(folder):
 
 
 def milliseconds(clips, metrics, folder):
+    """Without workers, since `process_time` counts only this process."""
     settings = {"camera_error.backend": "file"}
     start = time.process_time()
-    run = score(
-        clips, metrics=metrics, settings=settings, workers=1, out=folder / "run", overwrite=True
-    )
+    run = score(clips, metrics=metrics, settings=settings, out=folder / "run", overwrite=True)
     spent = time.process_time() - start
     assert all(result.measured for row in run.rows for result in row.metrics.values())
     return 1000 * spent / len(clips)

@@ -11,22 +11,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-import av
 import numpy as np
+
+from worldatlas_core.testing import write_video
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "plugins/camera_error/tests/support"))
 
 SIZE, FPS, SWEEP = (832, 480), 16, 62
-
-
-def write(path, sweep, count):
-    order = np.abs((np.arange(count) + SWEEP) % (2 * SWEEP) - SWEEP)
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("libx264", FPS, options={"preset": "veryfast"})
-        stream.width, stream.height = SIZE
-        for index in order:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(sweep[index], format="rgb24")))
-        container.mux(stream.encode())
 
 
 def cost(video):
@@ -52,8 +43,9 @@ def main():
     first = None
     with tempfile.TemporaryDirectory() as folder:
         for count in lengths:
-            video = Path(folder, f"{count}.mp4")
-            write(video, sweep, count)
+            order = np.abs((np.arange(count) + SWEEP) % (2 * SWEEP) - SWEEP)
+            frames = (sweep[index] for index in order)
+            video = write_video(Path(folder, f"{count}.mp4"), frames, FPS, crf=23)
             seconds, peak = cost(video)
             first = first or seconds / count
             print(

@@ -13,11 +13,10 @@ def stand_in_checkpoints(tmp_path_factory):
 
 @pytest.fixture
 def empty_hub_cache(tmp_path, monkeypatch):
-    """Hide the user's own copies of the published weights, and keep off the hub.
+    """Hide the user's own copies of the published weights.
 
     huggingface_hub reads its variables once, on import, so setting them is not enough.
     """
     constants = pytest.importorskip("huggingface_hub.constants")
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     return tmp_path / "hub"

@@ -1,14 +1,17 @@
 """From a sample to its results: statuses, evidence and its cache."""
 
+import functools
 import hashlib
 import weakref
 
+import cv2
 import numpy as np
 import pytest
 from grey_clips import grey, raws, write_grey, write_manifest
 
 from worldatlas_core import Sample, UsageError
 from worldatlas_core._engine.fanout import fan_out
+from worldatlas_core._engine.workers.machine import sharing_cores
 
 CLIP = grey(40, 60)
 
@@ -146,6 +149,21 @@ def test_a_cache_that_cannot_be_written_costs_no_result(score, private_cache, ca
     (private_cache / "evidence").write_text("in the way")
     assert result(score(CLIP)).raw == 50
     assert "Cannot write to the cache" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("callers", "backends", "cores", "during"), [(8, 3, 8, 6), (2, 3, 2, 1), (2, 1, 8, 2)]
+)
+def test_opencv_gets_the_spare_cores_and_then_the_callers_setting_back(
+    request, callers, backends, cores, during
+):
+    request.addfinalizer(functools.partial(cv2.setNumThreads, cv2.getNumThreads()))
+    cv2.setNumThreads(callers)
+    if cv2.getNumThreads() != callers:
+        pytest.skip("this build of OpenCV chooses its own number of threads")
+    with sharing_cores(backends, cores):
+        assert cv2.getNumThreads() == during
+    assert cv2.getNumThreads() == callers
 
 
 @pytest.mark.parametrize("threads", [1, 4])

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 import numpy as np
-import threadpoolctl
 
 from .._contract.errors import NotApplicable, SampleError, describe
 from .._contract.evidence import Evidence
@@ -19,7 +18,7 @@ from .._io.files import cache_dir, slug
 from .fanout import Frames, fan_out
 from .models import Models
 from .plans import Supply
-from .workers.machine import core_count
+from .workers.machine import core_count, sharing_cores
 
 if TYPE_CHECKING:
     from .._io.video import WindowedVideo
@@ -155,12 +154,10 @@ class Measurer:
         if sample.path is None and sample.frames is None:
             return {key: _without_video(*item) for key, item in work.items()}
         consumers = [functools.partial(consume, key) for key in work]
-        # The last digits of NumPy's and SciPy's products depend on their thread count.
-        blas = threadpoolctl.ThreadpoolController().select(prefix="libscipy_openblas")
         try:
             supply = next(iter(work.values()))[0].supply
             video = self.open(sample, supply, functools.partial(advance, "decoding"))
-            with blas.limit(limits=1), contextlib.closing(iter(video)) as frames:
+            with sharing_cores(len(work), self.threads), contextlib.closing(iter(video)) as frames:
                 outcomes = fan_out(frames, consumers, self.threads)
         except NotApplicable:
             raise

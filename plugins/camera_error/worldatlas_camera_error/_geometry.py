@@ -18,7 +18,7 @@ X, Y, Z = range(3)
 
 
 def _rotation() -> "type[Rotation]":
-    # SciPy is slow to import, and the default policy does without it.
+    # SciPy is slow to import, and the default policy needs it only for a hint.
     from scipy.spatial.transform import Rotation
 
     return Rotation

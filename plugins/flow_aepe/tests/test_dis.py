@@ -20,6 +20,12 @@ def test_flows_follow_a_known_shift(width, height):
     assert np.median(backward, (0, 1)) == pytest.approx([-3, 2], abs=0.2)
 
 
+def test_working_ahead_gives_each_pair_its_own_flows():
+    clip = [sliding_clip(frames=1, seed=seed)[0] for seed in range(5)]
+    alone = [measure(clip[start : start + 2]).pair_errors[0] for start in range(4)]
+    assert measure(clip).pair_errors.tolist() == alone
+
+
 def test_a_cut_stands_out():
     errors = measure([*sliding_clip(frames=3), *sliding_clip(frames=3, seed=1)]).pair_errors
     assert errors[2] > 2

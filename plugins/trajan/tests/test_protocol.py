@@ -79,6 +79,18 @@ def test_split(name):
         np.testing.assert_array_equal(value, expected[key], err_msg=key)
 
 
+def test_query_frames_are_those_of_one_draw_for_each_target_that_is_ever_seen():
+    shares = np.linspace(0, 1, 400)[:, None] ** 2
+    visible = np.random.default_rng(1).random((400, 12)) < shares
+    tracks = Tracks(np.zeros((400, 12, 2), np.float32), visible)
+    episode, targets = hold_out(np.random.default_rng(2), tracks, 300)
+    assert {0, 1, 12} <= set(targets.visible.sum(axis=1))
+    rng = np.random.default_rng(2)
+    rng.permutation(400)
+    expected = [rng.choice(np.flatnonzero(seen)) if seen.any() else 0 for seen in targets.visible]
+    assert episode.queries[:, 0].tolist() == expected
+
+
 def test_tracker_visibility():
     stored = np.load(DATA / "tracker.npz")
     visible = tracker_visibility(stored["occlusion"], stored["expected_dist"])

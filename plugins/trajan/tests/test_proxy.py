@@ -11,6 +11,7 @@ from trajan_clips import moving_disc, score_clip, texture, warp
 from worldatlas_core import Context
 from worldatlas_core.testing import render_clip
 from worldatlas_trajan._backends.proxy import ProxyBackend
+from worldatlas_trajan._backends.proxy.neighbours import _nearest
 
 
 def measure(frames, progress=lambda fraction: None):
@@ -85,6 +86,15 @@ def test_the_thread_count_changes_nothing():
         cv2.setNumThreads(threads)
     np.testing.assert_array_equal(one.target_tracks, several.target_tracks)
     np.testing.assert_array_equal(one.reconstructed_tracks, several.reconstructed_tracks)
+
+
+@pytest.mark.parametrize("count", [0, 5, 300])
+def test_of_equally_near_neighbours_the_first_is_taken(count):
+    rng = np.random.default_rng(0)
+    points, anchors = (np.float32(rng.integers(0, 8, (size, 2))) for size in (count, 20))
+    squared = np.square(points - anchors[:, None]).sum(axis=2)
+    expected = np.argsort(squared, axis=1, kind="stable")[:, :12]
+    np.testing.assert_array_equal(_nearest(points, anchors), expected)
 
 
 def test_progress_rises_within_a_clip():

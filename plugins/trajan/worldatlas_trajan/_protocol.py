@@ -4,7 +4,7 @@ Every backend follows it, so the order of the random draws here is part of the m
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol, TypeAlias
 
 import attrs
@@ -19,8 +19,8 @@ EPISODE_LENGTH = 150
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
-Video: TypeAlias = NDArray[np.uint8]
-"""Frames x SIZE x SIZE x RGB."""
+Video: TypeAlias = Sequence[NDArray[np.uint8]]
+"""Frames of SIZE x SIZE x RGB."""
 Progress: TypeAlias = Callable[[float], None]
 
 
@@ -81,7 +81,9 @@ def hold_out(rng: np.random.Generator, tracks: Tracks, target_count: int) -> tup
     )
     order = rng.permutation(count)
     targets = padded.take(order[:target_count])
-    frames = [rng.choice(np.flatnonzero(seen)) if seen.any() else 0 for seen in targets.visible]
+    # The draws that `rng.choice` makes among each target's visible frames, all at once.
+    ranks = rng.integers(np.maximum(targets.visible.sum(axis=1), 1))
+    frames = (targets.visible.cumsum(axis=1) > ranks[:, None]).argmax(axis=1)
     queries = np.column_stack([frames, targets.positions[np.arange(target_count), frames]])
     episode = Episode(
         support=padded.take(order[target_count:]),

@@ -1,8 +1,14 @@
 """The cores and GPUs of this machine, and a worker's share of them."""
 
+import contextlib
+import ctypes
 import os
+import platform
 import shutil
 import subprocess
+from collections.abc import Iterator
+
+import threadpoolctl
 
 # NPROC is the one that JAX's CPU runtime reads.
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NPROC")
@@ -31,3 +37,23 @@ def limit_threads(count: int) -> None:
     import cv2
 
     cv2.setNumThreads(count)
+
+
+@contextlib.contextmanager
+def sharing_cores(backends: int, cores: int) -> Iterator[None]:
+    """Hold the libraries' threads back while backends work side by side, and tidy up after."""
+    import cv2
+
+    # OpenCV's idle threads spin, so they get only the cores that the backends leave free.
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(min(before, max(1, cores - backends + 1)))
+    # The last digits of NumPy's and SciPy's products depend on their thread count.
+    blas = threadpoolctl.ThreadpoolController().select(prefix="libscipy_openblas")
+    try:
+        with blas.limit(limits=1):
+            yield
+    finally:
+        cv2.setNumThreads(before)
+        # glibc keeps what each finished thread has freed, so a job's memory would creep up.
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)

@@ -1,7 +1,9 @@
 """The embedded backend: Dense Inverse Search (Kroeger et al., 2016), as OpenCV has it."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 
@@ -28,16 +30,11 @@ class Dis(Backend[FlowEvidence]):
 
 
 def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple[Flow, Flow]]:
-    """Yield both flows of each pair, at the size of the frames, in the same two arrays."""
-    import cv2
+    """Yield both flows of each pair, at the size of the frames, in the same two arrays.
 
-    # OpenCV's `fast` preset with fewer iterations. Frames are reduced here, once each.
-    dis = cv2.DISOpticalFlow.create()
-    dis.setFinestScale(0)
-    dis.setPatchSize(8)
-    dis.setPatchStride(4)
-    dis.setGradientDescentIterations(8)
-    dis.setVariationalRefinementIterations(3)
+    Each direction has a thread, which works on the next pair while the caller reads this one.
+    """
+    import cv2
 
     first = next(frames)
     height, width = first.shape[:2]
@@ -49,12 +46,27 @@ def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple[Flow, Flow]]:
         grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
         return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
-    def find(source: cv2.typing.MatLike, target: cv2.typing.MatLike, flow: Flow) -> None:
-        small = dis.calc(source, target, None)  # type: ignore[call-overload]
-        cv2.resize(small * to_pixels, (width, height), flow)
+    ahead, behind = _estimator(), _estimator()
+    forward, backward = (np.empty((height, width, 2), np.float32) for _ in range(2))
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        started = (
+            (one.submit(ahead.calc, a, b, None), other.submit(behind.calc, b, a, None))
+            for a, b in pairwise(map(reduce, chain([first], frames)))
+        )
+        for pair, _next in pairwise(chain(started, [()])):
+            for small, flow in zip(pair, (forward, backward), strict=True):
+                cv2.resize(small.result() * to_pixels, (width, height), flow)
+            yield forward, backward
 
-    forward, backward = np.empty((2, height, width, 2), np.float32)
-    for earlier, later in pairwise(map(reduce, chain([first], frames))):
-        find(earlier, later, forward)
-        find(later, earlier, backward)
-        yield forward, backward
+
+def _estimator() -> Any:
+    """OpenCV's `fast` preset with fewer iterations, for frames that are reduced already."""
+    import cv2
+
+    dis = cv2.DISOpticalFlow.create()
+    dis.setFinestScale(0)
+    dis.setPatchSize(8)
+    dis.setPatchStride(4)
+    dis.setGradientDescentIterations(8)
+    dis.setVariationalRefinementIterations(3)
+    return dis

@@ -90,7 +90,7 @@ class TrackBackend(Backend[TrackEvidence]):
 
 
 def _collect(frames: Iterator[Frame]) -> Video:
-    """Stack the episode's frames, refusing what another preprocessor may have left unresized."""
+    """Keep the episode's frames, refusing what another preprocessor may have left unresized."""
     kept = []
     for frame in islice(frames, EPISODE_LENGTH):
         height, width = frame.shape[:2]
@@ -100,7 +100,7 @@ def _collect(frames: Iterator[Frame]) -> Video:
                 f"Set trajan.preprocess to `{SquareEpisode.name}`."
             )
         kept.append(frame)
-    return np.stack(kept)
+    return kept
 
 
 def _require_finite(tracks: Tracks, source: str) -> None:

@@ -52,7 +52,7 @@ class Tapnet:
     def features(self, video: Video) -> tuple[Any, Any]:
         """The video as the tracker takes it, and its feature grids."""
         with self._scope():
-            frames = model_utils.preprocess_frames(video[None])
+            frames = model_utils.preprocess_frames(np.stack(video)[None])
             return frames, self._tracker.get_feature_grids(frames, is_training=False)
 
     def follow(self, frames: Any, grids: Any, queries: Floats, progress: Progress) -> Tracks:

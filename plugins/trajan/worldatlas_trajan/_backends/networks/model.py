@@ -72,7 +72,7 @@ class Networks:
         """The feature grids of all frames, left on the device."""
         step = partial(feature_grids, self._tracker)
         with self._scope():
-            batches = self._frame_batches.run(step, [video], progress)
+            batches = self._frame_batches.run(step, [np.stack(video)], progress)
         return Grids(
             *(jnp.concatenate(parts)[: len(video)] for parts in zip(*batches, strict=True))
         )

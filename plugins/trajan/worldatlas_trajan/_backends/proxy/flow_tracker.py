@@ -1,6 +1,8 @@
 """Point tracks chained from dense optical flow."""
 
-from itertools import pairwise
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, pairwise
 
 import cv2
 import numpy as np
@@ -20,19 +22,27 @@ def track(video: Video, queries: Floats, progress: Progress) -> Tracks:
     starts = queries[:, 0].astype(np.intp)
     positions = np.repeat(queries[:, None, :0:-1], frame_count, axis=1)
     visible = starts[:, None] == np.arange(frame_count)
-    estimator = _flow_estimator()
+    steps, reporting = count(1), threading.Lock()
 
-    for sweep, frames in enumerate([range(frame_count), range(frame_count)[::-1]]):
+    def sweep(frames: range) -> None:
+        estimator = _flow_estimator()
         followed = np.zeros(len(queries), bool)
-        for step, (now, then) in enumerate(pairwise(frames), start=1):
+        for now, then in pairwise(frames):
             followed |= starts == now
             points = np.flatnonzero(followed)
             flow = estimator.calc(grey[now], grey[then], None)  # type: ignore[call-overload]
-            moved = positions[points, now] + _interpolate(flow, positions[points, now])
-            inside = ((moved >= -0.5) & (moved <= SIZE - 0.5)).all(axis=1)
-            positions[points, then] = moved
-            visible[points, then] = followed[points] = inside
-            progress((sweep + step / (frame_count - 1)) / 2)
+            here = positions[:, now].take(points, axis=0)
+            moved = positions[points, then] = here + _interpolate(flow, here)
+            inside = (moved >= -0.5) & (moved <= SIZE - 0.5)
+            visible[points, then] = followed[points] = inside[:, 0] & inside[:, 1]
+            with reporting:
+                progress(next(steps) / (2 * (frame_count - 1)))
+
+    # The sweeps fill opposite sides of each point's start, so they can run side by side.
+    with ThreadPoolExecutor(1) as helper:
+        backwards = helper.submit(sweep, range(frame_count)[::-1])
+        sweep(range(frame_count))
+        backwards.result()
     return Tracks(positions, visible)
 
 
@@ -49,7 +59,9 @@ def _interpolate(flow: MatLike, points: Floats) -> Floats:
     """The flow at each (x, y), bilinearly."""
     points = points.clip(0, SIZE - 1)
     corners = np.minimum(points.astype(np.intp), SIZE - 2)
-    (x, y), (across, down) = corners.T, (points - corners).T[..., None]
-    top = flow[y, x] * (1 - across) + flow[y, x + 1] * across
-    bottom = flow[y + 1, x] * (1 - across) + flow[y + 1, x + 1] * across
-    return np.asarray(top * (1 - down) + bottom * down, np.float32)
+    (x, y), (across, down) = corners.T, (points - corners).T.copy()
+    cells = y * SIZE + x + [[0], [1], [SIZE], [SIZE + 1]]
+    # NumPy is fastest with the points on the last axis.
+    around = flow.reshape(-1, 2).take(cells, axis=0).mT.astype(np.float64, order="C")
+    top, bottom = around[::2] * (1 - across) + around[1::2] * across
+    return np.asarray(top * (1 - down) + bottom * down, np.float32).T

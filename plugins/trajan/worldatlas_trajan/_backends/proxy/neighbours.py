@@ -10,6 +10,7 @@ Axes: q targets, s support tracks, k neighbours, t frames or steps between frame
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._protocol import SIZE, Episode, Flags, Floats, Tracks
 
@@ -41,7 +42,7 @@ def reconstruct(episode: Episode) -> Tracks:
 
     steady, known = _steady_velocity(Tracks(paths, visible))
     velocity = steady + np.einsum("qti,tic->qtc", _camera_terms(paths, steady), _shake(support))
-    jitter = np.linalg.norm(np.diff(paths, axis=1) - velocity, axis=2, keepdims=True)
+    jitter = np.sqrt(_squared(np.diff(paths, axis=1) - velocity))[..., None]
     limits = np.resize(_JITTER_LIMITS, len(paths))[:, None, None]
     visible[:, 1:] &= (_local_mean(jitter, known) <= limits)[..., 0]
     travelled = np.pad(velocity.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
@@ -52,19 +53,34 @@ def reconstruct(episode: Episode) -> Tracks:
 def _follow_neighbours(support: Tracks, frame: int, anchors: Floats) -> Tracks:
     """The paths of points at `anchors` on `frame`, if they move with the tracks around them."""
     candidates = np.flatnonzero(support.visible[:, frame])
-    squared = np.square(support.positions[candidates, frame] - anchors[:, None]).sum(axis=2)
-    nearest = np.argsort(squared, axis=1, kind="stable")[:, :_NEIGHBOURS]
+    nearest = _nearest(support.positions[candidates, frame], anchors)
     positions, visible = support.take(candidates[nearest])
     offsets = positions[:, :, frame] - anchors[:, None]
-    weights = visible / (np.square(offsets).sum(axis=2, keepdims=True) + _NEARNESS**2) ** 2
+    weights = np.divide(visible, (_squared(offsets)[..., None] + _NEARNESS**2) ** 2)
 
-    moves = positions - positions[:, :, frame, None]
-    paths = anchors[:, None] + np.einsum("qkt,qktc->qtc", _affine_weights(offsets, weights), moves)
-    in_view = ((paths >= 0) & (paths <= SIZE)).all(axis=2) & visible.any(axis=1)
+    shares = _affine_weights(offsets, weights)
+    moves = (axis - axis[:, :, frame, None] for axis in np.moveaxis(positions, 3, 0))
+    paths = anchors[:, None] + np.dstack([(shares * axis).sum(axis=1) for axis in moves])
+    inside = (paths >= 0) & (paths <= SIZE)
+    in_view = inside[..., 0] & inside[..., 1] & visible.any(axis=1)
     # As for the tracker, a point that has left does not come back.
     for onwards in (in_view[:, frame:], in_view[:, frame::-1]):
         np.logical_and.accumulate(onwards, axis=1, out=onwards)
     return Tracks(paths, in_view)
+
+
+def _squared(vectors: Floats) -> Floats:
+    """Squared lengths. This file takes x and y apart, since NumPy is slow along a short axis."""
+    return np.asarray(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
+
+
+def _nearest(points: Floats, anchors: Floats) -> NDArray[np.int64]:
+    """The indices [q, k] of the points nearest to each anchor. Of equals, the first comes first."""
+    (x, y), (anchor_x, anchor_y) = points.T.copy(), anchors.T[..., None]
+    squared = (x - anchor_x) ** 2 + (y - anchor_y) ** 2
+    # Positive float32 values sort as their bits do. NumPy's stable sort is several times as slow.
+    keys = squared.view(np.int32).astype(np.int64) << 32 | np.arange(len(points))
+    return np.asarray(np.sort(keys, axis=1)[:, :_NEIGHBOURS] & 0xFFFFFFFF)
 
 
 def _affine_weights(offsets: Floats, weights: Floats) -> Floats:
@@ -119,7 +135,7 @@ def _shake(support: Tracks) -> Floats:
         shared[step] = np.linalg.solve(
             moments, np.einsum("is,sc->ic", design, jitter[points, step])
         )
-    speed = np.median(np.linalg.norm(steady[known], axis=1)) if known.any() else 0.0
+    speed = np.median(np.sqrt(_squared(steady)[known])) if known.any() else 0.0
     return np.asarray(shared * speed**2 / (speed**2 + _BRISK_SPEED**2), np.float32)
 
 

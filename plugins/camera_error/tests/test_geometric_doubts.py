@@ -78,10 +78,18 @@ def test_a_zoom_is_flagged_and_earns_no_pan_s_score(two_shots, centre, token):
     assert result.normalized <= 0.6
 
 
-@pytest.mark.parametrize("token", ["orbit_left", "orbit_right"])
-def test_an_orbit_through_a_very_long_lens(token):
-    true, lens = camera_path([token], 25, degrees=15), (800, 800, 192, 128)
-    frames, _ = render(true, intrinsics=lens)
+@pytest.mark.parametrize(
+    ("token", "focal", "scene", "seed"),
+    [
+        ("orbit_left", 800, "room", 0),
+        ("orbit_right", 800, "room", 0),
+        ("orbit_right", 1100, "room", 0),
+        ("orbit_right", 900, "field", 3),
+    ],
+)
+def test_an_orbit_through_a_very_long_lens(token, focal, scene, seed):
+    true, lens = camera_path([token], 25, degrees=15), (focal, focal, 192, 128)
+    frames, _ = render(true, scene, intrinsics=lens, seed=seed)
     result, poses = estimated(frames, [token])
     if rotation_error(poses, true) > 1.5:
         assert_doubted(result, Cause.LONG_LENS)

@@ -4,7 +4,6 @@ Each limit lies between what sound clips and wrongly solved ones showed, on rend
 the footage.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,8 +18,6 @@ _CLEAR_TRAVEL = 0.06  # Usual depths: a picture that grows by 6%.
 _FAR = 0.1  # Of the nearest disparity: ten times as far away.
 _MOSTLY_FAR = 0.8  # The share of tracks. At 0.72 travel was right, and at 0.89 a quarter of it.
 _SCALE_JUMP = 8.0  # Between the usual depths of two keyframes. Sound clips reached 4.
-_LONG_LENS = 1.3  # Focal length over the longer side.
-_CLEAR_TURN = math.radians(2)
 _LEAST_KEPT = 0.6  # The share of tracks taken for the scene. Beside subjects, it fell to 0.71.
 
 
@@ -29,17 +26,11 @@ def ambiguities(scene: Scene, keyframes: Sequence[View]) -> set[Cause]:
     depths = [seen for seen in _disparities(scene) if len(seen) >= 2 * FEWEST_TRACKS]
     spread, far = np.median([_layout(seen) for seen in depths], axis=0) if depths else (np.inf, 0)
     travel = (lengths(scene.centres) * scene.usual[0]).max()
-    lens = scene.lens
     kept = np.mean([len(a.ids) / len(b.ids) for a, b in zip(scene.views, keyframes, strict=True)])
     found = {
         Cause.ZOOM: spread < _FLAT and travel > _CLEAR_TRAVEL and scene.moves_along_its_axis(),
         Cause.SKY: far > _MOSTLY_FAR,
         Cause.SCALE: scene.usual.max() > _SCALE_JUMP * scene.usual.min(),
-        # The ground is nearest at the bottom of a picture, unless the depths are inside out.
-        Cause.LONG_LENS: not lens.given
-        and lens.focal[0] > _LONG_LENS * max(lens.size)
-        and scene.widest_turn() > _CLEAR_TURN
-        and scene.nearer_below() < 0,
         Cause.TWO_SCENES: kept < _LEAST_KEPT,
     }
     return scene.doubts | {cause for cause, applies in found.items() if applies}

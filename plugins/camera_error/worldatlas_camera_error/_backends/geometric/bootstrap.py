@@ -49,7 +49,7 @@ def bootstrap(views: Sequence[View], lens: Lens, free_lens: bool) -> Scene:
             stop += 1
         if not rivals or stop == len(best):
             break
-        ranked = _ranked([_lengthen(scene, views[:stop], free_lens) for scene in (best, *rivals)])
+        ranked = by_cost([_lengthen(scene, views[:stop], free_lens) for scene in (best, *rivals)])
     return ranked[0][1]
 
 
@@ -72,7 +72,7 @@ def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple
     ids, before, after = views[0].shared(views[-1])
     if len(ids) < FEWEST_TRACKS // 2:
         return [(0, Scene(views, lens))]
-    ranked = _ranked(
+    ranked = by_cost(
         [_pair(views, ids, *start) for start in first_guesses(before, after, lens, free_lens)]
     )
     finalists: list[Scene] = []
@@ -83,7 +83,7 @@ def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple
     del finalists[_FINALISTS:]
     if free_lens and not lens.given:
         finalists += _mirrored(finalists[0], views)
-    return _ranked([_complete(pair, views, free_lens) for pair in finalists])
+    return by_cost([_complete(pair, views, free_lens) for pair in finalists])
 
 
 def _mirrored(pair: Scene, views: Sequence[View]) -> list[Scene]:
@@ -100,7 +100,7 @@ def _mirrored(pair: Scene, views: Sequence[View]) -> list[Scene]:
     longer = pair.lens.zoomed(_LONGER_LENS)
     turn = fit_turn(before, after, attrs.evolve(longer, given=True))[0]
     starts = [*essential(before, after, longer), sidestep(turn, -aside)]
-    ranked = _ranked([_pair(views, ids, *start, longer) for start in starts])
+    ranked = by_cost([_pair(views, ids, *start, longer) for start in starts])
     return [other for _, other in ranked if other.centres[1] @ aside < 0][:1]
 
 
@@ -123,7 +123,7 @@ def contradicted(scene: Scene, first: int, last: int) -> bool:
     pairs = [
         _pair(views, ids, *start, lens) for start in (*starts, *essential(before, after, lens))
     ]
-    ranked = _ranked(pairs)
+    ranked = by_cost(pairs)
     ours = next(cost for cost, pair in ranked if pair is pairs[0].scene)
     return _TIE * ranked[0][0] < ours and not _alike(ranked[0][1], pairs[0].scene)
 
@@ -145,7 +145,7 @@ def _pair(
     return bundle
 
 
-def _ranked(bundles: Sequence[Bundle]) -> list[tuple[float, Scene]]:
+def by_cost(bundles: Sequence[Bundle]) -> list[tuple[float, Scene]]:
     """Rival solutions by cost. The most exact sets the tolerance, so that a compromise between
     the scene and a moving subject loses to a solution that fits one of them."""
     tolerance = TOLERANCE * min(bundle.scene.noise for bundle in bundles)

@@ -11,6 +11,6 @@ class Cause(StrEnum):
     ZOOM = "The picture grows with no sign of depth, so a zoom cannot be told from a push."
     SKY = "Nearly all texture is far away, so travel may be missed."
     SCALE = "Nothing near stayed in view, so lengths before and after may differ in scale."
-    LONG_LENS = "Through this long lens, near and far may have been exchanged. Give `intrinsics`."
+    LONG_LENS = "A much longer lens fits better, and gives another turn. Give `intrinsics`."
     SUBJECT = "One object alone suggests travel, and it may be moving by itself."
     TWO_SCENES = "Two large parts of the picture move differently. If one is a border, crop it."

@@ -16,6 +16,7 @@ from .dissolves import split_at_dissolves
 from .distractors import subjects_in_turns, without_distractors
 from .images import working_size
 from .lens import Lens
+from .long_lens import longer_lens_fits_better
 from .odometry import reconstruct
 from .reliability import doubtful
 from .resection import reprojection_errors, resect
@@ -83,11 +84,12 @@ def _solve(views: Sequence[View], lens: Lens, reached: Callable[[int], None]) ->
     """Reconstruct a shot's keyframes from the tracks that belong to the scene."""
     scene = reconstruct(without_distractors([view for view in views if view.key]), lens, reached)
     ignored = subjects_in_turns(scene)
-    if len(ignored) < FEWEST_TRACKS:
-        return scene
-    return reconstruct(
-        [view.only(ignored, invert=True) for view in scene.views], scene.lens, reached
-    )
+    if len(ignored) >= FEWEST_TRACKS:
+        kept = [view.only(ignored, invert=True) for view in scene.views]
+        scene = reconstruct(kept, scene.lens, reached)
+    if longer_lens_fits_better(scene, reached):
+        scene.doubts.add(Cause.LONG_LENS)
+    return scene
 
 
 def _place(scene: Scene, views: Sequence[View]) -> tuple[Floats, list[Floats]]:

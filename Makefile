@@ -16,7 +16,7 @@ demo: $(VENV)/.embedded
 	$(BIN)/worldatlas report runs/demo runs/demo-strict --out runs/demo-report
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --max-worker-restart 0
 
 lint: $(VENV)/.full
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
 """Ordinary files decode as OpenCV decodes them, and bad ones fail with their cause."""
 
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -15,7 +17,17 @@ from worldatlas_core.testing import render_clip
 CLIP = render_clip(frames=8, width=96, height=64)
 
 
-def encode(path, codec, pixels, frames=CLIP, *, times=None, audio=False, turn=0, **options):
+def encode(*arguments, **options):
+    """Encode in a thread that is then thrown away.
+
+    Under root, the AV1 encoder gives the thread that opens it real-time priority for good. Threads
+    of later tests would inherit that, and one that spins could then starve the whole machine.
+    """
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(_encode, *arguments, **options).result()
+
+
+def _encode(path, codec, pixels, frames=CLIP, *, times=None, audio=False, turn=0, **options):
     with av.open(str(path), "w", options=options) as container:
         quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, rate=10, options=quiet)
@@ -77,6 +89,12 @@ def test_ordinary_formats(score, tmp_path, name):
     for share in (0.5, 0.9):
         path.write_bytes(whole[: int(len(whole) * share)])
         assert "truncated" in score(path).rows[0].error
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getscheduler"), reason="this system does not say")
+def test_making_and_reading_av1_leaves_the_scheduling_policy_alone(tmp_path):
+    list(decode(encode(tmp_path / "av1.mkv", "libsvtav1", "yuv420p")))
+    assert os.sched_getscheduler(0) == os.sched_getscheduler(os.getppid())
 
 
 @pytest.mark.parametrize("turn", [90, 180, -90])

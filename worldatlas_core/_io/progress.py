@@ -45,7 +45,8 @@ class Progress:
             say(f"Scored {self._done}/{self._total} in {elapsed}", console=err)
 
     def advance(self, index: int, fraction: float) -> None:
-        self._under_way[index] = fraction
+        """Never step back, as a backend does when it goes over its frames a second time."""
+        self._under_way[index] = max(fraction, self._under_way.get(index, 0.0))
         self._show()
 
     def finish(self, index: int, *, reused: bool) -> None:

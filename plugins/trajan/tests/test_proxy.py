@@ -11,7 +11,8 @@ from trajan_clips import moving_disc, score_clip, texture, warp
 from worldatlas_core import Context
 from worldatlas_core.testing import render_clip
 from worldatlas_trajan._backends.proxy import ProxyBackend
-from worldatlas_trajan._backends.proxy.neighbours import _nearest
+from worldatlas_trajan._backends.proxy.neighbours import _follow_neighbours, _nearest
+from worldatlas_trajan._protocol import Tracks
 
 
 def measure(frames, progress=lambda fraction: None):
@@ -94,7 +95,18 @@ def test_of_equally_near_neighbours_the_first_is_taken(count):
     points, anchors = (np.float32(rng.integers(0, 8, (size, 2))) for size in (count, 20))
     squared = np.square(points - anchors[:, None]).sum(axis=2)
     expected = np.argsort(squared, axis=1, kind="stable")[:, :12]
-    np.testing.assert_array_equal(_nearest(points, anchors), expected)
+    np.testing.assert_array_equal(_nearest(points.T[:, None], anchors), expected)
+
+
+def test_a_target_follows_the_tracks_in_view_at_its_frame_and_does_not_come_back():
+    steps = np.arange(7, dtype=np.float32)[:, None]
+    positions = np.float32([100 + steps * [2, 0], 100 + steps * [0, 9]])
+    visible = np.array([[1, 0, 1, 1, 1, 0, 1], [0, 0, 1, 0, 1, 0, 1]], bool)
+    places = np.where(visible.T, positions.T, np.inf)
+    anchors = np.float32([[106, 110], [50, 50]])
+    found = _follow_neighbours(Tracks(positions, visible), places, np.array([3, 1]), anchors)
+    assert found.positions[0, 2:5].tolist() == [[104, 110], [106, 110], [108, 110]]
+    assert found.visible.tolist() == [[0, 0, 1, 1, 1, 0, 0], [0] * 7]
 
 
 def test_progress_rises_within_a_clip():

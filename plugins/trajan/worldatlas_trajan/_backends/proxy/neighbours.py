@@ -8,12 +8,15 @@ Axes: q targets, s support tracks, k neighbours, t frames or steps between frame
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._protocol import SIZE, Episode, Flags, Floats, Tracks
 
+_BATCH = 32
+"""Targets that are worked out together, so that their arrays stay in a CPU's cache."""
 _NEIGHBOURS = 12
 _NEARNESS = 3.0
 """Pixels. Neighbours that are nearer than this weigh about the same."""
@@ -34,14 +37,17 @@ def reconstruct(episode: Episode) -> Tracks:
     frames = episode.queries[:, 0].astype(np.intp)
     anchors = episode.queries[:, 1:] * SIZE
 
-    paths = np.empty((len(frames), episode.frame_count, 2), np.float32)
-    visible = np.empty(paths.shape[:2], bool)
-    for frame in np.unique(frames):
-        targets = frames == frame
-        paths[targets], visible[targets] = _follow_neighbours(support, frame, anchors[targets])
+    with ThreadPoolExecutor(1) as helper:
+        shake = helper.submit(_shake, support)
+        # Points that are out of view are infinitely far from every target.
+        places = np.where(support.visible.T, support.positions.T, np.inf).copy()
+        batches = (slice(start, start + _BATCH) for start in range(0, len(frames), _BATCH))
+        parts = [_follow_neighbours(support, places, frames[b], anchors[b]) for b in batches]
+        paths, visible = map(np.concatenate, zip(*parts, strict=True))
+        steady, known = _steady_velocity(Tracks(paths, visible))
+        terms = _camera_terms(paths, steady)
 
-    steady, known = _steady_velocity(Tracks(paths, visible))
-    velocity = steady + np.einsum("qti,tic->qtc", _camera_terms(paths, steady), _shake(support))
+    velocity = steady + np.einsum("qti,tic->qtc", terms, shake.result())
     jitter = np.sqrt(_squared(np.diff(paths, axis=1) - velocity))[..., None]
     limits = np.resize(_JITTER_LIMITS, len(paths))[:, None, None]
     visible[:, 1:] &= (_local_mean(jitter, known) <= limits)[..., 0]
@@ -50,23 +56,28 @@ def reconstruct(episode: Episode) -> Tracks:
     return Tracks(positions / SIZE, visible)
 
 
-def _follow_neighbours(support: Tracks, frame: int, anchors: Floats) -> Tracks:
-    """The paths of points at `anchors` on `frame`, if they move with the tracks around them."""
-    candidates = np.flatnonzero(support.visible[:, frame])
-    nearest = _nearest(support.positions[candidates, frame], anchors)
-    positions, visible = support.take(candidates[nearest])
-    offsets = positions[:, :, frame] - anchors[:, None]
+def _follow_neighbours(
+    support: Tracks, places: Floats, frames: NDArray[np.intp], anchors: Floats
+) -> Tracks:
+    """The paths of points at `anchors` on `frames`, if they move with the tracks around them."""
+    nearest = _nearest(places[:, frames], anchors)
+    positions, visible = support.take(nearest)
+    then = nearest, frames[:, None]
+    visible &= support.visible[then][..., None]  # Fewer than `_NEIGHBOURS` may have been in view.
+    starts = support.positions[then]
+    offsets = starts - anchors[:, None]
     weights = np.divide(visible, (_squared(offsets)[..., None] + _NEARNESS**2) ** 2)
 
     shares = _affine_weights(offsets, weights)
-    moves = (axis - axis[:, :, frame, None] for axis in np.moveaxis(positions, 3, 0))
+    moves = (positions[..., axis] - starts[..., axis, None] for axis in (0, 1))
     paths = anchors[:, None] + np.dstack([(shares * axis).sum(axis=1) for axis in moves])
     inside = (paths >= 0) & (paths <= SIZE)
-    in_view = inside[..., 0] & inside[..., 1] & visible.any(axis=1)
+    lost = ~(inside[..., 0] & inside[..., 1] & visible.any(axis=1))
     # As for the tracker, a point that has left does not come back.
-    for onwards in (in_view[:, frame:], in_view[:, frame::-1]):
-        np.logical_and.accumulate(onwards, axis=1, out=onwards)
-    return Tracks(paths, in_view)
+    since = np.arange(lost.shape[1]) - frames[:, None]
+    later = np.logical_or.accumulate(lost & (since >= 0), axis=1)
+    earlier = np.logical_or.accumulate((lost & (since <= 0))[:, ::-1], axis=1)[:, ::-1]
+    return Tracks(paths, ~(later | earlier))
 
 
 def _squared(vectors: Floats) -> Floats:
@@ -75,12 +86,13 @@ def _squared(vectors: Floats) -> Floats:
 
 
 def _nearest(points: Floats, anchors: Floats) -> NDArray[np.int64]:
-    """The indices [q, k] of the points nearest to each anchor. Of equals, the first comes first."""
-    (x, y), (anchor_x, anchor_y) = points.T.copy(), anchors.T[..., None]
+    """Which points [c, q, s] are nearest to each anchor. Of equals, the first comes first."""
+    (x, y), (anchor_x, anchor_y) = points, anchors.T[..., None]
     squared = (x - anchor_x) ** 2 + (y - anchor_y) ** 2
     # Positive float32 values sort as their bits do. NumPy's stable sort is several times as slow.
-    keys = squared.view(np.int32).astype(np.int64) << 32 | np.arange(len(points))
-    return np.asarray(np.sort(keys, axis=1)[:, :_NEIGHBOURS] & 0xFFFFFFFF)
+    keys = squared.view(np.int32).astype(np.int64) << 32 | np.arange(x.shape[1])
+    keys.partition(min(_NEIGHBOURS, x.shape[1]) - 1)
+    return np.asarray(np.sort(keys[:, :_NEIGHBOURS]) & 0xFFFFFFFF)
 
 
 def _affine_weights(offsets: Floats, weights: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """The embedded backend: Dense Inverse Search (Kroeger et al., 2016), as OpenCV has it."""
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from .._evidence import AEPE, Flow, FlowEvidence
 MIN_SIDE = 64
 REDUCTION = 4
 """Flow is found on frames this many times smaller, as far as `MIN_SIDE` allows."""
+PAIRS_AHEAD = 4
+"""Pairs of frames: enough work in hand that neither direction waits for the other."""
 
 
 class Dis(Backend[FlowEvidence]):
@@ -32,7 +35,7 @@ class Dis(Backend[FlowEvidence]):
 def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple[Flow, Flow]]:
     """Yield both flows of each pair, at the size of the frames, in the same two arrays.
 
-    Each direction has a thread, which works on the next pair while the caller reads this one.
+    Each direction has a thread, which works on the next pairs while the caller reads this one.
     """
     import cv2
 
@@ -53,7 +56,10 @@ def dis_flows(frames: Iterator[Frame]) -> Iterator[tuple[Flow, Flow]]:
             (one.submit(ahead.calc, a, b, None), other.submit(behind.calc, b, a, None))
             for a, b in pairwise(map(reduce, chain([first], frames)))
         )
-        for pair, _next in pairwise(chain(started, [()])):
+        waiting = deque(islice(started, PAIRS_AHEAD))
+        while waiting:
+            waiting.extend(islice(started, 1))
+            pair = waiting.popleft()
             for small, flow in zip(pair, (forward, backward), strict=True):
                 cv2.resize(small.result() * to_pixels, (width, height), flow)
             yield forward, backward

@@ -2,6 +2,9 @@
 
 import functools
 import hashlib
+import platform
+import subprocess
+import sys
 import weakref
 
 import cv2
@@ -164,6 +167,29 @@ def test_opencv_gets_the_spare_cores_and_then_the_callers_setting_back(
     with sharing_cores(backends, cores):
         assert cv2.getNumThreads() == during
     assert cv2.getNumThreads() == callers
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's heaps are set")
+@pytest.mark.parametrize(
+    ("setup", "shared"),
+    [("claim_process()", True), ("", False), ("claim_process(); sys.modules['jax'] = None", False)],
+    ids=["our process", "a caller's process", "beside JAX"],
+)
+def test_when_threads_share_one_heap(setup, shared):
+    program = f"""
+import sys
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np
+from worldatlas_core._engine.workers.machine import claim_process, sharing_cores
+{setup}
+def place():
+    return np.empty(2**20, np.uint8).ctypes.data
+with sharing_cores(2, 2), ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+    first, second = [pool.submit(place).result() for pool in (one, other, one, other)][2:]
+print(abs(first - second) < 2**20)
+"""
+    answer = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert answer.stdout.strip() == str(shared), answer.stderr
 
 
 @pytest.mark.parametrize("threads", [1, 4])

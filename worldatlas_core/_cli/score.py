@@ -36,9 +36,11 @@ def command(
     and 2 if the job could not start.
     """
     from .._engine.scoring import default_model, score
+    from .._engine.workers.machine import claim_process
     from .._io.inputs.subsets import Shard
     from .run_summary import print_run
 
+    claim_process()
     if out is None:
         model = model or default_model(rest["predictions"] or inputs[0])
         out = Path("runs", re.sub(r"[^\w.-]+", "_", model).strip(".") or "_")

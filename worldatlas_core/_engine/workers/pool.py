@@ -19,7 +19,7 @@ import psutil
 
 from ..._contract.errors import UsageError
 from ..._contract.executors import Job, Lost, Worker
-from .machine import core_count, visible_gpus
+from .machine import claim_process, core_count, visible_gpus
 
 _START_SECONDS = 120.0
 _START_ATTEMPTS = 3
@@ -146,6 +146,7 @@ def _stop(pool: list[_Process]) -> None:
 
 def _serve(connection: Connection, pickled_worker: bytes, threads: int, gpu: str | None) -> None:
     """The worker's side: score tasks until told to stop."""
+    claim_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     threading.Thread(target=_die_with_parent, daemon=True).start()

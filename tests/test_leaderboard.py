@@ -18,7 +18,7 @@ from stored_runs import (
     write_run,
 )
 
-from worldatlas_core import UsageError, leaderboard, read_run
+from worldatlas_core import UsageError, compare, leaderboard, read_run
 
 MEDIAN_PLUGIN = """
 import numpy as np
@@ -78,6 +78,26 @@ def test_a_run_that_mixes_methods_is_refused(other, named, tmp_path):
     run = write_run(tmp_path / "run", rows([aepe(0.1), aepe(0.5, **other)]))
     with pytest.raises(UsageError, match=f"line 2: .* {named} .*cannot be averaged"):
         leaderboard(run)
+
+
+def test_official_results_from_before_a_correction_are_pointed_out(tmp_path):
+    old, new = aepe(0.1), aepe(0.2, details={"backend_version": "2"})
+    contents = {
+        "old": [old, old],
+        "new": [new, new],
+        "mixed": [new, old],
+        "upstream": [aepe(0.1, policy=None)] * 2,
+    }
+    runs = {name: write_run(tmp_path / name, rows(own)) for name, own in contents.items()}
+
+    def said(result):
+        return [one for one in result.warnings if "versions of the backend sea_raft" in one]
+
+    for result in (leaderboard([runs["new"], runs["old"]]), compare(runs["old"], runs["new"])):
+        assert "(version 1: old; version 2: new)" in said(result)[0]
+    assert said(leaderboard(runs["mixed"]))
+    assert not said(leaderboard(runs["old"]))
+    assert not said(leaderboard([runs["new"], runs["upstream"]]))
 
 
 def test_results_that_a_policy_disowned_get_a_cell_of_their_own(tmp_path):

@@ -64,6 +64,14 @@ def test_only_the_protocol_on_published_weights_is_official(score, lamp, setting
     assert result(run).eligibility_status == status
 
 
+def test_an_official_backend_names_its_version_apart_from_the_variant(score, lamp):
+    official = result(score(CLIP, profile="official", settings={"brightness.checkpoint": lamp}))
+    embedded = result(score(CLIP))
+    assert official.details["backend_version"] == "1"
+    assert "backend_version" not in embedded.details
+    assert "plain 1" in embedded.variant
+
+
 def test_missing_weights_are_told_once_and_give_null(score, caplog):
     run = score([CLIP, CLIP], profile="official")
     for row in run.rows:

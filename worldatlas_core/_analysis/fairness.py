@@ -22,7 +22,7 @@ def different_videos(members: Sequence[VideoScores]) -> Iterator[str]:
 
 
 def different_conditions(members: Sequence[VideoScores]) -> Iterator[str]:
-    """Warn of sizes, frame rates, inputs and revisions that differ within one group."""
+    """Warn of sizes, frame rates, inputs, revisions and versions that differ within one group."""
     suite = members[0].suite
     for what, label in _CONDITIONS.items():
         labels = {one.model: {c.id: v for c in one.cases if (v := label(c))} for one in members}
@@ -45,6 +45,16 @@ def different_conditions(members: Sequence[VideoScores]) -> Iterator[str]:
         yield (
             f"{suite}, {members[0].metric}: the runs come from different revisions of the metric "
             f"({', '.join(sorted(revisions))})."
+        )
+    if len(versions := {version for one in members for version in one.backend_versions}) > 1:
+        listed = "; ".join(
+            f"version {v}: {some([one.model for one in members if v in one.backend_versions])}"
+            for v in sorted(versions)
+        )
+        yield (
+            f"{suite}, {members[0].metric}: the results come from different versions of the "
+            f"backend {members[0].method.backend}, which changes scores ({listed}). Score the "
+            "older ones again."
         )
 
 

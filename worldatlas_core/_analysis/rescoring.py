@@ -24,6 +24,8 @@ from .video_scores import Case, Estimate, Measurement, Omission, VideoScores
 
 _ROUNDING = 1e-3
 """How far a stored score may lie from that of its `raw`, which some policies round."""
+_FIRST_VERSION = "1"
+"""Of a backend whose results name none, as those of release 1 do."""
 
 
 @attrs.frozen(kw_only=True)
@@ -130,6 +132,7 @@ class _Part:
     first: Case
     made_by: dict[str, object]
     measurements: dict[str, Measurement] = attrs.Factory(dict)
+    backend_versions: set[str] = attrs.Factory(set)
     strays: int = 0
     rescaled: bool = False
 
@@ -195,6 +198,7 @@ class _Suite:
                     omissions=tally.omissions + self._unread,
                     cases=self.cases,
                     revision=None if revision is None else str(revision),
+                    backend_versions=frozenset(part.backend_versions),
                     notes=tuple(_notes(part)),
                 )
 
@@ -249,7 +253,9 @@ class _Suite:
         measurement = part.measurements[case.id] = self._measure(part.scale, case, row, motion)
         if from_benchmark(result):
             part.strays += result.eligibility_status == "diagnostic"
-        elif result.normalized is not None:
+            return
+        part.backend_versions.add(str(result.details.get("backend_version", _FIRST_VERSION)))
+        if result.normalized is not None:
             part.rescaled |= abs(result.normalized - measurement.score) > _ROUNDING
 
     def _check_alike(

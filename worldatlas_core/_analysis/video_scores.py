@@ -87,6 +87,8 @@ class VideoScores:
     cases: list[Case]
     """Every row of the suite."""
     revision: str | None
+    backend_versions: frozenset[str]
+    """Those of an official backend, which the method leaves out."""
     notes: tuple[str, ...]
 
     @property

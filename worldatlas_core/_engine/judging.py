@@ -35,6 +35,8 @@ def judge(
     account = Evidence() if metric.evidence_from else parts[0]
     advice = {"advice": score.advice} if score.advice else {}
     details = plain({**account.details, **score.details, **advice})
+    if plan.pipeline.backend.official:  # Any other backend's version is in the variant.
+        details["backend_version"] = plan.pipeline.backend.version
     caveats = plan.pipeline.normalization.caveats()
     warnings = [*video.warnings, *account.warnings, *score.warnings, *caveats]
     details["warnings"] = list(dict.fromkeys(warnings))

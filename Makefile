@@ -4,9 +4,10 @@ TORCH ?= torch==2.13.0
 JAX_GPU ?= jax[cuda13]
 
 BIN := $(VENV)/bin
+OLDEST := $(VENV)-oldest
 PROJECTS := pyproject.toml $(wildcard plugins/*/pyproject.toml)
 
-.PHONY: demo test lint gpu
+.PHONY: demo test lint test-oldest gpu
 
 demo: $(VENV)/.embedded
 	$(BIN)/worldatlas score examples/clips --camera-path move_right --out runs/demo --overwrite
@@ -24,6 +25,17 @@ lint: $(VENV)/.full
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
+# The tests on the lowest version of each requirement. JAX needs NumPy 2, so its tests skip.
+test-oldest: $(VENV)/.full
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(OLDEST)
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --resolution lowest-direct -e ".[plot]" \
+		-e "plugins/flow_aepe[official]" -e plugins/trajan -e plugins/camera_error \
+		-e "plugins/memory[dinov2]" -e "plugins/fidelity[lpips]" -e plugins/ray
+	$(BIN)/uv pip freeze --quiet --python $(OLDEST) --exclude-editable > $(OLDEST)/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(OLDEST) -c $(OLDEST)/lowest.txt -e ".[test]"
+	$(OLDEST)/bin/pytest --numprocesses 2 --dist loadfile --max-worker-restart 0 -m "not packaging"
+
 # On a machine with an NVIDIA card: the conformance cases on it, then both networks' benchmarks.
 gpu: $(VENV)/.full
 	@test -d "$(WORLDSCORE)" -a -d "$(TAPNET)" || \
@@ -32,7 +44,7 @@ gpu: $(VENV)/.full
 	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch sees no GPU'"
 	$(BIN)/python -c "import jax; jax.devices('gpu')"
 	PYTHONPATH="$(TAPNET)" $(BIN)/pytest plugins/trajan
-	$(BIN)/pytest plugins/flow_aepe plugins/memory
+	$(BIN)/pytest plugins/flow_aepe plugins/memory plugins/fidelity
 	for precision in float32 float16 bfloat16; do \
 		$(BIN)/python benchmarks/sea_raft_vs_worldscore.py "$(WORLDSCORE)" --frames 81 \
 			--precision $$precision || exit; done
@@ -45,11 +57,11 @@ $(BIN)/pip:
 
 $(VENV)/.embedded: $(PROJECTS) | $(BIN)/pip
 	$(BIN)/pip install --quiet -e . -e plugins/flow_aepe -e plugins/trajan -e plugins/camera_error \
-		-e plugins/memory
+		-e plugins/memory -e plugins/fidelity
 	touch $@
 
 $(VENV)/.full: $(PROJECTS) | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile "$(TORCH)" -e ".[dev,plot]" \
 		-e "plugins/flow_aepe[official]" -e "plugins/trajan[tapnet]" -e plugins/camera_error \
-		-e "plugins/memory[dinov2]" -e plugins/ray
+		-e "plugins/memory[dinov2]" -e "plugins/fidelity[lpips]" -e plugins/ray
 	touch $@ $(VENV)/.embedded

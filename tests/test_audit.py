@@ -144,8 +144,8 @@ def test_a_full_temporary_folder_is_named(audit, monkeypatch):
 
 
 def test_no_version_of_a_clip_is_held_in_memory(audit, monkeypatch):
-    monkeypatch.setattr("worldatlas_core._engine.fanout._BUFFER_BYTES", 0)
-    clip = np.broadcast_to(np.uint8(90), (200, 64, 64, 3)).copy()
+    monkeypatch.setattr("worldatlas_core._engine.stages.fanout._BUFFER_BYTES", 0)
+    clip = np.broadcast_to(np.uint8(90), (200, 96, 96, 3)).copy()
     audit(clip[:4])  # Imports are not the subject.
     tracemalloc.start()
     try:
@@ -162,11 +162,11 @@ def test_a_folder_that_cannot_be_written_is_refused_first(audit, calm, ramp_file
     assert not calm.SEEN
 
 
-def test_the_command_shows_a_table_a_chart_and_a_conclusion(worldatlas, calm, ramp_file):
+def test_the_command_shows_a_table_and_a_conclusion(worldatlas, calm, ramp_file):
     done = worldatlas("audit", ramp_file, "--metrics", "calm")
     assert done.exit_code == 0
     (freezing,) = [line for line in done.stdout.splitlines() if line.startswith("freezing")]
-    assert freezing.split() == ["freezing", "+6.7", "+13.3", "+25.0", "│" + "█" * 10, "rewarded"]
+    assert freezing.split() == ["freezing", "+6.7", "+13.3", "+25.0", "rewarded"]
     assert "not comparable with the published leaderboard" in done.stdout
     assert done.stdout.splitlines()[-1] == (
         "calm misses warping, dropped_frames, reversal, blur, slow_decay; "
@@ -220,7 +220,7 @@ def test_the_chart_stands_alone_and_keeps_names_as_text(audit, tmp_path):
 
 def test_the_flow_metric_on_a_rendered_clip():
     clip = render_clip(frames=6, width=128, height=128)
-    found = worldatlas_core.audit(clip, metrics="optical_flow_aepe")
+    found = worldatlas_core.audit(clip, metrics="optical_flow_aepe", policies="benchmark")
     verdicts = found.verdicts("optical_flow_aepe")
     assert (verdicts["warping"], verdicts["reversal"]) == ("caught", "missed")
     assert changes(found, "freezing", "optical_flow_aepe")[-1] > 0
@@ -232,10 +232,11 @@ def audit_known_poses(video, policy):
     poses[:, 0, 3] = np.linspace(0, 1, len(RAMP)) ** 3
     np.save(video.with_name("poses.npy"), poses)
     fields = {"poses": "poses.npy", "gt_poses": "poses.npy"}
+    camera = {"backend": "file", "policy": policy, "pose_scale": 1}
     return worldatlas_core.audit(
         Sample("ramp", video, fields=fields, folder=video.parent),
         metrics="camera_error",
-        settings={"camera_error": {"backend": "file", "policy": policy}, "frames.start": 3},
+        settings={"camera_error": camera, "frames.start": 3},
     )
 
 

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from grey_clips import write_grey, write_manifest
 
@@ -33,6 +34,24 @@ def test_a_failed_result_makes_the_status_1(worldatlas, tmp_path):
     unavailable = worldatlas("score", manifest, *ONLY, "--profile", "official")
     assert unavailable.exit_code == 1
     assert unavailable.output.count("lamp.bin is missing") == 1
+
+
+def test_a_row_with_poses_and_no_video_is_complete(worldatlas, tmp_path):
+    poses = np.tile(np.eye(4), (8, 1, 1))
+    poses[:, 2, 3] = np.arange(8) / 10
+    np.save(tmp_path / "path.npy", poses)
+    (tmp_path / "a.csv").write_text("sample_id,poses,gt_poses\na,path.npy,path.npy")
+    (tmp_path / "b.csv").write_text("sample_id,poses,gt_poses\nb,a.csv,path.npy")
+    assert "--set camera_error.backend=file" in worldatlas("score", "a.csv").stderr
+    whole, damaged = (
+        worldatlas("score", name, "--set", "camera_error.backend=file")
+        for name in ("a.csv", "b.csv")
+    )
+    assert (whole.exit_code, damaged.exit_code) == (0, 1)
+    assert "missing prediction" not in whole.output + damaged.output
+    assert read_run("runs/a").rows[0].metrics["camera_error"].normalized > 0.9
+    lost = worldatlas("score", "a.csv", "--predictions", ".", "--set", "camera_error.backend=file")
+    assert (lost.exit_code, "brightness: missing prediction" in lost.stdout) == (1, True)
 
 
 @pytest.mark.parametrize(

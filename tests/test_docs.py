@@ -17,7 +17,7 @@ import pytest
 from worldatlas_core._engine.settings import Config
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 GENERATED = runpy.run_path(str(ROOT / "docs" / "generate.py"))["PAGES"]
 RUN = ("python", "sh", "toml", "console")
 DECIMAL = re.compile(r"[-+]?\d+\.\d+")
@@ -81,7 +81,7 @@ def test_links(page):
 
 def test_the_index_lists_every_page():
     index = (ROOT / "docs" / "README.md").read_text(encoding="utf-8")
-    pages = [page.name for page in PAGES if page.name != "README.md"]
+    pages = [page.name for page in PAGES if page.parent != ROOT and page.name != "README.md"]
     assert [name for name in pages if f"({name})" not in index] == []
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from grey_clips import grey, write_manifest
 
-from worldatlas_core import read_run, report, score
+from worldatlas_core import Sample, read_run, report, score
 from worldatlas_core.testing import check_metric
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -58,6 +58,10 @@ def test_the_plugin_that_the_guide_grows(install_plugin, tmp_path):
     table = {"backend": "weighted", "checkpoint": tmp_path / "weights.npy"}
     settings = {"policies": "strict", "temporal_flickering": table}
     check_metric("temporal_flickering", settings, fields={"camera_path": "move_right"})
+    sample = Sample("a", frames=grey(0, 10, 50, 40), fields={"gt_video": grey(9, 10, 20, 30)})
+    excess = {"temporal_flickering.backend": "excess", "frames.start": 1, "policies": "mean"}
+    (row,) = score(sample, metrics="temporal_flickering", settings=excess).rows
+    assert row.metrics["temporal_flickering"].details["per_pair"] == [30, 20]
     job = {"metrics": "temporal_flickering", "settings": settings, "out": tmp_path / "run"}
     clean, _, frozen = (
         row.metrics[job["metrics"]] for row in score(EXAMPLES / "clips", **job).rows

@@ -9,12 +9,11 @@ from unittest import mock
 
 import pytest
 from grey_clips import raws, write_grey, write_manifest
-from hypothesis import settings
-from hypothesis import strategies as st
+from hypothesis import settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 import worldatlas_core as wa
-from worldatlas_core._engine.measuring import Measurer
+from worldatlas_core._engine.stages.backend import Measurer
 from worldatlas_core._io.runs.run_folder import RunFolder
 
 UNCACHED = {"run.cache": False}
@@ -51,16 +50,30 @@ def test_a_gone_video_follows_a_new_scale_and_refuses_a_new_method(score, job, t
     delete(tmp_path, "s0")
     run = score(**job, settings={"brightness.error_range": "0,100"})
     assert run.rows[0].metrics["brightness"].normalized == 0.9
-    with pytest.raises(wa.UsageError, match="s0 is gone"):
-        score(**job, settings={"brightness.offset": 1})
+    for change in ({"brightness.offset": 1}, {"frames.crop": "0,0,8,8"}):
+        with pytest.raises(wa.UsageError, match="s0 is gone"):
+            score(**job, settings=change)
     assert raws(wa.read_run(job["out"])) == ALL
+
+
+def test_deleted_and_replaced_videos_are_not_one_model(score, job, tmp_path):
+    rows = score(**job).folder / "per_sample_scores.jsonl"
+    before = rows.read_bytes()
+    delete(tmp_path, "s0", "s1")
+    write_grey(tmp_path / "videos" / "s2.mp4", 35)
+    with pytest.raises(wa.UsageError, match=r"\(s0, s1\) .* \(s2\).* --out .* --overwrite"):
+        score(**job)
+    assert rows.read_bytes() == before
+    assert [raw for raw in raws(score(**job, overwrite=True)).values() if raw] == [35, 40]
 
 
 def test_a_renamed_video_counts_once(score, tmp_path):
     write_grey(tmp_path / "videos" / "old.mp4", 10)
+    write_grey(tmp_path / "videos" / "redone.mp4", 20)
     score(tmp_path / "videos", out=tmp_path / "run")
     (tmp_path / "videos" / "old.mp4").rename(tmp_path / "videos" / "new.mp4")
-    assert raws(score(tmp_path / "videos", out=tmp_path / "run")) == {"new": 10}
+    write_grey(tmp_path / "videos" / "redone.mp4", 25)
+    assert raws(score(tmp_path / "videos", out=tmp_path / "run")) == {"new": 10, "redone": 25}
 
 
 @pytest.mark.parametrize("metrics", ["brightness_spread", "brightness,brightness_spread"])
@@ -142,6 +155,9 @@ class Researcher(RuleBasedStateMachine):
     @rule(metrics=st.sets(st.sampled_from(METRICS), min_size=1), stop_after=st.integers(0, 4))
     def score(self, metrics, stop_after):
         add, added = RunFolder.add, []
+        now = [self.levels.get(name) for name, _ in self.finished]
+        changed = any(a not in (None, b) for a, b in zip(now, self.finished.values(), strict=True))
+        mixes = changed and None in now
 
         def add_or_stop(folder, row, arrays):
             if len(added) == stop_after:
@@ -151,7 +167,7 @@ class Researcher(RuleBasedStateMachine):
 
         with (
             mock.patch.object(RunFolder, "add", add_or_stop),
-            contextlib.suppress(KeyboardInterrupt),
+            pytest.raises(wa.UsageError) if mixes else contextlib.suppress(KeyboardInterrupt),
         ):
             wa.score(self.root / "videos", metrics=sorted(metrics), out=self.root / "run")
             added = list(self.levels)

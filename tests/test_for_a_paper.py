@@ -18,7 +18,7 @@ import worldatlas_core as wa
 
 CLIP = Path(__file__).parent.parent / "examples" / "clips" / "clean.mp4"
 SCORES = np.linspace(0.5, 0.7, 6)
-AWKWARD = r"[a]_b & 50% $x$ #1 {y} ~^ \input{z} <|> --"
+AWKWARD = r"[a]_b & 50% $x$ #1 {y} ~^ \input{z} <|> -- é `λ`"
 
 
 @pytest.fixture
@@ -45,8 +45,8 @@ def test_a_leader_that_barely_moves_is_marked_and_not_bold(runs):
     board = wa.leaderboard(runs)
     latex, markdown = board.to_latex(), board.to_markdown(wide=True)
     assert re.findall(r"\\textbf\{(.*?)\}", latex) == ["70.0"]
-    assert r"still & $^\dagger$90.0" in latex
-    assert all(part in latex for part in (r"\toprule", r"$\uparrow$", "_{", "backend trajan"))
+    assert r"still & \textsuperscript{{\textdagger}}90.0" in latex
+    assert all(part in latex for part in (r"\toprule", r"\textuparrow", "_{", "backend trajan"))
     assert re.findall(r"\*\*([\d.]+)", markdown) == ["70.0"]
     assert "90.0\N{DAGGER}" in markdown
 
@@ -73,7 +73,8 @@ def test_a_manifest_s_own_columns_are_exported_and_group_a_leaderboard(score, wo
     manifest = write_manifest(tmp_path, *({"cfg scale": scale} for scale in (5, 5, 7.5)))
     run = score(manifest, out=tmp_path / "run")
     lines = wa.export(run, tmp_path / "videos.jsonl").read_text().splitlines()
-    assert [json.loads(line) for line in lines] == run.records()
+    shared = [one | {"prediction_path": Path(one["prediction_path"]).name} for one in run.records()]
+    assert [json.loads(line) for line in lines] == shared
     assert [record["cfg_scale"] for record in run.records()] == [5, 5, 7.5]
     assert {"brightness", "brightness.raw", "brightness.status", "brightness.warnings"} <= set(
         run.records()[0]

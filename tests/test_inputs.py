@@ -16,7 +16,7 @@ def touch(root, *names):
 
 
 def ids(*inputs):
-    return [(sample.id, sample.suite) for sample in collect(list(inputs)).samples]
+    return [(sample.id, sample.suite) for sample in collect(list(inputs))[0]]
 
 
 def test_an_id_is_the_path_within_the_input(tmp_path):

@@ -80,26 +80,6 @@ def test_a_run_that_mixes_methods_is_refused(other, named, tmp_path):
         leaderboard(run)
 
 
-def test_official_results_from_before_a_correction_are_pointed_out(tmp_path):
-    old, new = aepe(0.1), aepe(0.2, details={"backend_version": "2"})
-    contents = {
-        "old": [old, old],
-        "new": [new, new],
-        "mixed": [new, old],
-        "upstream": [aepe(0.1, policy=None)] * 2,
-    }
-    runs = {name: write_run(tmp_path / name, rows(own)) for name, own in contents.items()}
-
-    def said(result):
-        return [one for one in result.warnings if "versions of the backend sea_raft" in one]
-
-    for result in (leaderboard([runs["new"], runs["old"]]), compare(runs["old"], runs["new"])):
-        assert "(version 1: old; version 2: new)" in said(result)[0]
-    assert said(leaderboard(runs["mixed"]))
-    assert not said(leaderboard(runs["old"]))
-    assert not said(leaderboard([runs["new"], runs["upstream"]]))
-
-
 def test_results_that_a_policy_disowned_get_a_cell_of_their_own(tmp_path):
     results = [aepe(0.0), aepe(0.596, eligibility_status="diagnostic")]
     cells = leaderboard(write_run(tmp_path / "run", rows(results))).cells
@@ -120,6 +100,9 @@ def test_a_plugins_aggregation_gives_the_score_and_the_interval(tmp_path, instal
     run = trajan_run(tmp_path / "run", [0.0] * 3 + [0.8] * 30)
     (cell,) = leaderboard(run, settings={"trajan.aggregation": "median"}).cells
     assert (cell.score, cell.interval, cell.status) == (80, (80, 80), "diagnostic")
+    other = trajan_run(tmp_path / "other", [0.7] * 33)
+    (found,) = compare(run, other, settings={"trajan.aggregation": "median"}).differences
+    assert (found.verdict, found.interval) == ("worse", pytest.approx((-10, -10)))
 
 
 def test_another_policy_in_the_settings_is_not_applied_in_silence(tmp_path):
@@ -130,12 +113,15 @@ def test_another_policy_in_the_settings_is_not_applied_in_silence(tmp_path):
     assert "strict_intent" in cell.notes[0]
 
 
-def test_different_videos_warn_and_common_restricts(tmp_path):
+def test_a_mean_leaves_out_what_failed_and_common_restricts(tmp_path):
     full = trajan_run(tmp_path / "full", [0.6, 0.6, 0.0])
     easy = write_run(tmp_path / "easy", rows([trajan(0.5), trajan(0.5), failure("trajan", "hard")]))
     board = leaderboard([full, easy])
-    assert board.cells[0].model == "easy"
-    assert "different videos (2 of 3 in common)" in board.warnings[0]
+    assert [(c.model, c.score, c.status) for c in board.cells] == [
+        ("full", pytest.approx(40), "official"),
+        ("easy", 50, "official"),
+    ]
+    assert not board.warnings
 
     fair = leaderboard([full, easy], common=True)
     assert [(c.model, c.score, c.numeric_count) for c in fair.cells] == [
@@ -152,23 +138,11 @@ def test_no_common_video_leaves_no_score(tmp_path):
     assert [gap.model for gap in board.unscored] == ["a", "b"]
 
 
-@pytest.mark.parametrize(
-    ("other", "warning"),
-    [
-        ({"video": video(width=128)}, "sizes, which changes scores (a: 64x48, b: 128x48)"),
-        ({"video": video(width=128), "sample_id": "other"}, "(a: 64x48, b: 128x48)"),
-        ({"video": video(fps=24)}, "frame rates, which changes scores (a: 16 fps, b: 24 fps)"),
-        ({"path": "images/094.jpg"}, "`v000` names different input files"),
-        ({"video": video(fps=15.98), "path": "D:\\copy\\063.png"}, None),
-        ({"video": None, "path": None}, None),
-    ],
-)
-def test_unequal_conditions_warn(other, warning, tmp_path):
-    usual = {"video": video(), "path": "images/063.jpg"}
-    first = write_run(tmp_path / "a", rows([trajan(0.5)], **usual))
-    second = write_run(tmp_path / "b", rows([trajan(0.5)], **usual | other))
-    warnings = leaderboard([first, second]).warnings
-    assert warning in warnings[-1] if warning else not warnings
+@pytest.mark.parametrize(("path", "count"), [("images/094.jpg", 1), ("D:\\copy\\063.png", 0)])
+def test_an_id_that_names_two_inputs_warns(path, count, tmp_path):
+    first = write_run(tmp_path / "a", rows([trajan(0.5)], path="images/063.jpg"))
+    second = write_run(tmp_path / "b", rows([trajan(0.5)], path=path))
+    assert len(leaderboard([first, second]).warnings) == count
 
 
 def test_breakdown(tmp_path):
@@ -205,7 +179,7 @@ def test_informative_and_unknown_metrics_are_not_ranked(tmp_path):
 def test_runs_of_one_name_stay_apart(tmp_path):
     first, second = (trajan_run(tmp_path / name, [0.5], model="wan") for name in "ab")
     models = [cell.model for cell in leaderboard([first, second, second]).cells]
-    assert models == [f"wan ({first})", f"wan ({second})", f"wan ({second}) #3"]
+    assert models == ["wan (a)", "wan (b)", "wan (b) #3"]
 
 
 def test_unfinished_runs_and_shards_warn(tmp_path):
@@ -262,6 +236,20 @@ def test_rows_as_other_systems_save_them(tmp_path):
     (run / ROWS).write_text(text, encoding="utf-16")
     with pytest.raises(UsageError, match="not UTF-8"):
         leaderboard(run)
+
+
+def test_rows_with_numbers_for_text_and_blanks_for_what_is_absent(tmp_path):
+    metrics = trajan(0.5, details=[], error=False, variant=None) | {AEPE: None}
+    blanks = {"video": {}, "fields": [], "error": "", "suite": None}
+    (row,) = read_run(write_run(tmp_path / "run", rows([metrics], scene=0, style=3, **blanks))).rows
+    assert (row.scene, row.style, row.suite, row.video, row.fields) == (
+        "0",
+        "3",
+        "custom",
+        None,
+        {},
+    )
+    assert (list(row.metrics), row.failed) == (["trajan"], False)
 
 
 def test_what_is_not_a_run(tmp_path):

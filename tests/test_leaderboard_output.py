@@ -51,7 +51,7 @@ def test_markdown_shows_a_name_as_it_is(model, worldatlas, tmp_path):
     text = worldatlas("leaderboard", *runs, "--markdown").stdout
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(text)
     parts = [child for token in tokens for child in token.children or ()]
-    assert {part.type for part in parts} == {"text"}
+    assert [part.type for part in parts if part.type != "text"] == ["strong_open", "strong_close"]
     assert model in [part.content for part in parts]
     assert any(part.content.startswith(f"{model}: With under 5") for part in parts)
 

@@ -1,13 +1,18 @@
-"""A model that moves far less never wins a comparison or a leaderboard in silence."""
+"""A model that does less wins no comparison and no leaderboard, in any format."""
 
+import csv
+import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from report_runs import CREEPING, motion_run
+from stored_runs import rot_err, rows, strict, trajan, video, write_run
 
 import worldatlas_core as wa
+from worldatlas_core.testing import render_clip
 
 MODELS = Path(__file__).parent.parent / "examples" / "models"
 SCORES = np.linspace(0.5, 0.7, 6)
@@ -38,27 +43,137 @@ def test_the_verdict_turns_at_half_the_motion(
     assert difference["motion_ratio"] == pytest.approx(motion / 0.01)
 
 
+def test_a_run_without_motion_is_never_better(baseline, worldatlas, tmp_path):
+    new = write_run(tmp_path / "new", rows(trajan(score) for score in SCORES + 0.2))
+    done = worldatlas("compare", baseline, new, "--fail-on-drop")
+    assert done.exit_code == 2
+    assert "not comparable" in done.stdout
+    assert "Scoring both runs again measures it" in done.stdout
+
+
+@pytest.mark.parametrize("word", [*sorted(wa.STILL_WORDS), "No-Op"])
+def test_every_word_for_standing_still_means_the_same(word):
+    frozen = wa.Sample("frozen", frames=render_clip("frozen", 6), fields={"camera_path": word})
+    (row,) = wa.score(frozen, metrics="optical_flow_aepe,camera_error", policies="strict").rows
+    assert [result.normalized for result in row.metrics.values()] == pytest.approx([1, 1])
+
+
 def test_one_fast_video_does_not_hide_five_frozen_ones(baseline, tmp_path):
     new = motion_run(tmp_path / "new", SCORES + 0.2, [0.08] + [CREEPING] * 5)
     assert wa.compare(baseline, new).differences[0].verdict == "less motion"
 
 
-def test_the_leaderboard_says_when_its_leader_moves_far_less(baseline, tmp_path):
+def test_the_ratio_of_motion_is_that_of_the_two_amounts(baseline, worldatlas, tmp_path):
+    new = motion_run(tmp_path / "new", SCORES, [0.04, 0.002, 0.001, 0.003, 0.001, 0.002])
+    printed = worldatlas("compare", baseline, new).stdout
+    old, now, ratio = map(float, re.search(r"([\d.]+)% to ([\d.]+)% \(x(.*)\)", printed).groups())
+    assert (old, now / old) == (16, pytest.approx(ratio, abs=0.005))
+    assert f"moves only {ratio} times" in printed
+    assert wa.leaderboard(new).cells[0].motion == pytest.approx(now / 100, rel=0.005)
+
+
+def test_motion_is_compared_by_the_second(tmp_path):
+    def run(name, fps):
+        results = [strict(score, motion=0.3 / fps) for score in SCORES]
+        return write_run(tmp_path / name, rows(results, video=video(fps=fps)))
+
+    (found,) = wa.compare(run("slow", 12), run("fast", 30)).differences
+    assert (found.verdict, found.motion_ratio) == ("no clear difference", pytest.approx(1))
+    assert found.motion == pytest.approx(0.3)
+
+
+def test_a_slower_leader_ranks_last_but_its_lone_rival_is_not_the_best(baseline, tmp_path):
     board = wa.leaderboard([baseline, motion_run(tmp_path / "new", SCORES + 0.2, 0.002)])
-    assert {cell.model: cell.motion for cell in board.cells} == pytest.approx(
-        {"old": 0.01, "new": 0.002}
-    )
-    assert any("new leads" in one and "0.20 times as much" in one for one in board.warnings)
+    assert [(c.model, c.rank, c.best, c.flattered) for c in board.cells] == [
+        ("old", 1, False, None),
+        ("new", 2, False, "moves far less"),
+    ]
+    assert not board.warnings
+
+
+@pytest.mark.parametrize(
+    ("scores", "motion", "verdict"),
+    [(SCORES + 0.2, 0.002, "better"), (SCORES + 0.2, CREEPING, "better"), (0.2, 0, "less motion")],
+    ids=["calm", "very calm", "frozen"],
+)
+def test_on_strict_scores_only_a_frozen_model_is_marked(scores, motion, verdict, tmp_path):
+    boils = write_run(tmp_path / "boils", rows([strict(0.1, motion=0.02)] * 6, video=video()))
+    results = [strict(score, motion=motion) for score in np.broadcast_to(scores, 6)]
+    new = write_run(tmp_path / "new", rows(results, video=video()))
+    assert wa.compare(boils, new).differences[0].verdict == verdict
+    (best,) = (cell.model for cell in wa.leaderboard([boils, new]).cells if cell.best)
+    assert best == ("new" if verdict == "better" else "boils")
+
+
+def errors(folder, values, flattered=0, words="goes the wrong way"):
+    details = [{"flattered": words}] * flattered + [{}] * (len(values) - flattered)
+    return write_run(folder, rows(rot_err(v, **d) for v, d in zip(values, details, strict=True)))
+
+
+def test_a_flattered_figure_wins_in_no_format(worldatlas, tmp_path):
+    good, words = errors(tmp_path / "good", SCORES), "turns too little"
+    runs = [
+        errors(tmp_path / "lazy", SCORES / 10, 6, words),
+        good,
+        errors(tmp_path / "poor", SCORES + 1),
+    ]
+    done = worldatlas("compare", good, runs[0], "--fail-on-drop")
+    assert done.exit_code == 1
+    assert all(part in done.stdout for part in ("less motion", f"lazy {words} in 6 of 6"))
+    assert wa.compare(runs[0], good).differences[0].verdict == "not comparable"
+
+    board = wa.leaderboard(runs)
+    site = wa.report(runs, tmp_path / "site", extremes=0).parent
+    expected = [
+        ("good", "1", "True", ""),
+        ("poor", "2", "False", ""),
+        ("lazy", "3", "False", words),
+    ]
+    for text in (board.to_csv(), (site / "leaderboard.csv").read_text()):
+        records = csv.DictReader(io.StringIO(text))
+        assert [(r["model"], r["rank"], r["best"], r["flattered"]) for r in records] == expected
+    wide = csv.DictReader(io.StringIO(board.to_csv(wide=True)))
+    assert {r["model"]: r["rot_err.rank"] for r in wide} == {"good": "1", "poor": "2", "lazy": "3"}
+    assert json.loads((site / "leaderboard.json").read_text()) == board.to_dict()
+    page = (site / "index.html").read_text()
+    (figure,) = (path for path in wa.plot(runs, tmp_path / "figures") if "scores" in path.name)
+    for pattern, text in [
+        (r"\\textbf\{([\d.]+)", board.to_latex()),
+        (r"\*\*([\d.]+)", board.to_markdown()),
+        (r"\*\*([\d.]+)", board.to_markdown(wide=True)),
+        (r'(?s)score best.*?"value">([\d.]+)', page),
+        (r"font(?:-weight)?: 700[^>]*>([\d.]+)", figure.read_text()),
+    ]:
+        assert {float(one) for one in re.findall(pattern, text)} == {0.6}
+        assert words in " ".join(re.sub("<[^>]*>", " ", text).split())
+
+
+def test_a_lead_that_rests_on_a_few_flattered_videos_does_not_count(tmp_path):
+    old = errors(tmp_path / "old", [1.0] * 30)
+    for name, rest, verdict in [("lazy", 1.01, "less motion"), ("good", 0.5, "better")]:
+        new = errors(tmp_path / name, [0.1] * 12 + [rest] * 18, flattered=12)
+        assert wa.compare(old, new).differences[0].verdict == verdict
+        assert wa.leaderboard([old, new]).cells[0].model == ("old" if rest > 1 else name)
+
+
+def test_an_older_run_is_marked_by_the_motion_beside_its_other_metrics(tmp_path):
+    def run(name, error, motion):
+        results = [rot_err(error) | trajan(0.5, details={"motion": motion})] * 6
+        return write_run(tmp_path / name, rows(results, video=video()))
+
+    board = wa.leaderboard([run("frozen", 0.1, 0), run("moving", 0.2, 0.01)])
+    marks = {cell.model: cell.flattered for cell in board.cells if cell.metric == "rot_err"}
+    assert marks == {"frozen": "barely moves", "moving": None}
 
 
 def test_a_creeping_model_from_videos_to_verdict():
     def verdicts(policies):
-        metrics = ["optical_flow_aepe", "trajan"]
+        metrics, short = ["optical_flow_aepe"], {"frames.count": 9}
         base, tuned = (
-            wa.score(MODELS / name, metrics=metrics, policies=policies)
+            wa.score(MODELS / name, metrics=metrics, policies=policies, settings=short)
             for name in ("base", "tuned")
         )
-        assert all("barely_moves" in row.metrics["trajan"].warnings for row in tuned.rows)
+        assert all("barely_moves" in row.metrics[metrics[0]].warnings for row in tuned.rows)
         return {one.verdict for one in wa.compare(base, tuned).differences}
 
     assert verdicts("benchmark") == {"less motion"}

@@ -5,8 +5,7 @@ import json
 
 import pytest
 from grey_clips import raws, write_grey, write_manifest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from worldatlas_core import UsageError
 from worldatlas_core._io.inputs import manifests
@@ -17,7 +16,7 @@ seeded = settings(derandomize=True, deadline=None, database=None)
 
 def read(folder, name, content, **options):
     (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return collect(folder / name, **options).samples
+    return collect(folder / name, **options)[0]
 
 
 def jsonl(folder, *records):

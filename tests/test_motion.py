@@ -15,8 +15,12 @@ from worldatlas_core.testing import render_clip
 LEAST = wa.Motion.least(wa.VideoInfo(1, 1, 2, 2))
 
 
-def amount(frames):
-    return CoarseFlow().measure(iter(frames), wa.Context()).amount
+def measure(frames, fps=None):
+    return CoarseFlow().measure(iter(frames), wa.Context(fps=fps))
+
+
+def amount(frames, fps=None):
+    return measure(frames, fps).amount
 
 
 def still_versions(picture):
@@ -35,7 +39,31 @@ def still_versions(picture):
 
 def test_frozen_creeping_grainy_and_flat_clips_barely_move():
     for clip in zip(*still_versions(render_clip()[0]), strict=True):
-        assert amount(clip) < LEAST
+        assert amount(clip) < 0.3 * LEAST
+        assert amount(clip, 30) < 0.5 * wa.Motion.least(wa.VideoInfo(1, 1, 2, 2, 30))
+
+
+def test_motion_and_its_limit_are_by_the_second():
+    clip = render_clip(frames=33)
+    assert 30 * amount(clip, 30) == pytest.approx(15 * amount(clip[::2], 15))
+    assert 30 * amount(clip.repeat(2, axis=0), 30) == pytest.approx(15 * amount(clip, 15), rel=0.01)
+    videos = [wa.VideoInfo(1, 1, 2, 2, fps, stride=2) for fps in (None, 8, 60)]
+    assert [wa.Motion.least(one) * one.rate for one in videos] == pytest.approx([16 * LEAST] * 3)
+
+
+def test_a_small_slow_thing_before_a_still_camera_is_motion():
+    picture = render_clip(width=512, height=384)[0]
+    clip = np.stack([picture] * 17)
+    for n, frame in enumerate(clip):
+        frame[200:280, 200:260] = picture[200 - n // 2 : 280 - n // 2, 200:260]
+    assert measure(clip).moving(wa.VideoInfo(1, 1, 2, 2)).min() == 1
+
+
+def test_a_pause_is_still_and_repeated_frames_are_not():
+    clip, video = render_clip(frames=17), wa.VideoInfo(1, 1, 2, 2)
+    assert measure(clip.repeat(2, axis=0)).moving(video).min() == 1
+    paused = measure(clip[[*range(8), *[8] * 12, *range(9, 17)]]).moving(video)
+    assert np.flatnonzero(paused < 1).tolist() == list(range(10, 17))
 
 
 @pytest.mark.parametrize("pixels", [1, 4, 20])
@@ -53,7 +81,7 @@ def test_it_is_marked_unless_a_fixed_camera_was_asked_for():
     samples = [
         wa.Sample(ask, frames=frozen, fields={"camera_path": ask}) for ask in ("pan_left", "Fixed")
     ]
-    for metric in ("optical_flow_aepe", "trajan"):
+    for metric in ("optical_flow_aepe", "flicker", "trajan"):
         moving, fixed = (row.metrics[metric] for row in wa.score(samples, metrics=metric).rows)
         assert moving.details["motion"] == fixed.details["motion"] == 0
         assert ("barely_moves" in moving.warnings, "barely_moves" in fixed.warnings) == (
@@ -72,7 +100,6 @@ def test_real_footage_moves_and_its_first_frames_do_not(footage):
                 assert amount(clip) < LEAST, entry["sample_id"]
 
 
-@pytest.mark.xfail(strict=True, reason="leaves that tremble in place get nowhere, as grain does")
 def test_trembling_leaves_alone_are_motion(footage):
     frames = itertools.islice(decode(footage / "real" / "tree_sparse_frames.avi"), 33)
     assert amount(frames) > LEAST

@@ -1,5 +1,6 @@
 """The packages install and work outside the checkout, each without the others."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -80,11 +81,18 @@ def test_drift_needs_no_camera_plugin_and_revisit_asks_for_it(wheels, install, t
     done = worldatlas("score", "clean.mp4", "--metrics", "all", "--out", "run", status=1)
     assert measured(tmp_path / "run") == {"drift"}
     assert "worldatlas-camera-error" in done.stderr
-    assert "[plot]" in worldatlas("plot", "run", "--out", "figures", status=2).stderr
+    assert (
+        'pip install "matplotlib' in worldatlas("plot", "run", "--out", "figures", status=2).stderr
+    )
 
 
 def test_the_core_alone_and_then_with_other_people_s_plugins(wheels, install, tmp_path):
     assert "pip install" in install(wheels["core"])("score", "clean.mp4", status=2).stderr
+    worldatlas = install(wheels["fidelity"])
+    assert "--gt-videos" in worldatlas("score", "clean.mp4", status=2).stderr
+    job = ("score", "clean.mp4", "--gt-videos", ".", "--metrics", "all", "--out", "paired")
+    assert "It needs torch" in worldatlas(*job, status=1).stderr
+    assert measured(tmp_path / "paired") == {"psnr", "ssim"}
     install(wheels["flicker"])("score", "clean.mp4", "--out", "run")
     assert measured(tmp_path / "run") == {"temporal_flickering"}
     listed = install(wheels["ray"], wheels["camera_error"], wheels["extension"])("plugins").stdout
@@ -93,7 +101,13 @@ def test_the_core_alone_and_then_with_other_people_s_plugins(wheels, install, tm
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-def test_installing_from_git(install, tmp_path):
-    url = f"git+{ROOT.as_uri()}"
-    install(url, f"{url}#subdirectory=plugins/flow_aepe")("score", "clean.mp4", "--out", "run")
+def test_installing_from_git_beside_a_model(install, tmp_path):
+    python, url = tmp_path / "environment/bin/python", f"git+{ROOT.as_uri()}"
+    install("numpy==1.26.4", "opencv-python==4.10.0.84")
+    worldatlas = install(url)
+    hint = re.search(r'pip install "(.*)NAME"', worldatlas("score", "clean.mp4", status=2).stderr)
+    install(f"{hint[1]}flow_aepe")("score", "clean.mp4", "--out", "run")
     assert "optical_flow_aepe" in measured(tmp_path / "run")
+    kept = run(python, "-c", "import cv2, numpy; print(cv2.__version__, numpy.__version__)")
+    assert kept.stdout.split() == ["4.10.0", "1.26.4"]
+    assert "headless" not in run(sys.executable, "-m", "pip", "--python", python, "list").stdout

@@ -107,7 +107,9 @@ def test_ids_never_become_paths(tmp_path):
 )
 def test_a_lost_video_leaves_its_numbers(fate, reason, tmp_path):
     clip = write_video(tmp_path / "clip.mp4", street(0)[:3])
-    run = worldatlas_core.score(clip, metrics=["optical_flow_aepe"], out=tmp_path / "run")
+    run = worldatlas_core.score(
+        clip, metrics=["optical_flow_aepe"], policies="benchmark", out=tmp_path / "run"
+    )
     write_video(clip, street(1)) if fate == "replaced" else clip.unlink()
     text = video_pages(report(run, tmp_path / "site"))[0].read_text()
     assert reason in text

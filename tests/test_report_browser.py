@@ -71,7 +71,7 @@ def test_sorting_and_tooltips(page, tmp_path):
     page.goto(report(runs, tmp_path / "site", extremes=0, summary_scale="linear").as_uri())
     table = page.locator(".overview").first
     models = table.locator("tbody th")
-    expect(models).to_have_text(["archived", "steady", "patchy", "erratic"])
+    expect(models).to_have_text(["archived", "steady", "erratic", "patchy"])
     table.get_by_text("TRAJAN").first.click()
     expect(models).to_have_text(["patchy", "steady", "archived", "erratic"])
     page.keyboard.press("Enter")
@@ -141,7 +141,7 @@ def test_every_panel_fits_a_phone_and_is_within_reach_of_the_keyboard(page, tmp_
     run = worldatlas_core.score(
         worldatlas_core.Sample("clip", clip, fields=fields),
         metrics=["optical_flow_aepe", "trajan", "camera_error"],
-        settings={"camera_error.backend": "file"},
+        settings={"camera_error.backend": "file", "camera_error.pose_scale": 1},
         out=tmp_path / "run",
     )
     index = report([run, attrs.evolve(run, model="a_long_name_" * 5)], tmp_path / "site")

@@ -81,7 +81,7 @@ def test_a_clear_lead_comes_with_its_size_and_interval(opening, tmp_path):
         (SCORES, SCORES + NOISE, "could be chance"),
         (SCORES[:3], SCORES[:3] + 0.2, "needs at least 5 videos"),
         (SCORES, SCORES, "are level"),
-        (SCORES, [*(SCORES - 0.02), 1, 1], "add --common"),
+        (SCORES, [*(SCORES - 0.02), 1, 1], "The order differs on the videos that both have"),
     ],
 )
 def test_a_doubtful_lead_is_no_win(old, new, doubt, opening, tmp_path):
@@ -103,21 +103,20 @@ def test_a_model_that_barely_moves_never_wins(opening, tmp_path):
     assert said.startswith(
         "Prefer base: frozen barely moves, so its lead on TRAJAN does not count."
     )
-    assert "frozen moves by 0.03% of its size, and that of base by 1.00%" in said
-    assert said.count("--policies strict") == 1
+    assert "frozen moves by 0.48% of its size, and that of base by 16.0%" in said
     assert bold == ["60.00"]
     for page in [
         tmp_path / "site" / "index.html",
         model_pages(tmp_path / "site" / "index.html")[1],
     ]:
-        assert re.search(r"90\.00 .{0,60}motion 0\.03% ?barely moves", words(page.read_text()))
+        assert re.search(r"90\.00 .{0,60}motion 0\.48% ?barely moves", words(page.read_text()))
 
     said, bold = opening(frozen, base, motion_run(tmp_path / "poor", SCORES - 0.1))
     assert "base is clearly the best of the rest on TRAJAN" in said
     assert bold == ["60.00"]
 
     said, bold = opening(frozen, motion_run(tmp_path / "stuck", SCORES, CREEPING))
-    assert said.startswith("frozen and stuck barely move.")
+    assert said.startswith("Each of frozen and stuck barely moves.")
     assert not bold
 
 
@@ -131,16 +130,17 @@ def test_a_leader_that_moves_far_less_leaves_no_winner(opening, tmp_path):
     others = [motion_run(tmp_path / name, SCORES - 0.1, 0.005) for name in "ab"]
     said, _ = opening(calm, lively, *others)
     assert "no clear winner" in said
-    assert "the leader moves under half as much" in said
+    assert "the leader moves less" in said
 
 
 def test_what_may_flatter_a_winner_is_said(opening, tmp_path):
     base = motion_run(tmp_path / "base", SCORES)
     said, _ = opening(base, motion_run(tmp_path / "patchy", SCORES + 0.1, [CREEPING] + [0.01] * 5))
-    assert "Some videos barely move: 1 of 6 for patchy." in said
+    assert said.startswith("patchy is clearly the best"), "its other five videos suffice"
+    assert "barely moves in 1 of 6 videos" in (tmp_path / "site" / "index.html").read_text()
 
     said, _ = opening(base, trajan_run(tmp_path / "unknown", SCORES + 0.1))
-    assert "how much the models move is unknown" in said
+    assert "its motion is unknown" in said
 
     content = rows([*(trajan(0.9) for _ in range(5)), failure("trajan", "out of memory")])
     said, _ = opening(base, write_run(tmp_path / "brittle", content))
@@ -149,8 +149,9 @@ def test_what_may_flatter_a_winner_is_said(opening, tmp_path):
 
 
 def test_models_that_win_different_metrics(opening, tmp_path):
+    moving = {"details": {"motion": 0.01}}
     runs = [
-        write_run(tmp_path / name, rows([trajan(score) | aepe(score)] * 5))
+        write_run(tmp_path / name, rows([trajan(score, **moving) | aepe(score, **moving)] * 5))
         for name, score in {"a": 0.2, "b": 0.6}.items()
     ]
     said, _ = opening(*runs)
@@ -204,12 +205,14 @@ def test_a_video_begins_with_its_lowest_score_and_folds_the_method_away(tmp_path
         assert "dis 1" not in unfolded
 
 
-def test_a_run_of_release_1_gets_motion_from_what_it_kept(tmp_path):
+def test_a_run_without_motion_shows_none_and_is_never_clearly_the_best(tmp_path):
     index = report(Path(__file__).parent / "release_1" / "run", tmp_path / "site")
-    assert "Some videos barely move: 1 of 3" in words(index.read_text())
     for page in index.parent.rglob("*.html"):
         said = words(page.read_text())
-        assert re.search(r"motion ~\d", said)
-        assert said.count("Motion marked ~") == 1
+        assert not re.search(r"[Mm]otion ~?\d", said)
         assert "The panel" not in said
     assert all(page.read_text().count('class="timeline') >= 2 for page in video_pages(index))
+
+    new = write_run(tmp_path / "new", rows(trajan(score) for score in SCORES + 0.1))
+    index = report([motion_run(tmp_path / "old", SCORES), new], tmp_path / "site")
+    assert "There is no clear winner" in words(index.read_text())

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from grey_clips import grey, raws, write_grey, write_manifest
 
-from worldatlas_core import UsageError, WorldAtlasError, merge, read_run
+from worldatlas_core import UsageError, merge, read_run
+from worldatlas_core._contract.errors import WorldAtlasError
 from worldatlas_core._engine.workers.executors import InProcess
 
 UNCACHED = {"run.cache": False}

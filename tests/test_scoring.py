@@ -13,7 +13,7 @@ import pytest
 from grey_clips import grey, raws, write_grey, write_manifest
 
 from worldatlas_core import Sample, UsageError
-from worldatlas_core._engine.fanout import fan_out
+from worldatlas_core._engine.stages.fanout import fan_out
 from worldatlas_core._engine.workers.machine import sharing_cores
 
 CLIP = grey(40, 60)
@@ -56,12 +56,35 @@ def test_an_array_of_another_kind_is_refused(score, frames):
         ({"brightness.offset": 1}, "diagnostic"),
         ({"brightness.error_range": [0, 99]}, "diagnostic"),
         ({"frames.count": 2}, "diagnostic"),
+        ({"frames.crop": "0,0,8,8"}, "diagnostic"),
+        ({"frames.gt_start": 1}, "official"),
     ],
 )
 def test_only_the_protocol_on_published_weights_is_official(score, lamp, settings, status):
     published = {"checkpoint": lamp, "known_hash": hashlib.sha256(b"lamp").hexdigest()}
     run = score(CLIP, profile="official", settings={"brightness": published, **settings})
     assert result(run).eligibility_status == status
+
+
+def test_a_crop_picks_one_panel(score):
+    beside = np.concatenate([CLIP, grey(7, 9)], axis=2)
+    assert result(score(beside)).raw == 29
+    (row,) = score(beside, settings={"frames.crop": "24,2,24,10"}).rows
+    assert (row.metrics["brightness"].raw, row.video.width, row.video.height) == (8, 24, 10)
+    outside = score(beside, settings={"frames.crop": [24, 0, 48, 16]})
+    assert "reaches to 72x16, outside the video's 48x16" in outside.rows[0].error
+    for crop in ("1,2,3", "-1,0,8,8", "0,0,0,8"):
+        with pytest.raises(UsageError, match=r"frames\.crop"):
+            score(beside, settings={"frames.crop": crop})
+
+
+def test_keys_of_frames_that_a_job_does_not_use_leave_no_trace(score):
+    plain, unused = (
+        score(CLIP, settings={"frames.count": 2, "frames.gt_start": n}) for n in ("", 1)
+    )
+    assert plain.rows == unused.rows
+    assert plain.info["frames"] == {"start": 0, "stride": 1, "count": 2}
+    assert result(plain).variant == 'plain 1, frames={"start": 0, "stride": 1, "count": 2}'
 
 
 def test_an_official_backend_names_its_version_apart_from_the_variant(score, lamp):

@@ -8,8 +8,9 @@ import pytest
 from grey_clips import grey, write_grey, write_manifest
 
 import worldatlas_core as wa
-from worldatlas_core._engine.planning import configure, prepare
-from worldatlas_core._engine.scorer import Scorer
+from worldatlas_core._engine.plans import set_up
+from worldatlas_core._engine.sample import Scorer
+from worldatlas_core._engine.settings import Config
 from worldatlas_core.testing import check_metric
 
 SOURCE = (Path(__file__).parent / "support" / "shared_evidence_plugin.py").read_text()
@@ -49,18 +50,20 @@ def test_an_absent_kind_says_what_to_install_and_costs_one_metric():
 
 def test_some_metrics_run_only_when_named():
     def names(metrics):
-        return {one.metric.name for one in configure(metrics, *[None] * 5).pipelines}
+        return set(Config().plans(metrics)[0])
 
     assert "glow" not in names(None)
     assert names("all") >= names(None) | {"glow"}
 
 
-def test_policies_strict_picks_that_policy_where_there_is_one(caplog):
-    run = wa.score(grey(1, 2, 3), metrics="glow,brightness", policies="strict")
-    assert (only(run).policy, only(run, "brightness").policy) == ("strict", "average")
-    assert "keep their own: brightness." in caplog.text
-    own = {"policies": "strict", "glow.policy": "glow"}
+def test_a_plugin_s_policies_make_a_set_by_their_name(caplog):
+    run = wa.score(grey(1, 2, 3), metrics="glow,brightness", policies="count")
+    assert (only(run).policy, only(run, "brightness").policy) == ("count", "average")
+    assert "keep their default: brightness." in caplog.text
+    own = {"policies": "count", "glow.policy": "glow"}
     assert only(wa.score(grey(1, 2), metrics="glow", settings=own)).policy == "glow"
+    with pytest.raises(wa.UsageError, match="Did you mean `count`"):
+        wa.score(grey(1, 2), policies="cuont")
 
 
 def test_a_metric_with_a_unit_is_ranked_by_raw(tmp_path, worldatlas):
@@ -113,15 +116,15 @@ def test_a_model_without_close_stays_loaded_until_it_is_freed(score, backend_log
 def test_which_workers_get_a_card_of_their_own(metric, remote, device, wanted, monkeypatch):
     monkeypatch.setenv("BRIGHTNESS_DEVICE", device)
     profile = None if metric == "glow" else "official"
-    request = configure(metric, profile, None, None, {"brightness.checkpoint": __file__}, None)
-    plans = prepare(request, [wa.Sample("a")], remote=remote)
+    plans, _ = Config(profile, overrides={"brightness.checkpoint": __file__}).plans(metric)
+    plans = set_up(plans, [wa.Sample("a")], remote=remote)
     assert Scorer(plans, None).wants_gpu == wanted
 
 
 def test_a_row_needs_no_video_if_its_backend_needs_none(tmp_path):
     manifest = tmp_path / "rows.jsonl"
     manifest.write_text(json.dumps({"sample_id": "a", "count": 7}))
-    run = wa.score(manifest, metrics="glow", policies="strict", settings={"frames.start": 2})
+    run = wa.score(manifest, metrics="glow", policies="count", settings={"frames.start": 2})
     assert (only(run).raw, run.failed, run.rows[0].video) == (5, False, None)
     with pytest.raises(wa.UsageError, match="has no `prediction_path`"):
         wa.score(manifest, metrics="brightness")

@@ -113,6 +113,7 @@ class Average(wa.Policy):
 class Peak(Average):
     name = "peak"
     reference = False
+    depends_on = ("size", "rate")
 
     def score(self, evidence, request, video):
         return wa.Score(evidence.levels.max())

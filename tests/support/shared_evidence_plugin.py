@@ -81,7 +81,7 @@ class Glow(wa.Policy):
 
 class Count(wa.Policy):
     metric = "glow"
-    name = "strict"
+    name = "count"
 
     def score(self, evidence, request, video):
         return wa.Score(video.frame_count)

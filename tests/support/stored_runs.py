@@ -38,6 +38,17 @@ def pose_gt(rotation, translation, **fields):
     return {"camera_error": result | fields}
 
 
+def strict(raw, **details):
+    made = {"backend": "proxy", "policy": "strict", "eligibility_status": "diagnostic"}
+    return trajan(float(raw), details=details, **made)
+
+
+def rot_err(raw, **details):
+    """An error in a unit, which is a sum over frames."""
+    made = {"backend": "file", "policy": "cami2v", "eligibility_status": "diagnostic"}
+    return {"rot_err": {"raw": float(raw), "details": details, **made}}
+
+
 def failure(metric, error):
     return {metric: {"backend": "any", "eligibility_status": "failed", "error": error}}
 

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from .._contract.errors import UsageError
 from .._contract.results import Row
+from .._io.benchmark.reports import NOT_COMPARABLE, from_benchmark
 from .._io.files import write_atomically
 from .._io.plain_data import plain
 from .._io.runs.records import records
 from .._io.runs.run import ROWS_FILE
-from .analysis_result import announce
-from .benchmark.rules import NOT_COMPARABLE, from_benchmark
-from .model_runs import ModelRun, RunLike, open_model_runs
-from .spreadsheets import csv_text
+from .._io.sharing import shareable
+from .formats.csv import to_csv
+from .formats.table import Table
+from .reading.model_runs import ModelRun, RunLike, open_model_runs
+from .verdicts.result import announce
 
 _SUFFIXES = (".csv", ".jsonl")
 
@@ -22,6 +24,7 @@ def export(runs: RunLike | Iterable[RunLike], out: Path | str) -> Path:
     """Write a line for each video of the runs, as `Run.records` gives it, and return the path.
 
     The extension of `out` chooses CSV or JSON Lines. The scores are those that the runs store.
+    Absolute paths are cut down to their last name.
     """
     path = Path(out).expanduser()
     if path.suffix.lower() not in _SUFFIXES:
@@ -36,9 +39,9 @@ def export(runs: RunLike | Iterable[RunLike], out: Path | str) -> Path:
     if not table:
         raise UsageError("These runs have no rows to export.")
     if path.suffix.lower() == ".csv":
-        content = csv_text(list(table[0]), table, numerals=True)
+        content = to_csv(Table.of_records(list(table[0]), table), numerals=True)
     else:
-        content = "".join(f"{json.dumps(plain(record))}\n" for record in table)
+        content = "".join(f"{json.dumps(shareable(plain(record)))}\n" for record in table)
     write_atomically(path, content.encode())
     announce(warnings)
     return path

@@ -1,15 +1,9 @@
 """What the commands that read finished runs have in common."""
 
 import json
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-
-from . import terminal
-
-if TYPE_CHECKING:
-    from .._analysis.text_tables import TextTable
 
 
 def _scales(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -40,22 +34,3 @@ summary_scale = click.option(
 
 def print_json(data: Any) -> None:
     click.echo(json.dumps(data, indent=2))
-
-
-def print_tables(tables: Iterable["TextTable"]) -> None:
-    """Print each table, without the columns that are empty."""
-    for index, table in enumerate(tables):
-        if index:
-            terminal.say("")
-        terminal.say(table.title, "bold")
-        if used := table.used_columns():
-            drawn = terminal.table(*(table.columns[i] for i in used), right=tuple(table.numeric))
-            for n, row in enumerate(table.rows):
-                drawn.add_row(
-                    *(terminal.text(row[i], "bold" * ((n, i) in table.bold)) for i in used)
-                )
-            terminal.show(drawn)
-        for note in table.notes:
-            terminal.say(note, "yellow")
-        for line in table.small_print:
-            terminal.say(line, "dim")

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .._analysis.formats.table import Table, numbers
+from .._io.notices import some
 from . import analysis_options, options, terminal
 
 if TYPE_CHECKING:
-    from .._tools.audit.verdicts import Audit, Findings, Response
+    from .._tools.audit.verdicts import Audit, Findings
 
-_BAR = 10
 _MOST_CAUSES = 10
 _STYLES = {
     **dict.fromkeys(["caught", "stable"], "green"),
@@ -72,35 +73,16 @@ def _print_audit(found: "Audit") -> None:
 
 
 def _print_responses(findings: "Findings") -> None:
-    """A line for each change, with a bar for the step that moved the score furthest."""
     from .._tools.audit import wording
     from .._tools.audit.changes import GRADES
 
-    peaks = {name: _peak(response) for name, response in findings.responses.items()}
-    reach = max(*map(abs, peaks.values()), _BAR if findings.normalization else 0) or 1
-    scale = f"-{wording.number(reach, findings):<{_BAR - 1}}0"
-    scale += f"{wording.number(reach, findings, '+'):>{_BAR}}"
-    verdicts = ["verdict"] if findings.normalization else []
-    table = terminal.table("change", *GRADES, scale, *verdicts, right=GRADES)
+    rows = []
     for name, response in findings.responses.items():
-        cells = [wording.step_text(step, findings) for step in response.steps]
-        cells += [""] * (len(GRADES) - len(cells))
-        marked = [_bar(peaks[name] / reach), *filter(None, [response.verdict])]
-        style = _STYLES.get(response.verdict or "", "")
-        table.add_row(
-            *map(terminal.text, [name, *cells]), *(terminal.text(cell, style) for cell in marked)
-        )
-    terminal.show(table)
-
-
-def _peak(response: "Response") -> float:
-    return max((step.change or 0.0 for step in response.steps), key=abs)
-
-
-def _bar(share: float) -> str:
-    block, axis = "#|" if terminal.out.options.ascii_only else "█│"
-    length = round(share * _BAR)
-    return f"{block * -length:>{_BAR}}{axis}{block * length}"
+        steps = [wording.step_text(step, findings) for step in response.steps]
+        steps += [""] * (len(GRADES) - len(steps))
+        verdict = response.verdict or ""
+        rows.append([name, *steps, terminal.text(verdict, _STYLES.get(verdict, ""))])
+    terminal.print_table(Table(columns=["change", *numbers(*GRADES), "verdict"], rows=rows))
 
 
 def _print_failures(found: "Audit") -> None:
@@ -109,8 +91,6 @@ def _print_failures(found: "Audit") -> None:
         version = f"{one.sample_id} with {one.change}" if one.change else one.sample_id
         causes.setdefault((one.metric, one.error), {})[version] = None
     for (metric, error), versions in list(causes.items())[:_MOST_CAUSES]:
-        named = ", ".join(list(versions)[:3])
-        more = f" and {len(versions) - 3} more" if len(versions) > 3 else ""
-        terminal.say(f"Failed: {metric} on {named}{more}: {error}", "red")
+        terminal.say(f"Failed: {metric} on {some(list(versions))}: {error}", "red")
     if len(causes) > _MOST_CAUSES:
         terminal.say(f"--json lists {len(causes) - _MOST_CAUSES} more causes of failure.", "red")

@@ -38,14 +38,14 @@ def command(runs: tuple[Path, ...], out: Path | None, as_json: bool, **rest: Any
 
     For runs of the same videos under different backends, also report their rank agreement.
     """
-    from .._analysis.calibrate import calibrate
-    from .._analysis.text_tables import calibration_tables
+    from .._analysis.tables.calibration import calibration_tables
+    from .._analysis.verdicts.calibrate import calibrate
 
     calibration = calibrate(runs, **rest)
     if as_json:
         analysis_options.print_json(calibration.to_dict())
     else:
-        analysis_options.print_tables(calibration_tables(calibration))
+        terminal.print_tables(calibration_tables(calibration))
     if out is not None:
         calibration.write(out)
         terminal.say(f"Wrote {out}. Use it with --config.", console=terminal.err)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from .._contract.errors import UsageError
-from . import analysis_options, options
+from . import analysis_options, options, terminal
 
 
 @click.command("compare", short_help="Tell whether models differ from a baseline.")
@@ -14,6 +14,7 @@ from . import analysis_options, options
 @options.runs
 @options.config
 @options.settings
+@analysis_options.common
 @click.option(
     "--top",
     metavar="N",
@@ -33,27 +34,27 @@ from . import analysis_options, options
 @click.option(
     "--fail-on-drop",
     is_flag=True,
-    help="Exit with status 1 on a significant drop, or on far less motion.",
+    help="Exit with status 1 if a model is worse, does less, or lacks scores.",
 )
 @options.as_json
 def command(
     baseline: Path, runs: tuple[Path, ...], fail_on_drop: bool, as_json: bool, **rest: Any
 ) -> None:
-    """Compare each RUN with BASELINE, video by video, on the videos that both scored.
+    """Compare each RUN with BASELINE, video by video.
 
-    With --fail-on-drop the exit status is 1 if any verdict is `worse` or a model moves under half
-    as much as the baseline, and else 2 if a metric of the baseline could not be compared.
+    With --fail-on-drop the exit status is 1 if any verdict is `worse`, `less motion` or
+    `incomplete`, and else 2 if a metric of the baseline could not be compared. A model that equals
+    the baseline is `worse` on some metric at most 5% of the time.
     """
-    from .._analysis.compare import compare
-    from .._analysis.text_tables import comparison_tables
+    from .._analysis.tables.comparison import comparison_tables
+    from .._analysis.verdicts.compare import compare
 
     comparison = compare(baseline, runs, **rest)
     if as_json:
         analysis_options.print_json(comparison.to_dict())
     else:
-        analysis_options.print_tables(comparison_tables(comparison))
+        terminal.print_tables(comparison_tables(comparison))
     if fail_on_drop and comparison.dropped:
         raise SystemExit(1)
-    if fail_on_drop and comparison.skipped:
-        names = ", ".join(sorted({one.metric for one in comparison.skipped}))
-        raise UsageError(f"A drop cannot be ruled out for what was not compared: {names}.")
+    if fail_on_drop and (names := ", ".join(comparison.unjudged)):
+        raise UsageError(f"A drop cannot be ruled out for what has no verdict: {names}.")

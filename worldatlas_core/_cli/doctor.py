@@ -32,14 +32,14 @@ def command(verify: bool, profile: str | None, policies: str | None, **chosen: A
             else:
                 say(f"{name}: ready on {status.device}. {status.notice or ''}".rstrip(), "green")
     healthy = not any(status.selected and status.problem for status in statuses)
-    for agreement in verify_backends(**chosen) if verify else ():
-        healthy &= agreement.holds
-        if agreement.problem:
-            say(f"{agreement.metric} was not verified: {agreement.problem}", "red")
+    for check in verify_backends(**chosen) if verify else ():
+        healthy &= check.holds
+        if check.problem:
+            say(f"{check.metric} was not verified: {check.problem}", "red")
             continue
-        verdict = "agree" if agreement.holds else "DISAGREE"
-        values = ", ".join(f"{name} {raw:.6f}" for name, raw in agreement.raw.items())
-        say(f"{agreement.metric}: the backends {verdict} within {agreement.tolerance:g}: {values}")
-        for name, difference in agreement.differences.items():
+        verdict = "agree" if check.holds else "DISAGREE"
+        values = ", ".join(f"{name} {raw:.6f}" for name, raw in check.raw.items())
+        say(f"{check.metric}: the backends {verdict} within {check.tolerance:g}: {values}")
+        for name, difference in check.differences.items():
             say(f"  largest difference in {name}: {difference:.3g}")
     raise SystemExit(0 if healthy else 1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from . import analysis_options, options
+from . import analysis_options, options, terminal
 
 
 @click.command("leaderboard", short_help="Rank models, with intervals.")
@@ -23,12 +23,14 @@ from . import analysis_options, options
 def command(runs: tuple[Path, ...], layout: str | None, wide: bool, **rest: Any) -> None:
     """Rank the model of each RUN: a folder that `score` or the upstream benchmark wrote.
 
+    Models whose names differ only in a number at the end are listed by that step.
+
     Each video is scored again from its raw measurement, so --config and --set may choose another
     normalization or aggregation.
     """
     from .._analysis.leaderboard import leaderboard
-    from .._analysis.text_tables import leaderboard_tables
-    from .._analysis.wide import wide_tables
+    from .._analysis.tables.rankings import leaderboard_tables
+    from .._analysis.tables.wide import wide_tables
 
     if wide and layout == "json":
         raise click.UsageError("--wide goes with the terminal, --csv or --markdown, not --json.")
@@ -40,4 +42,4 @@ def command(runs: tuple[Path, ...], layout: str | None, wide: bool, **rest: Any)
     elif layout:
         click.echo((board.to_csv if layout == "csv" else board.to_markdown)(wide=wide), nl=False)
     else:
-        analysis_options.print_tables((wide_tables if wide else leaderboard_tables)(board))
+        terminal.print_tables((wide_tables if wide else leaderboard_tables)(board))

@@ -30,7 +30,7 @@ metrics = click.option(
     "--metrics",
     metavar="A,B",
     callback=_names,
-    help="These metrics, or `all`. Without it, the benchmark's metrics run.",
+    help="These metrics, or `all`. Without it, the default ones run.",
 )
 profile = click.option(
     "--profile", metavar="NAME", help="`embedded` (the default; no weights) or `official`."
@@ -38,7 +38,8 @@ profile = click.option(
 policies = click.option(
     "--policies",
     metavar="NAME",
-    help="`benchmark` (the default), or `strict`: scores that doing less cannot earn.",
+    help="`strict`, `benchmark` or a plugin's.  [default: `strict`, or `benchmark` in the "
+    "official profile]",
 )
 config = click.option("--config", metavar="FILE", type=path, help="Settings in a TOML file.")
 settings = click.option(
@@ -68,4 +69,4 @@ workers = click.option(
     "--workers", metavar="N", type=click.IntRange(min=1), help="Score in N processes."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-overwrite = click.option("--overwrite", is_flag=True, help="Replace whatever run --out holds.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the run in --out.")

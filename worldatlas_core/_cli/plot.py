@@ -33,6 +33,9 @@ from . import analysis_options, options, terminal
 def command(runs: tuple[Path, ...], out: Path, **rest: Any) -> None:
     """Draw the scores of each RUN, their spread, their relation to motion, and single videos.
 
+    A training run's scores are also drawn against its steps, and a metric that has a value for
+    each frame against the horizon.
+
     The figures are one column wide and need no colour. They need matplotlib: the extra `plot`.
     """
     from .._tools.plots import plot

@@ -9,7 +9,7 @@ from .terminal import say
 def command() -> None:
     """List each plugin with what it adds. The exit status is 1 if any is broken or clashes."""
     from .._engine.plugins import installed_plugins
-    from .._engine.registry import NO_METRICS, Registry
+    from .._engine.registry import Registry, no_metrics
 
     registry = Registry(installed_plugins())
     for plugin in registry.plugins:
@@ -29,5 +29,5 @@ def command() -> None:
     for problem in problems:
         say(problem, "red")
     if not registry.metrics:
-        say(NO_METRICS, "yellow")
+        say(no_metrics(), "yellow")
     raise SystemExit(1 if problems or any(plugin.error for plugin in registry.plugins) else 0)

@@ -1,26 +1,26 @@
 """The tables that end `score` and `merge`."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
+import attrs
 from rich.text import Text
 
-from .._analysis.totals import aggregation_of, total
+from .._analysis.formats.table import Table, numbers
+from .._analysis.means.motion import MOTION_NOTE, motion_text, typical_motion
 from .._contract.results import Result
 from .._contract.stages import Aggregation, Metric
-from .._engine.builtin import Mean
 from .._engine.plugins import installed_plugins
 from .._engine.registry import Registry
+from .._engine.stages.aggregate import Mean, aggregation_of, total
 from .._io.notices import some
+from .._io.runs.records import motion_a_second
 from .._io.runs.run import ROWS_FILE, Run
-from .terminal import say, show, table, text
+from .terminal import print_table, say, text
 
 _MOST_VIDEOS = 30
 _MOST_CAUSES = 10
-_MOTION = (
-    "Motion is how far the liveliest part of the picture moves in a frame, out of its diagonal."
-)
 
 
 def print_run(run: Run) -> None:
@@ -46,6 +46,33 @@ def print_run(run: Run) -> None:
     say(f"Results: {run.folder}")
 
 
+def print_sweep(runs: Sequence[Run]) -> None:
+    """A line for each model and suite, and then the warnings and failures of all."""
+    registry, names, lines = Registry(installed_plugins()), tuple(runs[-1].info["settings"]), []
+    for run in runs:
+        for suite in dict.fromkeys(row.suite for row in run.rows):
+            rows = [row for row in run.rows if row.suite == suite]
+            own = {n: [row.metrics[n] for row in rows if n in row.metrics] for n in names}
+            cells = [
+                _value(results, registry.metrics.get(name), aggregation_of(run, name, registry))
+                for name, results in own.items()
+            ]
+            amounts = [amount for row in rows if (amount := motion_a_second(row)) is not None]
+            moves = motion_text(typical_motion(amounts)) if amounts else ""
+            failed = sum(row.failed for row in rows)
+            lines.append([run.model, suite, *cells, moves, str(len(rows)), str(failed)])
+    figures = numbers(*names, "motion", "videos", "failed")
+    print_table(Table(columns=["model", "suite", *figures], rows=lines))
+    say("")
+    pooled = (
+        attrs.evolve(r, sample_id=f"{run.model}/{r.sample_id}") for run in runs for r in run.rows
+    )
+    whole = attrs.evolve(runs[-1], rows=tuple(pooled))
+    _print_warnings(whole, registry)
+    _print_failures(whole)
+    say(f"Results: {whole.folder and whole.folder.parent}")
+
+
 def _value(results: list[Result], metric: Metric | None, aggregation: Aggregation) -> str:
     value = total(results, aggregation)
     if value is None:
@@ -69,14 +96,13 @@ def _cell(result: Result | None, metric: Metric | None) -> Text:
 
 def _print_videos(run: Run, registry: Registry) -> None:
     metrics = tuple(run.info["settings"])
-    moves = ("motion",) if any(_motion(row.metrics.values()) for row in run.rows) else ()
-    videos = table("video", *metrics, *moves, "warnings", right=metrics + moves)
+    rows = []
     for row in run.rows:
         codes = dict.fromkeys(code for result in row.metrics.values() for code in result.warnings)
         cells = [_cell(row.metrics.get(name), registry.metrics.get(name)) for name in metrics]
-        cells += [text(_motion(row.metrics.values())) for _ in moves]
-        videos.add_row(text(row.sample_id), *cells, text(" ".join(codes), "yellow"))
-    show(videos)
+        moves = _motion(row.metrics.values())
+        rows.append([row.sample_id, *cells, moves, text(" ".join(codes), "yellow")])
+    print_table(Table(columns=["video", *numbers(*metrics, "motion"), "warnings"], rows=rows))
     say("")
 
 
@@ -85,8 +111,7 @@ def _print_scores(run: Run, registry: Registry) -> None:
     for row in run.rows:
         for name, result in row.metrics.items():
             groups.setdefault((row.suite, name), []).append(result)
-    numbers = ("score", "motion", "scored", "failed")
-    means = table("suite", "metric", "backend", *numbers, "status", right=numbers)
+    rows = []
     for (suite, name), results in groups.items():
         statuses = Counter(result.eligibility_status for result in results)
         measured = [result for result in results if result.measured]
@@ -96,16 +121,16 @@ def _print_scores(run: Run, registry: Registry) -> None:
         value = _value(measured, registry.metrics.get(name), aggregation)
         value += "" if aggregation.name == Mean.name else f" ({aggregation.name})"
         cells = [suite, name, results[0].backend, value, _motion(measured)]
-        cells += [f"{len(measured)}/{len(results)}", str(statuses["failed"]), status]
-        means.add_row(*map(text, cells))
-    show(means)
+        rows.append([*cells, f"{len(measured)}/{len(results)}", str(statuses["failed"]), status])
+    figures = numbers("score", "motion", "scored", "failed")
+    print_table(Table(columns=["suite", "metric", "backend", *figures, "status"], rows=rows))
     say("")
 
 
 def _print_warnings(run: Run, registry: Registry) -> None:
     """Say what `motion` and each warning mean, and what to do."""
     if any(_motion(row.metrics.values()) for row in run.rows):
-        say(_MOTION, "dim")
+        say(MOTION_NOTE, "dim")
     marked: dict[str, list[str]] = {}
     for row in run.rows:
         for code in dict.fromkeys(code for one in row.metrics.values() for code in one.warnings):

@@ -1,31 +1,47 @@
 """Tables and notices in the terminal."""
 
 import logging
+from collections.abc import Iterable
 
+import attrs
+import rich.table
 from rich import box
-from rich.table import Table
+from rich.text import Text
 
+from .._analysis.formats.table import Table, is_bold
 from .._io.console import err, out, say, text
+from .._io.sharing import shareable
 
-__all__ = ["NoticeHandler", "err", "out", "say", "show", "table", "text"]
+__all__ = ["NoticeHandler", "err", "out", "print_table", "print_tables", "say", "text"]
 
 _WIDTH_IN_A_PIPE = 200
 
 
-def table(*columns: str, right: tuple[str, ...] = ()) -> Table:
-    """An empty table whose cells wrap rather than lose their ends. Fill it with `text`."""
-    result = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for column in columns:
-        justify = "right" if column in right else "left"
-        result.add_column(text(column), justify=justify, overflow="fold")  # type: ignore[arg-type]
-    return result
-
-
-def show(content: Table) -> None:
-    """Print a table, at its full width unless a terminal limits it."""
+def print_table(table: Table) -> None:
+    """Print its rows without the empty columns, at their full width unless a terminal limits it."""
+    table = table.without_empty_columns()
+    drawn = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for head in table.columns:
+        drawn.add_column(text(head), justify="right" if head.numeric else "left", overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*(e if isinstance(e, Text) else text(e, "bold" * is_bold(e)) for e in row))
     if not out.is_terminal:
         out.width = _WIDTH_IN_A_PIPE
-    out.print(content)
+    if table.columns:
+        out.print(drawn)
+
+
+def print_tables(tables: Iterable[Table]) -> None:
+    """Print each table with its title and notes."""
+    for index, table in enumerate(tables):
+        if index:
+            say("")
+        say(shareable(table.title), "bold")
+        print_table(attrs.evolve(table, rows=shareable(table.rows)))
+        for note in shareable(table.notes):
+            say(note, "yellow")
+        for line in shareable(table.small_print):
+            say(line, "dim")
 
 
 class NoticeHandler(logging.Handler):

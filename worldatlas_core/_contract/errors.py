@@ -39,9 +39,13 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
+def suggestion(name: str, known: Iterable[str]) -> str:
+    nearest = difflib.get_close_matches(name, known, n=1)
+    return f" Did you mean `{nearest[0]}`?" if nearest else ""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
     """An error for a name that is not among the known ones, with the likeliest of them."""
     names = sorted(known)
-    nearest = difflib.get_close_matches(name, names, n=1)
-    hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
-    return UsageError(f"Unknown {what} `{name}`.{hint} Known: {', '.join(names) or 'none'}.")
+    listed = ", ".join(names) or "none"
+    return UsageError(f"Unknown {what} `{name}`.{suggestion(name, names)} Known: {listed}.")

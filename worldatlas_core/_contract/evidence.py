@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .samples import VideoInfo
+from .sampling import Sampler
 
-_BARELY_MOVES = 0.0008
-"""Share of the diagonal a frame: twice a zoom of 0.08% a frame, and a sixth of people walking."""
-_USUAL_FPS = 30.0
-"""Above this rate, the same movement is spread over more frames."""
+_BARELY_MOVES = 0.006
+"""Share of the diagonal a second: half of a distant waterfall, and a tenth of people walking."""
+_VIDEO_RANGE = (0.5, 1.0)
+"""Multiples of that, between which a video goes from still to moving. Stills stay under 0.3."""
+_PAIR_RANGE = (0.1, 0.4)
+"""The same for a pair of frames. It is lower, since gentle motion has lulls."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -53,18 +56,25 @@ class Motion(Evidence):
 
     KIND: ClassVar[str] = "core.motion"
     """Its name in `Policy.also_reads`."""
+    Sampler: ClassVar = Sampler
+    """Gives a backend the frames at which the core measures motion."""
 
     steps: NDArray[np.float64]
-    """For each pair of frames, how far the liveliest part of the picture gets, as a share of the
-    diagonal. Only movement that adds up over several frames counts, so grain does not."""
+    """For each pair of frames, how far the fastest part of the picture gets, as a share of the
+    diagonal. Only movement that adds up over a second counts, so grain does not."""
 
     @property
     def amount(self) -> float:
-        """The mean of `steps`."""
+        """The mean of `steps`. Times `VideoInfo.rate`, it is the motion in a second."""
         return float(self.steps.mean())
 
     @staticmethod
     def least(video: VideoInfo) -> float:
         """The `amount` under which a video barely moves."""
-        rate = (video.fps or 0) / video.stride
-        return _BARELY_MOVES * _USUAL_FPS / max(rate, _USUAL_FPS)
+        return _BARELY_MOVES / video.rate
+
+    def moving(self, video: VideoInfo) -> NDArray[np.float64]:
+        """For each pair of frames, from 0 where the picture is still to 1 where it moves."""
+        least = self.least(video)
+        whole = np.interp(self.amount / least, _VIDEO_RANGE, (0, 1))
+        return np.asarray(whole * np.interp(self.steps / least, _PAIR_RANGE, (0, 1)))

@@ -15,9 +15,18 @@ from .errors import SampleError
 Frame: TypeAlias = NDArray[np.uint8]
 """Height x width x RGB, upright. Read-only, because every metric is given the same array."""
 
-NO_SUITE = "custom"
+Crop: TypeAlias = tuple[int, int, int, int]
+"""x, y, width and height, in pixels from the top left."""
 
-_STILL_CAMERA = {"fixed", "static", "still", "stationary", "stay", "hold", "idle", "stop"}
+NO_SUITE = "custom"
+USUAL_FPS = 16.0
+"""Frames a second of a video that does not say, such as an array: the rate of Wan's models."""
+
+STILL_WORDS = frozenset(
+    {"fixed", "static", "still", "stationary", "stay", "hold", "idle", "stop"}
+    | {"none", "noop", "no_op"}
+)
+"""The moves that ask the camera to stand still."""
 
 
 @attrs.frozen(eq=False)
@@ -26,7 +35,7 @@ class Sample:
 
     id: str
     path: Path | None = attrs.field(default=None, converter=attrs.converters.optional(Path))
-    """A video, an image or a folder of frames. None if it is missing or held in `frames`."""
+    """A video, an image, or a folder or pattern of frames. None if it is missing or in `frames`."""
     frames: ArrayLike | None = attrs.field(default=None, kw_only=True, repr=False)
     """Frames in memory: time x height x width x RGB, uint8."""
     suite: str = attrs.field(default=NO_SUITE, kw_only=True)
@@ -57,8 +66,8 @@ class Sample:
     @property
     def asks_for_fixed(self) -> bool:
         """Whether its `camera_path` asks for a camera that stands still throughout."""
-        moves = {str(move).strip().lower() for move in self.items("camera_path")}
-        return bool(moves) and moves <= _STILL_CAMERA
+        moves = {re.sub("[ -]", "_", str(one).strip().lower()) for one in self.items("camera_path")}
+        return bool(moves) and moves <= STILL_WORDS
 
 
 def locate(typed: str | Path, folder: Path) -> Path:
@@ -77,6 +86,23 @@ class FrameWindow:
     start: int = attrs.field(default=0, validator=ge(0))
     stride: int = attrs.field(default=1, validator=ge(1))
     count: int | None = attrs.field(default=None, validator=optional(ge(2)))
+    gt_start: int | None = attrs.field(default=None, validator=optional(ge(0)))
+    """The frame of the true video that belongs to `start`."""
+    crop: Crop | None = attrs.field(default=None)
+
+    @crop.validator
+    def _is_a_rectangle(self, _: object, crop: Crop | None) -> None:
+        if crop and (min(crop[:2]) < 0 or min(crop[2:]) < 1):
+            raise ValueError("it must be x, y, width and height, in pixels from the top left")
+
+    @property
+    def true_start(self) -> int:
+        return self.start if self.gt_start is None else self.gt_start
+
+    def table(self) -> dict[str, Any]:
+        """As it is stored and hashed: `gt_start` and `crop` only where they are set."""
+        always = ("start", "stride", "count")
+        return attrs.asdict(self, filter=lambda key, value: key.name in always or value is not None)
 
     def holds(self, index: int) -> bool:
         position, off_stride = divmod(index - self.start, self.stride)
@@ -85,7 +111,7 @@ class FrameWindow:
 
 @attrs.frozen
 class VideoInfo:
-    """A video as decoded, before any preprocessing."""
+    """A video as decoded and cropped, before any preprocessing."""
 
     width: int
     height: int
@@ -94,8 +120,15 @@ class VideoInfo:
     source_frame_count: int
     fps: float | None = None
     first_frame: int = 0
-    stride: int = 1
+    stride: int = attrs.field(default=1, validator=ge(1))
     warnings: tuple[str, ...] = ()
+    crop: Crop | None = None
+    """The part of the file's frames that was scored, if it was not the whole."""
+
+    @property
+    def rate(self) -> float:
+        """Frames a second inside the window."""
+        return (self.fps or USUAL_FPS) / self.stride
 
     @property
     def frame_indices(self) -> range:

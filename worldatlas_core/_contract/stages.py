@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from .components import Component
 from .evidence import Evidence, EvidenceT
-from .panels import Scored
 from .results import Raw, Result
 from .samples import Frame, Sample, VideoInfo
 
@@ -61,8 +60,6 @@ class Metric:
     ranked: bool = True
     """False for a merely informative metric: it has `raw`, and `normalized` is None."""
     twins: Twins | None = None
-    evidence_package: str | None = None
-    """What to install if the metric `evidence_from` is absent."""
     title: str = ""
     """Its name in a paper's table, such as `RotErr`."""
     only_when_named: bool = False
@@ -71,8 +68,6 @@ class Metric:
     """Give one to rank by `raw`, which must be one number. `normalized` is then None."""
     lower_is_better: bool = False
     """For a metric that has a `unit`."""
-    sums_frames: bool = False
-    """Whether `raw` grows with `details["frame_count"]`, so that only equal counts compare."""
     flattered_by_stillness: bool = False
     """Whether a frozen video scores well. Results then carry the amount of motion beside it."""
 
@@ -175,6 +170,21 @@ class Backend(Component, ABC, Generic[EvidenceT]):
         """
 
 
+class PairedBackend(Backend[EvidenceT]):
+    """Compares a video with the true one, which the core finds, decodes and keeps in step.
+
+    A sample without a true video is not applicable, and a job without any leaves the metric out
+    unless it is named. The true video joins the cache key and each result's `asked`.
+    """
+
+    @abstractmethod
+    def compare(self, pairs: Iterator[tuple[Frame, Frame]], context: Context) -> EvidenceT:
+        """As `measure`, but each frame comes with its true frame, resized to the same size."""
+
+    def measure(self, frames: Iterator[Frame], context: Context) -> EvidenceT:
+        raise NotImplementedError("a paired backend is called through `compare`")
+
+
 @attrs.frozen(eq=False)
 class Score:
     """A policy's verdict on one video."""
@@ -189,6 +199,14 @@ class Score:
     """False if the benchmark would not score this evidence in this way."""
     advice: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Sentences such as the setting to try. Each is printed once, at the end of the job."""
+    worst_frame: int | None = attrs.field(default=None, kw_only=True)
+    """The frame at which the video did worst, counted inside the frame window."""
+    asked: Any = attrs.field(default=None, kw_only=True)
+    """What the video was judged against, as plain data or arrays that are equal however that was
+    written down. Two models compare only on videos for which it is equal."""
+    flattered: str | None = attrs.field(default=None, kw_only=True)
+    """Set if `raw` looks good only because the video did less: `barely moves`, say. A model that
+    is so flattered is marked, and is never the best."""
 
 
 class Policy(Component, ABC, Generic[EvidenceT, RequestT]):
@@ -198,6 +216,9 @@ class Policy(Component, ABC, Generic[EvidenceT, RequestT]):
     """The default normalization: the one that gives the leaderboard's score."""
     reference: ClassVar[bool] = False
     """Whether it is the benchmark's own way of scoring."""
+    depends_on: ClassVar[Collection[str]] = ()
+    """Which of a video's `size`, `rate` and `length` change `raw`, though its content is the same.
+    Models that differ in those are not compared."""
     aliases: ClassVar[Collection[str]] = ()
     also_reads: ClassVar[Mapping[str, str]] = {}
     """Other metrics whose evidence it reads too, each with the package that provides it.
@@ -217,11 +238,6 @@ class Policy(Component, ABC, Generic[EvidenceT, RequestT]):
         """Score the evidence, or raise `SampleError`."""
 
     @classmethod
-    def motion_from(cls, scored: Scored) -> float | None:
-        """Estimate `Motion.amount` for a result of release 1, from what the run folder kept."""
-        return None
-
-    @classmethod
     def recognizes(cls, result: Result) -> bool:
         """Whether it made this result of the upstream benchmark, which names no policy."""
         return cls.reference
@@ -236,6 +252,11 @@ class Normalization(Component, ABC):
     @abstractmethod
     def normalize(self, raw: Raw, details: Mapping[str, Any]) -> float:
         """Return the score, or raise `SampleError` if the measurement is not of its kind."""
+
+    @classmethod
+    def fits(cls, policy: type[Policy[Any, Any]], metric: Metric) -> bool:
+        """Whether it can read the raw values of this policy."""
+        return True
 
     def ranged_values(self, raw: Raw, details: Mapping[str, Any]) -> Mapping[str, float]:
         """For calibration: each setting that is a (low, high) range, with the value it clips."""

@@ -1,49 +1,54 @@
 """The amount of motion, which stands beside every score that stillness flatters."""
 
-import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
-import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from .._contract.errors import describe
-from .._contract.evidence import Evidence, Motion
-from .._contract.results import Result
-from .._contract.samples import Frame, VideoInfo
+from .._contract.evidence import Motion
+from .._contract.samples import Frame
+from .._contract.sampling import Sampler
 from .._contract.stages import Backend, Context, Metric, WarningCode
 
-_DIAGONAL = 200
-"""Pixels. At this size grain averages out, and a distant walker still covers a patch."""
-_LEAST_SIDE = 32
-"""Pixels. The flow's patches need it, so a very narrow picture is stretched."""
-_SPAN = 8
-"""Pairs of frames over which movement must add up: half a second of most generated video."""
-_FAR = 0.05 * _DIAGONAL
-"""Pixels. A span ends once a typical pixel has gone this far, before all have left the view."""
-_LIVELIEST = 0.05
-"""The share of the picture that is averaged: a few people before a fixed camera."""
-_EXPLAINED = 2.0
-"""Following a spot must shrink the variance of its change by this factor. Grain's stays."""
-_VISIBLE = 4.0
+_Array: TypeAlias = NDArray[Any]
+
+_SPAN = 1.0
+"""Seconds over which movement must add up."""
+_FAR = 0.05
+"""Share of the diagonal. A span ends once the mean pixel has gone this far, before it is lost."""
+_HELD = 0.1
+"""In a held frame, no pixel goes further than this share of its span's speed."""
+_PAUSE = 0.25
+"""Seconds. Frames that are held for longer are a pause, and not a lower frame rate."""
+_FASTEST = 0.01
+"""The share of the picture that is averaged: one person before a fixed camera."""
+_CREEP = (0.013, 0.018)
+"""Share of the diagonal a second. A slower zoom or pan of the whole picture is not motion, and a
+faster one counts in full. A still that is zoomed by 0.08% in each of 30 frames reaches 0.012."""
+_ADDS_UP = 2.0
+"""A spot must change this many times as much in a span as in one step that is followed by the
+flow. Grain changes as much in either."""
+_VISIBLE = 2.0
 """Squared grey levels. Where a spot changes less, the flow is guessing."""
-_SPOT = (9, 9)
+_RESAMPLING = 0.01
+"""The share of a spot's own variance that shifting it by part of a pixel changes."""
+_SPOT = 9
 """Pixels over which those variances are taken."""
 
 BARELY_MOVES = WarningCode(
     "barely_moves",
-    "The picture barely moves, which flatters this score.",
-    "Watch the video, and score with --policies strict. If a still camera was wanted, set its "
-    "camera_path to `fixed`.",
+    "The picture barely moves.",
+    "Watch the video. If a still picture was wanted, set its camera_path to `fixed`.",
 )
 
 
 class CoarseFlow(Backend[Motion]):
-    """Follows each pixel of a small copy through a few frames, and sees how far it gets."""
+    """Follows each pixel of a small copy for a second, and sees how far it gets."""
 
     name = "coarse_flow"
+    version = "2"
     metric = Motion.KIND
 
     def measure(self, frames: Iterator[Frame], context: Context) -> Motion:
@@ -53,67 +58,109 @@ class CoarseFlow(Backend[Motion]):
         flow.setFinestScale(0)  # Any coarser, and an object of 2% of the picture is missed.
         flow.setPatchStride(6)
         flow.setGradientDescentIterations(8)
-        small = map(_small, frames)
-        start = next(small)
-        steps: list[float] = []
-        grid = np.dstack(list(np.indices(start.shape, np.float32))[::-1])
-        while True:
-            end, places, count = start, grid.copy(), 0
-            for frame in itertools.islice(small, _SPAN):
-                places += _at(flow.calc(end, frame, None), places)
-                end, count = frame, count + 1
-                if np.abs(places - grid).mean() > _FAR:
-                    break
-            if not count:
-                return Motion(np.array(steps, np.float64))
-            moved = np.linalg.norm(places - grid, axis=2) * _explained(start, end, places)
-            liveliest = np.sort(moved, axis=None)[-round(_LIVELIEST * moved.size) :]
-            steps += [liveliest.mean() / math.hypot(*start.shape) / count] * count
-            start = end
+        sampler = Sampler(context.fps)
+        length = max(round(_SPAN * sampler.rate), 1)
+        span = _Span(sampler.grey(next(frames)), sampler.rate)
+        speeds: list[float] = []
+        peaks: list[float] = []
+        for pairs, frame in enumerate(frames, start=1):
+            if pairs % sampler.stride:
+                continue
+            picture = sampler.grey(frame)
+            peaks.append(span.extend(picture, flow.calc(span.end, picture, None)))
+            if span.count == length or span.mean_distance() > _FAR:
+                speeds += [span.speed()] * span.count
+                span = _Span(picture, sampler.rate)
+        if not peaks:  # The video is shorter than a stride.
+            picture = sampler.grey(frame)
+            span.extend(picture, flow.calc(span.end, picture, None))
+            return Motion(np.full(pairs, span.speed() / pairs))
+        if speeds and span.count < length / 2:  # The rest is too short for gentle motion to show.
+            speeds += speeds[-1:] * span.count
+        else:
+            speeds += [span.speed()] * span.count
+        stirs = np.array(peaks) > _HELD * np.array(speeds)
+        near = round(_PAUSE / 2 * sampler.rate)
+        stirs_near = np.convolve(np.pad(stirs, near), np.ones(2 * near + 1), "valid") > 0
+        steps = stirs_near * np.array(speeds) / sampler.stride
+        return Motion(steps[np.minimum(np.arange(pairs) // sampler.stride, len(steps) - 1)])
 
 
-def _small(frame: Frame) -> NDArray[Any]:
+class _Span:
+    """Where the pixels of one picture go. Distances are shares of the diagonal."""
+
+    def __init__(self, start: _Array, rate: float) -> None:
+        self.count, self._rate = 0, rate
+        self._start = self._before_end = self.end = start
+        self._diagonal = math.hypot(*start.shape)
+        self._grid = self._places = np.dstack(list(np.indices(start.shape, np.float32))[::-1])
+        self._last_flow = np.zeros_like(self._grid)
+
+    def extend(self, picture: _Array, flow: _Array) -> float:
+        """Go one step further, and return the longest distance in it."""
+        self.count += 1
+        self._places = self._places + _at(flow, self._places)
+        self._before_end, self.end, self._last_flow = self.end, picture, flow
+        return float(_lengths(flow).max()) / self._diagonal
+
+    def mean_distance(self) -> float:
+        return float(_lengths(self._places - self._grid).mean()) / self._diagonal
+
+    def speed(self) -> float:
+        """The mean step of the fastest pixels whose change is neither creep nor grain."""
+        crept = self._grid + self._creep(self.count / self._rate)
+        change = _change(self._start, self.end, crept)
+        noise = _change(self._before_end, self.end, self._grid + self._last_flow)
+        floor = _VISIBLE + _RESAMPLING * _variance(self._start.astype(np.float32))
+        adds_up = change > _ADDS_UP * (noise + np.median(noise[::4, ::4])) + floor
+        # What creeps in or out at the edge is a change too, so the edge is left out.
+        moved = (self._places - self._grid) * adds_up[..., None]
+        return self._fastest(moved[_SPOT:-_SPOT, _SPOT:-_SPOT]) / self.count
+
+    def _creep(self, seconds: float) -> _Array | float:
+        """The displacement of the picture as a whole, if it is too slow to count."""
+        import cv2
+
+        if self.mean_distance() > _CREEP[1] * seconds:
+            return 0.0
+        until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-5)
+        affine: Any = np.eye(2, 3, dtype=np.float32)
+        try:
+            cv2.findTransformECC(self._start, self.end, affine, cv2.MOTION_AFFINE, until)
+        except cv2.error:  # The pictures are flat, or have nothing in common.
+            return 0.0
+        whole: _Array = cv2.transform(self._grid, affine) - self._grid
+        return whole * float(np.interp(self._fastest(whole) / seconds, _CREEP, (1, 0)))
+
+    def _fastest(self, displacements: _Array) -> float:
+        lengths = np.sort(_lengths(displacements), axis=None)
+        return float(lengths[-round(_FASTEST * lengths.size) :].mean()) / self._diagonal
+
+
+def _change(first: _Array, last: _Array, places: _Array) -> _Array:
+    """The local variance of `last`, read at `places`, less `first`. Exposure does not count."""
     import cv2
 
-    scale = _DIAGONAL / math.hypot(*frame.shape[:2])
-    size = [max(_LEAST_SIDE, round(side * scale)) for side in frame.shape[1::-1]]
-    return cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+    first, last = (cv2.blur(image.astype(np.float32), (3, 3)) for image in (first, last))
+    last = _at(last, places)
+    return _variance(last * (first.std() / (last.std() + 1e-3)) - first)
 
 
-def _at(image: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:
+def _variance(image: _Array) -> _Array:
     import cv2
 
-    x, y = cv2.split(places)
-    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    spot = _SPOT, _SPOT
+    return np.asarray(cv2.blur(image * image, spot) - cv2.blur(image, spot) ** 2)
 
 
-def _explained(start: NDArray[Any], end: NDArray[Any], places: NDArray[Any]) -> NDArray[np.bool_]:
-    """Where the picture changed, and following the flow accounts for the change."""
+def _at(image: _Array, places: _Array) -> _Array:
     import cv2
 
-    def variance(change: NDArray[Any]) -> NDArray[Any]:
-        return np.asarray(cv2.blur(change * change, _SPOT) - cv2.blur(change, _SPOT) ** 2)
-
-    first, last = (cv2.blur(image.astype(np.float32), (3, 3)) for image in (start, end))
-    last = (last - last.mean()) * (first.std() / (last.std() + 1e-3)) + first.mean()  # No flicker.
-    left_over = variance(_at(last, places) - first)
-    return np.asarray(variance(last - first) > _EXPLAINED * left_over + _VISIBLE)
+    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def with_motion(
-    result: Result, measured: tuple[Evidence, VideoInfo] | BaseException, fixed: bool
-) -> Result:
-    """Add the amount of motion to a result, and warn of one that creeps unasked."""
-    details = {**result.details, "fixed_asked": fixed}
-    if isinstance(measured, BaseException):
-        details |= {"motion": None, "motion_error": describe(measured)}
-    else:
-        motion, video = measured
-        assert isinstance(motion, Motion)
-        details["motion"] = motion.amount
-        if motion.amount < Motion.least(video) and not fixed:
-            details["warnings"] = list(dict.fromkeys([*result.warnings, BARELY_MOVES.code]))
-    return attrs.evolve(result, details=details)
+def _lengths(vectors: _Array) -> _Array:
+    return np.asarray(np.abs(vectors.view(np.complex64)[..., 0]))
 
 
 MOTION = Metric(

@@ -1,45 +1,32 @@
-"""What is settled before the first video: can a metric run, on which weights, is it official."""
+"""What is settled before the first video: a metric's components, and whether they can run."""
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import attrs
 
 from .._contract.components import Component, settings_of
 from .._contract.errors import describe
 from .._contract.results import Result, Status
-from .._contract.samples import FrameWindow
-from .._contract.stages import Backend, Checkpoint, Readiness
+from .._contract.samples import FrameWindow, Sample
+from .._contract.stages import (
+    Aggregation,
+    Backend,
+    Metric,
+    Normalization,
+    PairedBackend,
+    Policy,
+    Preprocessor,
+    Readiness,
+)
+from .._io.benchmark.suites import applies
 from .._io.files import weights_sha256
+from .._io.inputs.gt_videos import has_gt_video
+from .._io.notices import log
 from .._io.plain_data import digest, to_json
-from .settings import Instrument, Pipeline
 
-
-@attrs.frozen(kw_only=True)
-class Setup:
-    """A backend's state on this machine. If it cannot run, `problem` has the cause and remedy."""
-
-    readiness: Readiness | None = None
-    """None if the backend will run elsewhere, and has not been asked."""
-    weights: Mapping[str, str] = attrs.Factory(dict)
-    """The SHA-256 of each checkpoint."""
-    published: bool = True
-    problem: str | None = None
-    needed: bool = True
-    """False if no sample's suite has the metric, so that nothing was looked up."""
-
-
-def set_up(backend: Backend[Any], *, download: bool = True, check: bool = True) -> Setup:
-    readiness = None
-    try:
-        readiness = backend.check() if check else None
-        checkpoints: Sequence[Checkpoint] = backend.checkpoints(download=download)
-        weights = {checkpoint.name: weights_sha256(checkpoint.path) for checkpoint in checkpoints}
-    except Exception as error:
-        return Setup(readiness=readiness, problem=describe(error))
-    published = all(c.from_source or weights[c.name] in c.published_sha256 for c in checkpoints)
-    return Setup(readiness=readiness, weights=weights, published=published)
+STAGES = ("preprocess", "backend", "policy", "normalization", "aggregation")
 
 
 def identity(component: Component) -> list[Any]:
@@ -47,72 +34,166 @@ def identity(component: Component) -> list[Any]:
     return [component.metric, component.name, component.version, settings_of(component)]
 
 
-@attrs.frozen
-class Supply:
-    """An instrument that is set up to supply one kind of evidence."""
+@attrs.frozen(kw_only=True)
+class EvidencePlan:
+    """How one kind of evidence is measured. `set_up` fills in the fields that have defaults."""
 
-    instrument: Instrument
+    owner: Metric
+    """The metric that defines the kind, and whose table configures it."""
     window: FrameWindow
-    setup: Setup
+    preprocess: Preprocessor
+    backend: Backend[Any]
+    changes: Mapping[str, Any]
+    """The settings that bear on the numbers and differ from the protocol's."""
+    published_weights: bool
+    """The user's word that the checkpoints are the published ones."""
+
+    is_set_up: bool = False
+    readiness: Readiness | None = None
+    """None if the backend will run elsewhere, and has not been asked."""
+    weights: Mapping[str, str] = attrs.Factory(dict)
+    """The SHA-256 of each checkpoint."""
+    unknown_weights: bool = False
+    problem: str | None = None
+    """Why the backend cannot run, with the remedy."""
+
+    def set_up(self, *, download: bool = True, check: bool = True) -> Self:
+        """Ask the backend for its device and its weights."""
+        plan = attrs.evolve(self, is_set_up=True)
+        try:
+            plan = attrs.evolve(plan, readiness=self.backend.check() if check else None)
+            files = self.backend.checkpoints(download=download)
+            weights = {file.name: weights_sha256(file.path) for file in files}
+        except Exception as error:
+            return attrs.evolve(plan, problem=describe(error))
+        known = all(one.from_source or weights[one.name] in one.published_sha256 for one in files)
+        unknown = not (known or self.published_weights)
+        return attrs.evolve(plan, weights=weights, unknown_weights=unknown)
 
     @property
-    def backend(self) -> Backend[Any]:
-        return self.instrument.backend
+    def paired(self) -> bool:
+        """Whether it reads the true video too."""
+        return isinstance(self.backend, PairedBackend)
 
     @functools.cached_property
     def method(self) -> str:
         """The part of the cache key that is the same for every sample."""
-        stages = identity(self.instrument.preprocess), identity(self.backend)
+        stages = identity(self.preprocess), identity(self.backend)
         colours = ["OpenCV 4"] if self.backend.official else []
-        return digest([*stages, self.setup.weights, self.window, *colours])
+        window = self.window if self.paired else attrs.evolve(self.window, gt_start=None)
+        return digest([*stages, self.weights, window.table(), *colours])
 
 
-@attrs.frozen
-class Plan:
-    """A metric, ready to be applied to samples."""
+@attrs.frozen(kw_only=True)
+class MetricPlan:
+    """All that leads from a video to one metric's number."""
 
-    pipeline: Pipeline
-    supplies: tuple[Supply, ...]
-    """One for each of the pipeline's instruments."""
-    motion: Supply | None = None
+    metric: Metric
+    evidence: tuple[EvidencePlan, ...]
+    """The metric's own, then that of its policy's `also_reads`."""
+    motion: EvidencePlan | None
+    """Set if the amount of motion stands beside the score."""
+    policy: Policy[Any, Any]
+    normalization: Normalization
+    aggregation: Aggregation
+    changes: Mapping[str, Mapping[str, Any]]
+    """As for the evidence, for each of the three stages above."""
+
+    @property
+    def preprocess(self) -> Preprocessor:
+        return self.evidence[0].preprocess
+
+    @property
+    def backend(self) -> Backend[Any]:
+        return self.evidence[0].backend
+
+    @property
+    def window(self) -> FrameWindow:
+        return self.evidence[0].window
+
+    @property
+    def paired(self) -> bool:
+        return any(one.paired for one in self.evidence)
 
     @property
     def problem(self) -> str | None:
-        return next(filter(None, (supply.setup.problem for supply in self.supplies)), None)
+        return next((one.problem for one in self.evidence if one.problem), None)
 
     @functools.cached_property
     def method(self) -> str:
         """All that a result depends on besides its sample."""
-        stages = identity(self.pipeline.policy), identity(self.pipeline.normalization)
-        return digest([*(supply.method for supply in self.supplies), [*stages, self.variant]])
+        stages = identity(self.policy), identity(self.normalization)
+        return digest([*(one.method for one in self.evidence), [*stages, self.variant]])
 
     @functools.cached_property
     def variant(self) -> str:
         """Words that differ between any two plans whose raw values must not be pooled."""
-        policy, window = self.pipeline.policy, self.supplies[0].window
-        parts: list[Component] = [s.backend for s in self.supplies if not s.backend.official]
-        parts += [] if policy.reference else [policy]
+        parts: list[Component] = [one.backend for one in self.evidence if not one.backend.official]
+        parts += [] if self.policy.reference else [self.policy]
         words = [f"{part.name} {part.version}" for part in parts]
-        changes = {k: v for s in self.supplies for k, v in s.instrument.changes.items()}
-        changes |= self.pipeline.changes["policy"]
-        if window != FrameWindow():
-            changes["frames"] = attrs.asdict(window)
+        changes = {key: value for one in self.evidence for key, value in one.changes.items()}
+        changes |= self.changes["policy"]
+        # A crop, or where a prediction's frames stand in its file, says only how it was saved.
+        start = self.window.true_start if self.paired else self.window.start
+        if (window := FrameWindow(start, self.window.stride, self.window.count)) != FrameWindow():
+            changes["frames"] = window.table()
         words += [f"{key}={to_json(value)}" for key, value in sorted(changes.items())]
-        for supply in self.supplies:
-            if not (supply.setup.published or supply.instrument.published_weights):
-                words.append(f"weights {digest(supply.setup.weights)[:12]}")
+        words += [f"weights {digest(e.weights)[:12]}" for e in self.evidence if e.unknown_weights]
         return ", ".join(words)
 
     @property
     def official(self) -> bool:
-        return not self.variant and not self.pipeline.changes["normalization"]
+        return not (self.variant or self.changes["normalization"] or self.window.crop)
+
+    def settings(self) -> dict[str, Any]:
+        """The metric's table in full."""
+        table: dict[str, Any] = {stage: getattr(self, stage).name for stage in STAGES}
+        for stage in STAGES:
+            table |= settings_of(getattr(self, stage), operational=True)
+        return table | {"published_weights": self.evidence[0].published_weights}
 
     def result(self, status: Status, **fields: Any) -> Result:
         return Result(
-            backend=self.pipeline.backend.name,
-            policy=self.pipeline.policy.name,
-            normalization=self.pipeline.normalization.name,
+            backend=self.backend.name,
+            policy=self.policy.name,
+            normalization=self.normalization.name,
             variant=self.variant,
             eligibility_status=status,
             **{"details": {"warnings": []}, **fields},
         )
+
+
+def set_up(
+    plans: Mapping[str, MetricPlan], samples: Sequence[Sample], *, remote: bool
+) -> dict[str, MetricPlan]:
+    """Set up each backend that a sample needs, once. Say now what will not work or will be slow."""
+    suites = {sample.suite for sample in samples}
+    with_gt = any(map(has_gt_video, samples))
+    ready: list[EvidencePlan] = []
+
+    def once(wanted: EvidencePlan, metric: Metric) -> EvidencePlan:
+        if alike := next((one for one in ready if _alike(one.backend, wanted.backend)), None):
+            return attrs.evolve(alike, preprocess=wanted.preprocess, changes=wanted.changes)
+        if not any(applies(metric, suite) for suite in suites) or (wanted.paired and not with_gt):
+            return wanted
+        ready.append(plan := wanted.set_up(check=not remote))
+        if plan.problem:
+            log.warning("%s (%s) cannot run: %s", metric.name, plan.backend.name, plan.problem)
+        elif plan.readiness and plan.readiness.notice:
+            log.warning("%s (%s): %s", metric.name, plan.backend.name, plan.readiness.notice)
+        return plan
+
+    return {
+        name: attrs.evolve(
+            plan,
+            evidence=tuple(once(one, plan.metric) for one in plan.evidence),
+            motion=plan.motion and once(plan.motion, plan.metric),
+        )
+        for name, plan in plans.items()
+    }
+
+
+def _alike(one: Backend[Any], other: Backend[Any]) -> bool:
+    return type(one) is type(other) and (
+        settings_of(one, operational=True) == settings_of(other, operational=True)
+    )

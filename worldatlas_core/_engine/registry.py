@@ -7,15 +7,14 @@ from .._contract.components import Component
 from .._contract.errors import UsageError, unknown
 from .._contract.evidence import Motion
 from .._contract.stages import Metric
+from .._io.libraries import install_command
 from .._io.notices import log
 from .motion import MOTION
 from .plugins import KINDS, Plugin, installed_plugins
 
-NO_METRICS = (
-    "No metric is installed. Each is a package in the folder plugins/ of the project's "
-    "repository: in a clone, run `pip install ./plugins/NAME` for those that you want, "
-    "or `make demo` for all."
-)
+
+def no_metrics() -> str:
+    return f"No metric is installed. Run {install_command('NAME')}, for each folder in plugins/."
 
 
 def _names(item: Metric | type[Component]) -> list[str]:
@@ -29,6 +28,7 @@ class Registry:
         self.plugins = plugins
         self.metrics = {metric.name: metric for plugin in plugins for metric in plugin.metrics}
         self.warnings = {words.code: words for plugin in plugins for words in plugin.warnings}
+        self.policies = {cls.name for one in plugins for cls in one.components.get("policy", ())}
 
     @classmethod
     def load(cls) -> "Registry":
@@ -67,7 +67,7 @@ class Registry:
     def select(self, names: Iterable[str] | None) -> list[Metric]:
         """The metrics with these names or aliases, or else those that run by default."""
         if not self.metrics:
-            raise UsageError(NO_METRICS)
+            raise UsageError(no_metrics())
         if names is None:
             names = [name for name, metric in self.metrics.items() if not metric.only_when_named]
         chosen = {}
@@ -86,16 +86,17 @@ class Registry:
         """The metric whose evidence this one scores: itself, unless it shares another's."""
         if metric.evidence_from is None:
             return metric
-        return self.evidence_owner(metric.evidence_from, metric.evidence_package, metric)
+        return self.evidence_owner(metric.evidence_from, None, metric)
 
     def evidence_owner(self, name: str, package: str | None, reader: Metric) -> Metric:
         """The metric whose table chooses how the evidence called `name` is measured."""
         if name == Motion.KIND:
             return MOTION
         if name not in self.metrics:
-            raise UsageError(
-                f"`{reader.name}` needs the metric `{name}`. Install {package or 'its plugin'}."
-            )
+            remedy = f"Install {package or 'its plugin'}."
+            if package:
+                remedy += f" If that is a plugin of this project, run {install_command(package)}."
+            raise UsageError(f"`{reader.name}` needs the metric `{name}`. {remedy}")
         return self.source(self.metrics[name])
 
     def package(self, metric: Metric) -> str:

@@ -1,36 +1,90 @@
 """Lays a job's results over those that its run folder holds, so that none is lost or stale."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import attrs
 
-from .._contract.errors import UsageError
+from .._contract.errors import SampleError, UsageError
 from .._contract.results import Result, Row
 from .._contract.samples import Sample
+from .._io.frame_folders import exists
 from .._io.notices import log, some
-from .judging import normalize, unmeasured
-from .measuring import MISSING
-from .plans import Plan
+from .._io.runs.run import Run
+from .._io.runs.run_folder import RunFolder
+from .plans import MetricPlan
+from .sample import Outcome, Task
+from .stages.backend import MISSING, video_hash
+from .stages.normalize import normalize
+from .stages.policy import unmeasured
+
+
+class OpenRun:
+    """One model's run while it is scored. Making it changes nothing, and may refuse the job."""
+
+    def __init__(
+        self,
+        folder: RunFolder | None,
+        info: dict[str, Any],
+        samples: Sequence[Sample],
+        plans: Mapping[str, MetricPlan],
+    ) -> None:
+        self._folder, self._samples, self._plans = folder, samples, plans
+        self._info, self._earlier = folder.resume(info) if folder else (info, {})
+        _refuse_mixing(self._earlier, samples, plans)
+        _refuse_two_models(info["model"], self._earlier, samples)
+        self._rows: dict[str, Row] = {}
+        self._awaited = len(samples)
+        self._run: Run | None = None
+
+    def tasks(self, *, video_was_sought: bool) -> list[Task]:
+        folder, earlier = self._folder, self._earlier
+        return [
+            Task(
+                sample,
+                folder.reusable(earlier[sample.id]) if folder and sample.id in earlier else {},
+                video_was_sought=video_was_sought,
+                log_folder=folder.path.absolute() / "logs" if folder else None,
+            )
+            for sample in self._samples
+        ]
+
+    def add(self, outcome: Outcome) -> None:
+        """Store a sample's row. The last one finishes the run."""
+        old = self._earlier.get(outcome.row.sample_id)
+        if not _outlives(old, outcome.row):
+            row = _updated(old, outcome.row, self._info["settings"])
+            if self._folder and (outcome.arrays or row != old):
+                row = self._folder.add(row, outcome.arrays)
+            self._rows[row.sample_id] = row
+        self._awaited -= 1
+        if not self._awaited:
+            self.finish()
+
+    def finish(self) -> Run:
+        if self._run is None:
+            order = [sample.id for sample in self._samples]
+            rows = _with_survivors(self._rows, order, self._earlier, self._plans)
+            run = Run(model=self._info["model"], rows=tuple(rows), info=self._info)
+            self._run = self._folder.finish(run) if self._folder else run
+        return self._run
 
 
 def _finished(row: Row) -> dict[str, Result]:
     return {name: result for name, result in row.metrics.items() if result.measured}
 
 
-def refuse_mixing(
-    earlier: Mapping[str, Row], samples: Sequence[Sample], plans: Mapping[str, Plan]
+def _refuse_mixing(
+    earlier: Mapping[str, Row], samples: Sequence[Sample], plans: Mapping[str, MetricPlan]
 ) -> None:
     """Stop a job that measures in another way than a finished result that it cannot make again."""
     by_id = {sample.id: sample for sample in samples}
     for row in earlier.values():
         sample = by_id.get(row.sample_id)
-        if sample and (sample.frames is not None or not row.video_sha256):
-            continue
-        if sample and sample.path and sample.path.exists():
+        if sample and (_has_video(sample) or not row.video_sha256):
             continue
         for name, old in _finished(row).items():
-            new = plans[name].result("failed") if name in plans else old
-            if (old.backend, old.policy, old.variant) != (new.backend, new.policy, new.variant):
+            if name in plans and not _measures_alike(plans[name], old, row):
                 raise UsageError(
                     f"The video of {row.sample_id} is gone, and its finished {name} result was "
                     "measured in another way than this job would. The two cannot be averaged. "
@@ -38,7 +92,48 @@ def refuse_mixing(
                 )
 
 
-def updated(old: Row | None, new: Row, order: Collection[str]) -> Row:
+def _measures_alike(plan: MetricPlan, old: Result, row: Row) -> bool:
+    video, window = row.video, plan.window
+    if video and (video.first_frame, video.crop) != (window.start, window.crop):
+        return False
+    return (old.backend, old.policy, old.variant) == (
+        plan.backend.name,
+        plan.policy.name,
+        plan.variant,
+    )
+
+
+def _refuse_two_models(model: str, earlier: Mapping[str, Row], samples: Sequence[Sample]) -> None:
+    """Stop a job that would keep the results of deleted videos beside those of replaced ones."""
+    done = {name: row.video_sha256 for name, row in earlier.items() if _finished(row)}
+    present = {sample.id: sample for sample in samples if _has_video(sample)}
+    gone = [name for name, content in done.items() if content and name not in present]
+    if not gone:
+        return
+    now = {name: _hash_if_readable(sample) for name, sample in present.items()}
+    renamed = {content for name, content in now.items() if name not in earlier}
+    gone = [name for name in gone if done[name] not in renamed]
+    changed = [name for name, new in now.items() if new and done.get(name) not in (None, new)]
+    if gone and changed:
+        raise UsageError(
+            f"Since {model} was scored, some videos have gone ({some(gone)}) and others have "
+            f"changed ({some(changed)}), so its mean could mix two models. Choose another --out to "
+            "keep the old results apart, or drop them with --overwrite."
+        )
+
+
+def _has_video(sample: Sample) -> bool:
+    return sample.frames is not None or bool(sample.path and exists(sample.path))
+
+
+def _hash_if_readable(sample: Sample) -> str | None:
+    try:
+        return video_hash(sample)
+    except SampleError:
+        return None
+
+
+def _updated(old: Row | None, new: Row, order: Collection[str]) -> Row:
     """`new`, with those results of `old` that it does not replace, in the given order."""
     results, prints = dict(new.metrics), dict(new.fingerprints)
     old = old or Row(sample_id=new.sample_id)
@@ -61,16 +156,16 @@ def updated(old: Row | None, new: Row, order: Collection[str]) -> Row:
     )
 
 
-def outlives(old: Row | None, new: Row) -> bool:
+def _outlives(old: Row | None, new: Row) -> bool:
     """Whether `new` says no more than that the video of a finished row cannot be had."""
     return bool(old and old.video_sha256 and _finished(old)) and not new.video_sha256
 
 
-def with_survivors(
+def _with_survivors(
     rows: Mapping[str, Row],
     order: Sequence[str],
     earlier: Mapping[str, Row],
-    plans: Mapping[str, Plan],
+    plans: Mapping[str, MetricPlan],
 ) -> list[Row]:
     """The job's rows, and in their old places the finished ones whose videos are gone."""
     renamed = {row.video_sha256: row for name, row in rows.items() if name not in earlier}
@@ -91,7 +186,7 @@ def with_survivors(
     return sorted({**rows, **kept}.values(), key=lambda row: places[row.sample_id])
 
 
-def _survivor(old: Row, plans: Mapping[str, Plan]) -> Row:
+def _survivor(old: Row, plans: Mapping[str, MetricPlan]) -> Row:
     results = dict(old.metrics)
     for name, plan in plans.items():
         result = results.get(name)
@@ -101,7 +196,7 @@ def _survivor(old: Row, plans: Mapping[str, Plan]) -> Row:
             results[name] = attrs.evolve(
                 result,
                 normalized=normalize(plan, result.raw, result.details),
-                normalization=plan.pipeline.normalization.name,
+                normalization=plan.normalization.name,
                 eligibility_status=result.eligibility_status if plan.official else "diagnostic",
             )
     return attrs.evolve(old, metrics=results)

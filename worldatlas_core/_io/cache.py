@@ -28,7 +28,7 @@ def pack(evidence: Evidence, video: VideoInfo) -> bytes:
     arrays[_PLAIN_PART] = np.frombuffer(to_json([rest, video]).encode(), np.uint8)
     arrays[_CLASS_PART] = np.array(_class_name(type(evidence)))
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
+    np.savez(buffer, **arrays)  # type: ignore[arg-type]
     return buffer.getvalue()
 
 
@@ -37,7 +37,7 @@ def unpack(content: bytes, kind: type[Evidence]) -> tuple[Evidence, VideoInfo]:
     with np.load(io.BytesIO(content), allow_pickle=False) as archive:
         values = dict(archive)
     rest, video = json.loads(values.pop(_PLAIN_PART).tobytes())
-    name = str(values.pop(_CLASS_PART, _class_name(kind)))
+    name = str(values.pop(_CLASS_PART))
     # attrs makes each slotted class twice, and the later one is the real one.
     cls = kind if name == _class_name(kind) else {_class_name(c): c for c in _family(kind)}[name]
     fields = init_fields(cls)

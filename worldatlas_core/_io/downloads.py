@@ -1,6 +1,6 @@
 """Fetches published weights with huggingface_hub, into that library's own cache."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 import attrs
@@ -22,14 +22,14 @@ class HubFile:
     sha256: Collection[str] = attrs.field(default=(), kw_only=True)
     """If any are given, the file must have one of these hashes."""
 
-    def find(self, *, download: bool, by_hand: str, also_at: Iterable[Path] = ()) -> Path:
+    def find(self, *, download: bool, by_hand: str) -> Path:
         """Return a copy on this machine, fetching one if need be and allowed.
 
-        `also_at` are places to look first. `by_hand` ends the sentence "Or download URL and ...".
+        `by_hand` ends the sentence "Or download URL and ...".
         """
         url = f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.name}"
         remedy = f"Run `worldatlas weights` with a network. Or download {url} and {by_hand}."
-        path = next(filter(Path.is_file, also_at), None) or self._from_hub(download, remedy)
+        path = self._from_hub(download, remedy)
         if self.sha256 and weights_sha256(path) not in self.sha256:
             raise Unavailable(f"{path} is not the published file", f"Delete it. {remedy}")
         return path

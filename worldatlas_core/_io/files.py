@@ -1,17 +1,19 @@
 """Reading users' text, writing files that are whole or absent, and where the cache is."""
 
+import contextlib
 import functools
 import hashlib
 import json
 import os
 import re
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import platformdirs
 
-from .._contract.errors import UsageError
+from .._contract.errors import SampleError, UsageError
 
 _QUICK_TO_HASH_BYTES = 2**20
 """A smaller file could be rewritten within one tick of the file system's clock."""
@@ -23,16 +25,27 @@ def cache_dir() -> Path:
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("worldatlas")
 
 
-def read_text(path: Path, limit_mib: int = 512) -> str:
-    """Read a UTF-8 file, with or without a byte-order mark."""
+class UnreadableFile(UsageError, SampleError):
+    """It stops a job that has not started. In a backend or policy, it fails one sample."""
+
+
+@contextlib.contextmanager
+def open_text(path: Path, limit_mib: int | None = None) -> Iterator[TextIO]:
+    """Open a user's UTF-8 file, with or without a byte-order mark. Errors name the file."""
     try:
-        if path.stat().st_size > limit_mib << 20:
-            raise UsageError(f"{path} exceeds the limit of {limit_mib} MiB for its kind of file.")
-        return path.read_text(encoding="utf-8-sig")
+        if limit_mib and path.stat().st_size > limit_mib << 20:
+            raise UnreadableFile(f"{path} exceeds the limit of {limit_mib} MiB for such a file.")
+        with path.open(encoding="utf-8-sig", buffering=1 << 18) as file:
+            yield file
     except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+        raise UnreadableFile(f"{path} is not UTF-8 text. Save it with that encoding.") from None
     except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+        raise UnreadableFile(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path, limit_mib: int = 512) -> str:
+    with open_text(path, limit_mib) as file:
+        return file.read()
 
 
 def read_json(path: Path) -> Any:

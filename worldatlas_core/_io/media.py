@@ -1,6 +1,8 @@
 """Tells videos, images and stray files apart, without loading a decoder."""
 
+import contextlib
 import re
+import warnings
 from pathlib import Path
 
 VIDEO_SUFFIXES = (
@@ -9,6 +11,8 @@ VIDEO_SUFFIXES = (
     ".ts",
 )
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
+MAX_PICTURE_BYTES = 200 * 2**20
+"""An image or an animated WebP is read whole. A minute of 720p as WebP takes about 100 MB."""
 
 _PACKET_START, _PACKET_BYTES = b"G", 188
 """Of an MPEG transport stream."""
@@ -20,16 +24,19 @@ def is_stray(path: Path) -> bool:
 
 
 def is_animated_image(path: Path) -> bool:
-    """Whether a WebP or PNG file holds an animation, as image generators' front ends save."""
+    """Whether a WebP or PNG file holds an animation, as image generators' front ends save.
+
+    A WebP that cannot be opened may have been one. It counts, so that it fails with its cause.
+    """
     if path.suffix.lower() not in (".webp", ".png") or not path.is_file():
         return False
-    with path.open("rb") as file:
-        head = file.read(1024)
-    return b"\0\0\0\x08acTL" in head or _webp_animation_flag(head)
+    from PIL import Image
 
-
-def _webp_animation_flag(head: bytes) -> bool:
-    return head[8:16] == b"WEBPVP8X" and len(head) > 20 and bool(head[20] & 0b10)
+    with contextlib.suppress(OSError, ValueError, Image.DecompressionBombError):
+        if path.stat().st_size <= MAX_PICTURE_BYTES:
+            with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+                return bool(getattr(image, "is_animated", False))
+    return path.suffix.lower() == ".webp"
 
 
 def is_video(path: Path) -> bool:
@@ -43,10 +50,11 @@ def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not is_animated_image(path)
 
 
-def natural_order(path: Path) -> tuple[list[str | int], str]:
+def natural_order(named: Path | str) -> tuple[list[str | int], str]:
     """A sort key that puts frame2 before frame10."""
-    parts = re.split(r"(\d+)", path.name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+    name = named if isinstance(named, str) else named.name
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
 def entries(folder: Path) -> list[Path]:

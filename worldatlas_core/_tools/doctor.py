@@ -1,6 +1,6 @@
 """What can run on this machine, and whether backends that should agree do."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +9,10 @@ import numpy as np
 
 from .._contract.errors import UsageError, WorldAtlasError, describe
 from .._contract.evidence import Evidence
-from .._contract.samples import FrameWindow, Sample
+from .._contract.samples import Sample
 from .._contract.stages import Metric
-from .._engine.judging import judge
-from .._engine.measuring import Measurer, Order
-from .._engine.plans import Plan, Supply, set_up
 from .._engine.settings import Config
+from .._engine.stages.backend import Measurer, Need, gt_video_hash, video_hash
 from .._io.notices import log
 
 
@@ -32,7 +30,7 @@ class BackendStatus:
 
 
 @attrs.frozen(kw_only=True)
-class Agreement:
+class Verification:
     """Two backends on one small clip."""
 
     metric: str
@@ -55,7 +53,7 @@ def _owners(config: Config, names: Sequence[str] | None) -> list[Metric]:
         if fault := config.fault(metric):
             log.warning("%s cannot run: %s", metric.name, fault)
         else:
-            owners |= {one.owner.name: one.owner for one in config.pipeline(metric).instruments}
+            owners |= {one.owner.name: one.owner for one in config.plan(metric).evidence}
     return [owner for name, owner in owners.items() if name in config.registry.metrics]
 
 
@@ -76,10 +74,10 @@ def doctor(
     wanted = {owner.name for owner in _owners(configuration, metrics or _usual(configuration))}
     statuses = []
     for metric in _owners(configuration, metrics):
-        selected = configuration.pipeline(metric).backend.name
+        selected = configuration.plan(metric).backend.name
         for name in configuration.registry.choices("backend", metric.name):
             variant = configuration.with_settings({f"{metric.name}.backend": name})
-            setup = set_up(variant.pipeline(metric).backend, download=False)
+            setup = variant.plan(metric).evidence[0].set_up(download=False)
             status = BackendStatus(
                 metric=metric.name,
                 backend=name,
@@ -103,7 +101,7 @@ def fetch_weights(
     configuration = Config(profile, config, settings)
     fetched: dict[str, list[Path] | str] = {}
     for metric in _owners(configuration, metrics or _usual(configuration)):
-        backend = configuration.pipeline(metric).backend
+        backend = configuration.plan(metric).backend
         try:
             fetched[metric.name] = [item.path for item in backend.checkpoints(download=True)]
         except Exception as error:
@@ -116,7 +114,7 @@ def verify_backends(
     metrics: Sequence[str] | None = None,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
-) -> list[Agreement]:
+) -> list[Verification]:
     """For each metric that has two backends that should agree, run both on a small clip."""
     configuration = Config(None, config, settings)
     chosen = [metric for metric in _owners(configuration, metrics) if metric.twins]
@@ -125,46 +123,37 @@ def verify_backends(
     return [_verify(configuration, metric) for metric in chosen]
 
 
-def _verify(config: Config, metric: Metric) -> Agreement:
+def _verify(config: Config, metric: Metric) -> Verification:
     assert metric.twins is not None
-    tolerance = metric.twins.tolerance
+    names, tolerance = metric.twins.backends, metric.twins.tolerance
     try:
-        (one, first), (other, second) = _measure_twins(config, metric)
+        (one, first), (other, second) = (_measure(config, metric, name) for name in names)
     except WorldAtlasError as error:
-        return Agreement(metric=metric.name, raw={}, tolerance=tolerance, problem=str(error))
+        return Verification(metric=metric.name, raw={}, tolerance=tolerance, problem=str(error))
     differences = {"raw": abs(one - other)}
     for name, values in attrs.asdict(first, recurse=False).items():
         if isinstance(values, np.ndarray):
             gaps = np.abs(values.astype(float) - getattr(second, name))
             differences[name] = float(gaps.max(initial=0))
-    raw = dict(zip(metric.twins.backends, (one, other), strict=True))
-    return Agreement(metric=metric.name, raw=raw, differences=differences, tolerance=tolerance)
+    raw = dict(zip(names, (one, other), strict=True))
+    return Verification(metric=metric.name, raw=raw, differences=differences, tolerance=tolerance)
 
 
-def _measure_twins(config: Config, metric: Metric) -> Iterator[tuple[float, Evidence]]:
+def _measure(config: Config, metric: Metric, backend: str) -> tuple[float, Evidence]:
     from .rendered_clips import render_clip
 
     assert metric.twins is not None
-    plans = []
-    for name in metric.twins.backends:
-        table = {**metric.twins.settings, "backend": name, "policy": metric.policy}
-        pipeline = config.with_settings({metric.name: table}).pipeline(metric)
-        plans.append(
-            Plan(
-                pipeline,
-                (Supply(pipeline.instruments[0], FrameWindow(), set_up(pipeline.backend)),),
-            )
-        )
-        if problem := plans[-1].problem:
-            raise WorldAtlasError(f"{name} cannot run: {problem}")
-    sample = Sample("verification", frames=render_clip(frames=8))
-    for plan in plans:
-        order = Order(plan.supplies[0], plan.pipeline.backend.inputs(sample))
-        found = Measurer(cache_enabled=False).measure(sample, {"twin": order}, lambda _: None)[
-            "twin"
-        ]
-        if isinstance(found, BaseException):
-            raise WorldAtlasError(f"{plan.pipeline.backend.name} failed: {describe(found)}")
-        result, _ = judge(plan, [found[0]], plan.pipeline.policy.request(sample), found[1])
-        assert isinstance(result.raw, int | float)
-        yield result.raw, found[0]
+    table = {**metric.twins.settings, "backend": backend, "policy": metric.policy}
+    plan = config.with_settings({metric.name: table}).plan(metric)
+    if (ready := plan.evidence[0].set_up()).problem:
+        raise WorldAtlasError(f"{backend} cannot run: {ready.problem}")
+    truth = {"gt_video": render_clip("frozen", frames=8)}
+    sample = Sample("verification", frames=render_clip(frames=8), fields=truth)
+    need = Need.of(ready, plan.backend.inputs(sample), video_hash(sample), gt_video_hash(sample))
+    (found,) = Measurer(cache_enabled=False).measure(sample, [need], lambda _: None).values()
+    if isinstance(found, BaseException):
+        raise WorldAtlasError(f"{backend} failed: {describe(found)}")
+    evidence, video = found
+    raw = plan.policy.score(evidence, plan.policy.request(sample), video).raw
+    assert isinstance(raw, int | float)
+    return raw, evidence

@@ -1,11 +1,17 @@
-"""Joins the shards of a job into one run."""
+"""Joins the parts of a job into one run: shards on disk, or the ranks of a process group."""
 
-from collections.abc import Sequence
+import re
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from .._contract.errors import UsageError
 from .._contract.results import Row
+from .._engine.job import UNNAMED, default_model
 from .._io.files import write_atomically
+from .._io.inputs.selection import NUMBERED
+from .._io.media import natural_order
 from .._io.notices import log, some
 from .._io.runs.run import BY_METRIC, INFO_FILE, Run, read_run
 from .._io.runs.run_folder import RunFolder, kept_files
@@ -39,20 +45,84 @@ def merge(shards: Sequence[Path | str], out: Path | str, *, overwrite: bool = Fa
             **first.info,
             "complete": True,
             "job": job | {"shard": None},
-            **{
-                part: {metric: value for run in runs for metric, value in run.info[part].items()}
-                for part in ("weights", "methods")
-            },
+            **_union(runs, "weights", "methods"),
             "merged_from": [
                 {"shard": r.info["job"]["shard"], "device": r.info["device"]} for r in runs
             ],
         },
     )
-    with RunFolder(Path(out), merged.info, overwrite) as folder:
-        for run, row in chosen.values():
-            assert run.folder is not None
+    return _write(merged, chosen.values(), Path(out), overwrite)
+
+
+def gather(
+    run: Run | None, *, out: Path | str | None = None, overwrite: bool = False, group: Any = None
+) -> Run:
+    """Join the runs of all ranks under `torch.distributed`. Each rank calls it, and gets the whole.
+
+    A rank that had no clips passes None. A clip that a sampler gave to two ranks counts once.
+    The first rank of `group` writes the folder `out`. Outside a process group there is one rank.
+    """
+    parts, rank = [run], 0
+    distributed = sys.modules.get("torch.distributed")  # Whoever has a process group imported it.
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        parts, rank = [None] * distributed.get_world_size(group), distributed.get_rank(group)
+        distributed.all_gather_object(parts, run, group)
+    runs = [part for part in parts if part is not None]
+    if not runs:
+        raise UsageError("There is nothing to gather: no rank has a run.")
+    if other := _differing_method(runs):
+        raise UsageError(f"The ranks differ in their {other}.")
+    chosen = _each_once(runs, len(parts))
+    named = {one.model for one in runs} - {UNNAMED}
+    model = named.pop() if len(named) == 1 else default_model(out) if out else UNNAMED
+    inputs = sorted({name for one in runs for name in one.info["job"]["inputs"]})
+    info = {
+        **runs[0].info,
+        "model": model,
+        "job": runs[0].info["job"] | {"inputs": inputs, "shard": None},
+        **_union(runs, *BY_METRIC),
+    }
+    whole = Run(model=model, rows=tuple(row for _, row in chosen), info=info)
+    return _write(whole, chosen, Path(out), overwrite) if out and rank == 0 else whole
+
+
+def _each_once(runs: Sequence[Run], ranks: int) -> list[tuple[Run, Row]]:
+    """A sampler repeats fewer clips than there are ranks. Any more are clips that share an id."""
+    found: dict[str, tuple[Run, Row]] = {}
+    clashes = []
+    for run in runs:
+        for row in run.rows:
+            _, first = found.setdefault(row.sample_id, (run, row))
+            clashes += [row.sample_id] if first.video_sha256 != row.video_sha256 else []
+    if len(clashes) >= ranks or any(re.fullmatch(rf"{NUMBERED}\d+", name) for name in clashes):
+        raise UsageError(
+            f"Several ranks have different clips with the same id: {some(clashes)}. Give each "
+            "clip an id that is unique in the whole data set."
+        )
+    return [found[name] for name in sorted(found, key=natural_order)]
+
+
+def _union(runs: Sequence[Run], *parts: str) -> dict[str, dict[str, Any]]:
+    return {
+        part: {metric: value for run in runs for metric, value in run.info[part].items()}
+        for part in parts
+    }
+
+
+def _differing_method(runs: Sequence[Run]) -> str | None:
+    methods: dict[str, str] = {}
+    for run in runs:
+        for name, method in run.info["methods"].items():
+            if methods.setdefault(name, method) != method:
+                return f"settings or weights for {name}"
+    return None
+
+
+def _write(merged: Run, sources: Iterable[tuple[Run, Row]], out: Path, overwrite: bool) -> Run:
+    with RunFolder(out, merged.info, overwrite) as folder:
+        for run, row in sources:
             for name in kept_files(*row.metrics.values()):
-                if (run.folder / name).is_file():
+                if run.folder and (run.folder / name).is_file():
                     write_atomically(folder.path / name, (run.folder / name).read_bytes())
         return folder.finish(merged)
 
@@ -60,8 +130,7 @@ def merge(shards: Sequence[Path | str], out: Path | str, *, overwrite: bool = Fa
 def _check_one_job(runs: Sequence[Run], out: Path) -> None:
     if not runs:
         raise UsageError("There is nothing to merge: no shard was given.")
-    methods: dict[str, str] = {}
-    for run in runs:
+    for index, run in enumerate(runs):
         assert run.folder is not None
         if not run.info.get("job", {}).get("shard"):
             raise UsageError(f"{run.folder} is not a shard: it was scored without --shard.")
@@ -75,10 +144,8 @@ def _check_one_job(runs: Sequence[Run], out: Path) -> None:
             "samples": run.info["job"]["sample_ids"] != runs[0].info["job"]["sample_ids"],
             "metrics": run.info["settings"].keys() != runs[0].info["settings"].keys(),
         }
-        for name, method in run.info["methods"].items():
-            differences[f"settings or weights for {name}"] = (
-                methods.setdefault(name, method) != method
-            )
+        if other := _differing_method(runs[: index + 1]):
+            differences[other] = True
         if differing := [what for what, differs in differences.items() if differs]:
             raise UsageError(
                 f"{run.folder} and {runs[0].folder} are not shards of one job: they differ in "

@@ -12,13 +12,13 @@ import attrs
 import cv2
 
 from .._analysis.leaderboard import leaderboard
-from .._analysis.totals import aggregation_of, total
 from .._contract.results import Result
 from .._contract.samples import Sample
 from .._contract.stages import Metric
-from .._engine import measuring
-from .._engine.scoring import score
+from .._engine.job import score
 from .._engine.settings import Config
+from .._engine.stages import backend
+from .._engine.stages.aggregate import aggregation_of, total
 from .._io.benchmark.suites import SUITES, applies
 from .._io.cache import EvidenceCache
 from .._io.runs.run import Run, read_run
@@ -40,7 +40,7 @@ def check_metric(
     write rows that read back unchanged, and give the leaderboard the job's own total.
 
     `settings` are as for `score`. `fields` are manifest fields for every sample, such as a request;
-    the clean clip follows `move_right`.
+    the clean clip follows `move_right`. Unless they name another, it is also the true video.
     """
     config = Config(overrides=settings)
     broken = [f"{one.package}: {one.error}" for one in config.registry.plugins if one.error]
@@ -50,8 +50,9 @@ def check_metric(
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         cache = functools.partial(EvidenceCache, folder / "cache")
-        with mock.patch.object(measuring, "EvidenceCache", cache):
-            check = _Check(config, metric, settings or {}, fields or {}, folder)
+        with mock.patch.object(backend, "EvidenceCache", cache):
+            truth = {"gt_video": render_clip("clean")} if config.plan(metric).paired else {}
+            check = _Check(config, metric, settings or {}, {**truth, **(fields or {})}, folder)
             check.results()
             check.shared_evidence()
             check.changed_frames()

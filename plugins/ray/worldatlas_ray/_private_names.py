@@ -30,7 +30,7 @@ def require_all() -> None:
         except (ImportError, AttributeError):
             raise UsageError(
                 f"Ray {ray.__version__} has no `{name}`, which worldatlas-ray needs to keep Ray "
-                'from contacting other hosts. Run: pip install "ray==2.61.*"'
+                'from contacting other hosts. Run: pip install "ray<2.62"'
             ) from None
 
 

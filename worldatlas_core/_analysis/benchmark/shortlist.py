@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import attrs
 import numpy as np
 
-from ..video_scores import VideoKey, VideoScores
+from ..reading.video_scores import VideoKey, VideoScores
 
 _LENGTH = 12
 _LEAST_GAP = 0.01

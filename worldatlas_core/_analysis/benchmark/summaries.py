@@ -11,9 +11,9 @@ from ..._contract.stages import Metric
 from ..._engine.registry import Registry
 from ..._io.files import read_json
 from ..._io.plain_data import is_finite
-from ..cells import Cell, standing_notes
-from ..comparability import Method
-from ..model_runs import ModelRun
+from ..means.cells import Cell, standing_notes
+from ..reading.model_runs import ModelRun
+from ..reading.scales import Method
 
 LEADERBOARD_SCALE = "linear"
 """Declares that each metric of a summary is under its default normalization."""
@@ -83,7 +83,7 @@ def historical_cell(
         method = _benchmark_method(metric, scale, registry)
         notes += standing_notes(method, {})
     if metric.flattered_by_stillness:
-        notes.append("Its motion is unknown, so stillness may flatter this score unseen.")
+        notes.append("Its motion is unknown, and a still picture scores well here.")
     return Cell(
         model=source.model,
         suite=suite,

@@ -2,6 +2,5 @@
 
 from .assignments import FORMAT_VERSION
 from .config import Config
-from .pipelines import Instrument, Pipeline
 
-__all__ = ["FORMAT_VERSION", "Config", "Instrument", "Pipeline"]
+__all__ = ["FORMAT_VERSION", "Config"]

@@ -13,17 +13,20 @@ from ..._contract.errors import UsageError, describe, unknown
 from ..._contract.evidence import Motion
 from ..._contract.executors import Executor
 from ..._contract.samples import FrameWindow
-from ..._contract.stages import Metric
+from ..._contract.stages import Metric, Policy
 from ..._io.notices import log
+from ..plans import STAGES, EvidencePlan, MetricPlan
 from ..registry import Registry
 from .assignments import Setting, flatten, read_file
 from .conversion import configure, convert
-from .pipelines import STAGES, Instrument, Pipeline
 
-_CHOICES = {"profile": ("embedded", "official"), "policies": ("benchmark", "strict")}
-"""The keys that belong to no table, each with its values. The first is the default."""
+_BENCHMARK = "benchmark"
+"""The set of each metric's own policy. Any other set is the policies that have its name."""
+_PROFILES = {"embedded": "strict", "official": _BENCHMARK}
+"""Each with the policies that it takes unless others are named."""
 _EVIDENCE_STAGES = STAGES[:2]
 _CORE_TABLES = ("frames", "run", "calibration")
+_ONLY_PAIRED = "The installed metrics need true videos: give --gt-videos, or the field `gt_video`."
 
 
 @attrs.frozen
@@ -57,22 +60,24 @@ class Config:
         file: Path | str | None = None,
         overrides: Mapping[str, Any] | None = None,
         policies: str | None = None,
-        registry: Registry | None = None,
+        workers: int | None = None,
     ) -> None:
-        self.registry = registry or Registry.load()
+        self.registry = Registry.load()
         given = [*(read_file(Path(file)) if file else {}).items(), *flatten(overrides or {})]
-        given += flatten({k: v for k, v in (("profile", profile), ("policies", policies)) if v})
-        self._chosen = {key: values[0] for key, values in _CHOICES.items()}
+        options = {"profile": profile, "policies": policies, "run.workers": workers}
+        given += flatten({key: value for key, value in options.items() if value is not None})
+        self._named: dict[str, str] = {}
         self._tables: dict[str, dict[str, Setting]] = {name: {} for name in _CORE_TABLES}
         for key, setting in given:
             self._take(key, setting)
-        self.profile, self.policies = self._chosen["profile"], self._chosen["policies"]
+        self.profile = self._named.get("profile", "embedded")
+        self.policies = self._named.get("policies", _PROFILES[self.profile])
         self._check_table("frames", [FrameWindow])
         self._check_table("run", [RunOptions, *self.registry.choices("executor").values()])
+        self.frames = configure(FrameWindow, "frames", self._tables["frames"])
         for name in self._tables.keys() - _CORE_TABLES:
             if not self.fault(self.registry.metrics[name]):
                 self._check_metric(self.registry.metrics[name])
-        self.frames = configure(FrameWindow, "frames", self._tables["frames"])
         self.run = configure(RunOptions, "run", self._tables["run"])
         self.calibration = {key: item.value for key, item in self._tables["calibration"].items()}
         """Where calibrated ranges came from. It is recorded with a run and not interpreted."""
@@ -103,7 +108,7 @@ class Config:
         standard = settings_of(configure(type(component), owner.name, _defaults(owner)))
         return {k: value for k, value in settings_of(component).items() if value != standard[k]}
 
-    def instrument(self, metric: Metric) -> Instrument:
+    def _evidence(self, metric: Metric) -> EvidencePlan:
         owner = self.registry.source(metric)
         default = owner.backends.get(self.profile) or owner.backends.get("embedded", "")
         backend = self.component("backend", metric, default)
@@ -112,28 +117,56 @@ class Config:
         if preprocess.name != backend.preprocess:
             changes["preprocess"] = preprocess.name
         options = configure(_MetricOptions, metric.name, self._table(metric, "backend"))
-        return Instrument(
+        return EvidencePlan(
             owner=owner,
+            window=self.frames,
             preprocess=preprocess,
             backend=backend,
             published_weights=options.published_weights,
             changes=changes | self.changes("backend", metric, backend),
         )
 
-    def pipeline(self, metric: Metric) -> Pipeline:
-        offered = self.policies in self.registry.choices("policy", metric.name)
-        strict = self.policies == "strict" and offered
-        policy = self.component("policy", metric, self.policies if strict else metric.policy)
+    def select(self, names: Sequence[str] | str | None) -> list[Metric]:
+        """The metrics with these names, or else those that run by default."""
+        return self.registry.select(names.split(",") if isinstance(names, str) else names)
+
+    def plans(
+        self, names: Sequence[str] | str | None, *, with_gt: bool = False
+    ) -> tuple[dict[str, MetricPlan], dict[str, str]]:
+        """A plan for each of these metrics that can run, and for each other one the cause.
+
+        The default metrics include those that read the true video only if the job has one.
+        """
+        chosen = self.select(names)
+        faults = {metric.name: fault for metric in chosen if (fault := self.fault(metric))}
+        plans = {metric.name: self.plan(metric) for metric in chosen if metric.name not in faults}
+        if names is None and not with_gt:
+            plans = {name: plan for name, plan in plans.items() if not plan.paired}
+        if not plans:
+            raise UsageError("\n".join(faults.values()) or _ONLY_PAIRED)
+        for name, fault in faults.items():
+            log.warning("%s cannot run: %s", name, fault)
+        self._report_unused(plans)
+        return plans, faults
+
+    def plan(self, metric: Metric) -> MetricPlan:
+        policy = self.component("policy", metric, self._default_policy(metric))
+        normalization = self.component("normalization", metric, policy.normalization)
+        if not normalization.fits(type(policy), metric):
+            raise UsageError(
+                f"The normalization `{normalization.name}` cannot read {metric.name} under the "
+                f"policy `{policy.name}`. Leave one of the two out."
+            )
         stages = {
             "policy": policy,
-            "normalization": self.component("normalization", metric, policy.normalization),
+            "normalization": normalization,
             "aggregation": self.component("aggregation", metric, "mean"),
         }
         motion = self.registry.evidence_owner(Motion.KIND, None, metric)
-        return Pipeline(
+        return MetricPlan(
             metric=metric,
-            instruments=tuple(map(self.instrument, [metric, *self._others(metric, type(policy))])),
-            motion=self.instrument(motion) if metric.flattered_by_stillness else None,
+            evidence=tuple(map(self._evidence, [metric, *self._others(metric, type(policy))])),
+            motion=self._evidence(motion) if metric.flattered_by_stillness else None,
             changes={stage: self.changes(stage, metric, part) for stage, part in stages.items()},
             **stages,
         )
@@ -143,25 +176,60 @@ class Config:
         bare = copy.copy(self)
         bare._tables = {}
         try:
-            bare.pipeline(metric)
+            bare.plan(metric)
         except Exception as error:
             return f"{describe(error)} (`{metric.name}` is from {self.registry.package(metric)})"
         return None
 
-    def report_unused(self, pipelines: Sequence[Pipeline]) -> None:
-        """Warn of settings that belong to a component other than the chosen ones."""
-        for pipeline in pipelines:
-            name, used = pipeline.metric.name, set(pipeline.settings())
-            for reader in pipelines:
-                if any(one.owner.name == name for one in reader.instruments):
+    def _report_unused(self, plans: Mapping[str, MetricPlan]) -> None:
+        """Warn of a set of policies, and of settings, that a chosen metric does not use."""
+        lacking = [n for n in plans if self.policies not in self.registry.choices("policy", n)]
+        if lacking and self.policies not in _PROFILES.values():
+            listed = ", ".join(lacking)
+            log.warning(
+                "These have no policy `%s`, and keep their default: %s.", self.policies, listed
+            )
+        for name, plan in plans.items():
+            if name not in lacking and self._default_policy(plan.metric) != self.policies:
+                log.warning(
+                    "%s takes the policy `%s`, which its settings are for.", name, plan.policy.name
+                )
+            used = set(plan.settings())
+            for reader in plans.values():
+                if any(one.owner.name == name for one in reader.evidence):
                     used.update(reader.policy.inherits)
             for key in sorted(self._tables.get(name, {}).keys() - used):
                 owners = [
                     f"{stage} {cls.name}"
-                    for stage, cls in self._components(pipeline.metric)
+                    for stage, cls in self._components(plan.metric)
                     if key in init_fields(cls)
                 ]
                 log.warning("`%s.%s` has no effect: it is for %s.", name, key, " or ".join(owners))
+
+    def _default_policy(self, metric: Metric) -> str:
+        """That of the named set, else that of the profile's, else the metric's own."""
+        choices = self.registry.choices("policy", metric.name)
+        named, usual = self._named.get("policies"), _PROFILES[self.profile]
+        if named in choices:
+            return named
+        if (
+            named == _BENCHMARK
+            or usual not in choices
+            or self._needs_own_policy(metric, choices[usual])
+        ):
+            return metric.policy
+        return usual
+
+    def _needs_own_policy(self, metric: Metric, other: type[Policy[Any, Any]]) -> bool:
+        """Whether its table has a key that its own policy uses, and `other` does not."""
+
+        def keys(policy: type[Policy[Any, Any]]) -> set[str]:
+            normalization = self.component("normalization", metric, policy.normalization)
+            fits = ["normalization"] if normalization.fits(policy, metric) else []
+            return {*fits, *init_fields(policy), *init_fields(type(normalization))}
+
+        own = self.registry.component("policy", metric.policy, metric.name)
+        return bool(self._tables.get(metric.name, {}).keys() & (keys(own) - keys(other)))
 
     def _others(self, metric: Metric, policy: type) -> list[Metric]:
         """The owners of the evidence that a policy reads besides the metric's own."""
@@ -176,10 +244,11 @@ class Config:
 
     def _take(self, dotted: str, setting: Setting) -> None:
         name, _, key = dotted.partition(".")
-        if dotted in _CHOICES:
-            self._chosen[dotted] = convert(dotted, setting, str).strip().lower()
-            if self._chosen[dotted] not in _CHOICES[dotted]:
-                raise unknown(dotted, self._chosen[dotted], _CHOICES[dotted])
+        if dotted in ("profile", "policies"):
+            known = _PROFILES if dotted == "profile" else (_BENCHMARK, *self.registry.policies)
+            if (chosen := convert(dotted, setting, str).strip().lower()) not in known:
+                raise unknown(dotted, chosen, known)
+            self._named[dotted] = chosen
             return
         if not key:
             raise UsageError(
@@ -207,7 +276,7 @@ class Config:
     def _check_metric(self, metric: Metric) -> None:
         classes = [cls for _, cls in self._components(metric)]
         self._check_table(metric.name, [_MetricOptions, *classes])
-        self.pipeline(metric)
+        self.plan(metric)
 
     def _components(self, metric: Metric) -> list[tuple[str, type[Component]]]:
         return [

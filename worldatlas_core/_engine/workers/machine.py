@@ -61,7 +61,7 @@ def sharing_cores(backends: int, cores: int) -> Iterator[None]:
     before = cv2.getNumThreads()
     cv2.setNumThreads(min(before, max(1, cores - backends + 1)))
     # The last digits of NumPy's and SciPy's products depend on their thread count.
-    blas = threadpoolctl.ThreadpoolController().select(prefix="libscipy_openblas")
+    blas = threadpoolctl.ThreadpoolController().select(prefix=["libscipy_openblas", "libopenblas"])
     # glibc gives each thread a heap, and what finished threads have freed makes memory creep up.
     # One heap for all avoids that. Giving the memory back after each video does too, more slowly.
     glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

@@ -9,7 +9,7 @@ from typing import Any
 from ..._contract.errors import UsageError
 from ..._contract.samples import Sample
 from ..files import file_sha256
-from ..inputs.folders import composed, find_media, name_parts
+from ..folders import composed, find_media, name_parts
 from ..media import VIDEO_SUFFIXES
 
 

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from ..._contract.results import Status
+from ..._contract.results import Result, Status
+
+NOT_COMPARABLE = "Diagnostic scores are not comparable with the published leaderboard."
 
 
 def status_of(result: dict[str, Any]) -> Status:
@@ -11,3 +13,13 @@ def status_of(result: dict[str, Any]) -> Status:
     if status == "not_applicable":
         return status
     return status if status in ("official", "diagnostic") and not result.get("error") else "failed"
+
+
+def from_benchmark(result: Result) -> bool:
+    """Its own reports name no policy."""
+    return result.policy is None
+
+
+def pooled_status(result: Result) -> str:
+    """The benchmark averages a stray diagnostic result of its own with the official ones."""
+    return "official" if from_benchmark(result) else result.eligibility_status

@@ -1,28 +1,32 @@
 """Turns a manifest's records into samples."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..._contract.errors import UsageError
 from ..._contract.samples import NO_SUITE, Sample, locate
 from ..benchmark.predictions import Predictions
 from ..benchmark.suites import report_near_misses, standard_suite
+from ..folders import composed, own_name
 from ..notices import log
-from .folders import composed, own_name
 from .records import read_records
 
 MAX_SAMPLES = 200_000
 
+VideoCheck: TypeAlias = Callable[[Sample], bool]
+"""Says whether a sample that names no video needs one."""
+
 
 def manifest_samples(
-    path: Path, predictions: Predictions | None, needs_videos: bool
+    path: Path, predictions: Predictions | None, needs_video: VideoCheck
 ) -> list[Sample]:
     samples: list[Sample] = []
     for line, record in read_records(path):
         if len(samples) == MAX_SAMPLES:
             raise UsageError(f"{path} exceeds the limit of {MAX_SAMPLES:,} samples.")
         try:
-            samples.append(_sample(record, path.parent, predictions, needs_videos))
+            samples.append(_sample(record, path.parent, predictions, needs_video))
         except ValueError as error:
             raise UsageError(f"{path}, line {line}: {error}.") from None
     report_near_misses(sample.suite for sample in samples)
@@ -36,7 +40,7 @@ def manifest_samples(
 
 
 def _sample(
-    record: dict[str, Any], folder: Path, predictions: Predictions | None, needs_video: bool
+    record: dict[str, Any], folder: Path, predictions: Predictions | None, needs_video: VideoCheck
 ) -> Sample:
     sample_id, typed_path = _text(record, "sample_id"), _text(record, "prediction_path")
     suite = _text(record, "suite") or NO_SUITE
@@ -49,12 +53,13 @@ def _sample(
         raise ValueError("a sample needs a `prediction_path`, or a `sample_id` with --predictions")
     elif predictions:
         video = predictions.find(record, _text(record, "prediction_stem") or sample_id, suite)
-    elif needs_video:
+    sample = Sample(composed(sample_id), video, suite=suite, fields=record, folder=folder)
+    if not (video or predictions) and needs_video(sample):
         raise ValueError(
             f"`{sample_id}` has no `prediction_path`. Add one, or name the folder of videos "
             "with --predictions"
         )
-    return Sample(composed(sample_id), video, suite=suite, fields=record, folder=folder)
+    return sample
 
 
 def _text(record: dict[str, Any], field: str) -> str:

@@ -1,8 +1,10 @@
 """Reads the records of a JSON Lines or CSV manifest, as editors and spreadsheets save them."""
 
+import contextlib
 import csv
 import io
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +14,7 @@ from ..._contract.errors import UsageError
 from ..files import read_text
 
 SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv")
-MAX_BYTES = 512 * 2**20
+MAX_MIB = 512
 
 _KEY_FIELDS = {"prediction_path", "sample_id"}
 _DELIMITERS = ",;\t|"
@@ -20,17 +22,30 @@ _DELIMITERS = ",;\t|"
 
 def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each record with its line number. Names are in lower case; blanks are left out."""
-    if path.stat().st_size > MAX_BYTES:
-        raise UsageError(f"{path} exceeds the limit of {MAX_BYTES >> 20} MiB for a manifest.")
     reader = _csv_records if path.suffix.lower() in (".csv", ".tsv") else _json_records
-    for line, pairs in reader(path, read_text(path)):
+    for line, pairs in reader(path, read_text(path, MAX_MIB)):
         record: dict[str, Any] = {}
         for name, value in pairs:
             value = value.strip() if isinstance(value, str) else value
-            if value not in (None, "") and record.setdefault(column_name(name), value) != value:
+            if value in (None, "") or is_nan(value):
+                continue
+            if record.setdefault(column_name(name), value) != value:
                 raise UsageError(f"{path}, line {line}: `{column_name(name)}` is given twice.")
         if record:
             yield line, record
+
+
+def is_manifest(path: Path) -> bool:
+    """Whether the file starts as a manifest does, which a training log does not."""
+    if path.suffix.lower() in SUFFIXES and path.is_file():
+        with contextlib.suppress(UsageError, StopIteration):
+            return not _KEY_FIELDS.isdisjoint(next(read_records(path))[1])
+    return False
+
+
+def is_nan(value: object) -> bool:
+    """That is how pandas gives an empty cell."""
+    return isinstance(value, float) and math.isnan(value)
 
 
 def column_name(typed: str) -> str:

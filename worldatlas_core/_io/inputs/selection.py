@@ -1,7 +1,7 @@
 """Gathers the samples of all inputs, and refuses a set that cannot be scored."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,24 +10,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..._contract.errors import UsageError
-from ..._contract.samples import Sample
-from .. import media
+from ..._contract.samples import NO_SUITE, Sample
+from .. import frame_folders, media
 from ..benchmark.predictions import Predictions
+from ..benchmark.suites import SUITES, report_near_misses
+from ..folders import find_media, name_parts, own_name
+from ..notices import log, some
 from . import records
-from .folders import folder_samples, own_name
-from .manifests import manifest_samples
+from .manifests import VideoCheck, manifest_samples
 
 _Input: TypeAlias = str | os.PathLike[str] | Sample | ArrayLike
 Inputs: TypeAlias = _Input | Sequence[_Input] | Mapping[str, ArrayLike]
 """A path, a sample or a clip in memory; a list of those; or clips in memory by id."""
 
-
-@attrs.frozen
-class Selection:
-    """Samples in input order, and the names of the inputs that they came from."""
-
-    samples: list[Sample]
-    sources: list[str]
+NUMBERED = "clip_"
+"""Starts the id of a clip in memory that was given none."""
 
 
 def as_list(inputs: Inputs) -> list[Path | Sample]:
@@ -43,7 +40,7 @@ def as_list(inputs: Inputs) -> list[Path | Sample]:
         if isinstance(item, str | os.PathLike):
             items[index] = Path(os.path.normpath(Path(item).absolute()))
         elif not isinstance(item, Sample):
-            items[index] = Sample(f"clip_{index}", frames=item)
+            items[index] = Sample(f"{NUMBERED}{index}", frames=item)
     return items
 
 
@@ -55,19 +52,19 @@ def collect(
     inputs: Inputs,
     *,
     predictions: Path | str | None = None,
-    needs_videos: bool = True,
-) -> Selection:
-    """Without `needs_videos`, a manifest's row may name no video."""
+    needs_video: VideoCheck = lambda sample: True,
+) -> tuple[list[Sample], list[str]]:
+    """The samples in order, and the names of the inputs that they came from."""
     items = as_list(inputs)
     if predictions is not None and not any(map(_is_manifest, items)):
         raise UsageError("--predictions finds the videos of a manifest, and no input is one.")
     folder = None if predictions is None else Predictions(Path(predictions))
-    samples = [sample for item in items for sample in _samples(item, folder, needs_videos)]
+    samples = [sample for item in items for sample in _samples(item, folder, needs_video)]
     if not samples:
         raise UsageError("There is nothing to score: no input was given.")
     _refuse_repeats(samples)
     sources = [str(item) if isinstance(item, Path) else f"sample {item.id}" for item in items]
-    return Selection(samples, sources + ([str(folder.root)] if folder else []))
+    return samples, sources + ([str(folder.root)] if folder else [])
 
 
 def requesting(samples: list[Sample], camera_path: Sequence[str] | str | None) -> list[Sample]:
@@ -85,20 +82,24 @@ def _is_manifest(item: Path | Sample) -> bool:
 
 
 def _samples(
-    item: Path | Sample, predictions: Predictions | None, needs_videos: bool
+    item: Path | Sample, predictions: Predictions | None, needs_video: VideoCheck
 ) -> list[Sample]:
     if isinstance(item, Sample):
+        fields = {name: one for name, one in item.fields.items() if not records.is_nan(one)}
+        item = attrs.evolve(item, fields=fields)
         if item.frames is not None:
-            return [attrs.evolve(item, frames=_clip(item))]
+            return [attrs.evolve(item, frames=checked_clip(item))]
+        if item.path is None:
+            needs_video(item)  # It may object. Otherwise the sample's row says what is missing.
         return [attrs.evolve(item, path=item.path and item.path.absolute())]
     try:
         if item.is_dir():
-            samples = list(folder_samples(item))
+            samples = list(_folder_samples(item))
         elif _is_manifest(item):
-            samples = manifest_samples(item, predictions, needs_videos)
-        elif not item.exists():
+            samples = manifest_samples(item, predictions, needs_video)
+        elif not frame_folders.exists(item):
             raise UsageError(f"{item} does not exist.")
-        elif media.is_video(item) or media.is_image(item):
+        elif frame_folders.is_pattern(item) or media.is_video(item) or media.is_image(item):
             samples = [Sample(own_name(item), item)]
         else:
             raise UsageError(
@@ -112,7 +113,7 @@ def _samples(
     return samples
 
 
-def _clip(sample: Sample) -> NDArray[np.uint8]:
+def checked_clip(sample: Sample) -> NDArray[np.uint8]:
     wanted = "time x height x width x RGB with dtype uint8"
     try:
         frames = np.asarray(sample.frames)
@@ -136,3 +137,21 @@ def _refuse_repeats(samples: list[Sample]) -> None:
                 "the two apart, or give them their own ids in a manifest."
             )
         seen[sample.id] = sample
+
+
+def _folder_samples(folder: Path) -> Iterator[Sample]:
+    passed_over: list[Path] = []
+    parents = {folder.name}
+    for path in find_media(folder, passed_over):
+        parts = name_parts(path, folder)
+        parents.update(parts[:-1][:1])
+        leads = len(parts) > 1 and parts[0].lower() in SUITES
+        suite = (parts.pop(0) if leads else folder.name).lower()
+        yield Sample("/".join(parts), path, suite=suite if suite in SUITES else NO_SUITE)
+    report_near_misses(name.lower() for name in parents)
+    if passed_over:
+        log.warning(
+            "Passed over %d file%s in %s, as no video or as a second copy of one: %s.",
+            *(len(passed_over), "s" * (len(passed_over) > 1), folder),
+            some([str(path.relative_to(folder)) for path in passed_over]),
+        )

@@ -1,15 +1,45 @@
-"""Rows as flat records, for a data frame or a spreadsheet."""
+"""A manifest's fields into a row, and rows out as flat records or as numbers to log."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+import numpy as np
+
+from ..._contract.errors import SampleError
 from ..._contract.results import Result, Row
+from ..._contract.samples import NO_SUITE, Sample
 from ..benchmark.suites import ROW_FIELDS
 from ..inputs.records import column_name
-from ..plain_data import is_finite
+from ..plain_data import is_finite, plain
 
+_NOT_KEPT = {"sample_id", "suite", "prediction_path", "reference_path", *ROW_FIELDS}
+_LONGEST_LIST = 32
+"""Items of a manifest's list that a row repeats: a camera path, and not a pose for each frame."""
 _LEADING = ("model", "sample_id", "suite")
 _TRAILING = ("prediction_path", "error")
+
+
+def manifest_row(sample: Sample) -> Row:
+    """The part of a row that comes from the manifest."""
+    given = {name: value for name, value in sample.fields.items() if value is not None}
+    copied: dict[str, Any] = {name: str(given[name]) for name in ROW_FIELDS if name in given}
+    with contextlib.suppress(SampleError):  # Only the report would miss it.
+        if reference := sample.file("reference_path"):
+            copied["reference_path"] = str(reference)
+    own = {name: v for name, v in given.items() if name not in _NOT_KEPT and _fits_a_cell(v)}
+    video = str(sample.path) if sample.path else None
+    return Row(
+        sample_id=sample.id, suite=sample.suite, prediction_path=video, fields=plain(own), **copied
+    )
+
+
+def _fits_a_cell(value: object) -> bool:
+    items = value if isinstance(value, list | tuple) else [value]
+    simple = str | int | float | np.number | np.bool_ | Path
+    return len(items) <= _LONGEST_LIST and all(isinstance(item, simple) for item in items)
 
 
 def manifest_columns(row: Row) -> dict[str, Any]:
@@ -60,6 +90,38 @@ def _result_columns(name: str, result: Result) -> dict[str, Any]:
     if "motion" in result.details:
         columns[f"{name}.motion"] = _finite(result.details["motion"])
     return columns | {f"{name}.raw.{key}": part for key, part in (parts or {}).items()}
+
+
+def scalars(rows: Iterable[Row]) -> dict[str, float]:
+    values: dict[str, list[float]] = {}
+    counts = {"videos": 0, "failed": 0}
+    for row in rows:
+        suite = "" if row.suite == NO_SUITE else f"{row.suite}/"
+        for name, value in _numbers(row):
+            if is_finite(value):
+                values.setdefault(suite + name, []).append(value)
+        counts["videos"] += 1
+        counts["failed"] += row.failed
+        for name, result in row.metrics.items():
+            key = f"{suite}{name}.failed"
+            counts[key] = counts.get(key, 0) + (result.eligibility_status == "failed")
+    return {name: fmean(own) for name, own in values.items()} | counts
+
+
+def _numbers(row: Row) -> Iterator[tuple[str, Any]]:
+    for name, result in row.metrics.items():
+        columns = _result_columns(name, result)
+        yield name, columns[name]
+        if columns[name] is None:
+            yield from (item for item in columns.items() if item[0].startswith(f"{name}.raw."))
+    yield "motion", motion_a_second(row)
+
+
+def motion_a_second(row: Row) -> float | None:
+    """As a share of the diagonal. Every result that has the amount has the same."""
+    amounts: list[Any] = [one.details.get("motion") for one in row.metrics.values()]
+    amount: float | None = next(filter(is_finite, amounts), None)
+    return None if amount is None or row.video is None else amount * row.video.rate
 
 
 def _finite(value: Any) -> Any:

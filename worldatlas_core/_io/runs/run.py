@@ -1,22 +1,18 @@
 """Reads a run folder, whether ours or the upstream benchmark's."""
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import attrs
-import orjson
 
 from ..._contract.errors import UsageError
-from ..._contract.results import Result, Row
-from ..._contract.samples import NO_SUITE, VideoInfo
-from ..benchmark.reports import status_of
-from ..files import read_json, read_text
+from ..._contract.results import Row
+from ..files import open_text, read_json
 from ..notices import log
-from ..plain_data import is_finite
-from .records import records
+from .parsing import check_info, parse_row
+from .records import records, scalars
 
 FORMAT_VERSION = 1
 ROWS_FILE = "per_sample_scores.jsonl"
@@ -25,23 +21,6 @@ INFO_FILE = "run.json"
 
 BY_METRIC = ("settings", "methods", "device", "weights", "unavailable")
 """The parts of `run.json` that have an entry for each metric."""
-
-_INFO_SHAPE = {
-    "model": str,
-    "complete": bool,
-    "frames": {},
-    "calibration": {},
-    "versions": {},
-    "settings": {"*": {}},
-    "methods": {"*": str},
-    "device": {},
-    "weights": {"*": {}},
-    "unavailable": {"*": str},
-    "row_counts": {"*": int},
-    "job": {"inputs": [str], "limit": int | None, "shard": str | None, "sample_ids": [str]}
-    | {"camera_path": str | list},
-}
-_TEXT_FIELDS = tuple(field.name for field in attrs.fields(Row) if field.type == str | None)
 
 
 @attrs.frozen(kw_only=True)
@@ -66,6 +45,15 @@ class Run:
         to 1 (or else its raw value), `METRIC.raw`, `METRIC.status` and `METRIC.warnings`.
         """
         return records((self.model, row) for row in self.rows)
+
+    def scalars(self) -> dict[str, float]:
+        """Numbers for `wandb.log` or TensorBoard.
+
+        `METRIC` is the mean score from 0 to 1, or else the mean raw value; it is absent if nothing
+        was measured. `METRIC.failed` and `failed` count failures, and `videos` the rows. `motion`
+        is in diagonals a second. Outside the suite `custom`, names start with `SUITE/`.
+        """
+        return scalars(self.rows)
 
     def summary(self) -> dict[str, dict[str, float]]:
         """The mean of `normalized` over measured results, by suite and metric."""
@@ -108,42 +96,21 @@ def read_info(folder: Path) -> dict[str, Any]:
             f"{path} has format_version {info['format_version']!r}, and this worldatlas-core "
             f"reads version {FORMAT_VERSION}. Upgrade it."
         )
-    if part := _misshapen(info, _INFO_SHAPE, ""):
-        raise UsageError(f"{path} is damaged: `{part[1:]}` is not as worldatlas writes it.")
-    return info
-
-
-def _misshapen(value: Any, shape: Any, place: str) -> str | None:
-    """The place of the first part that does not fit `shape`. Parts may be absent."""
-    if not isinstance(shape, dict | list):
-        return None if isinstance(value, shape) else place
-    if not isinstance(value, type(shape)):
-        return place
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    shapes = shape if isinstance(shape, dict) else {"*": shape[0]}
-    found = (
-        _misshapen(v, shapes.get(k, shapes.get("*", object)), f"{place}.{k}") for k, v in items
-    )
-    return next(filter(None, found), None)
+    try:
+        return check_info(info)
+    except ValueError as error:
+        raise UsageError(f"{path} is damaged: {error}.") from None
 
 
 def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
     """Yield each row with its line number. A malformed one is an error that gives both."""
-    for number, line in enumerate(_lines(path), start=1):
-        if not line.isspace():
-            try:
-                yield number, parse_row(_loads(line))
-            except ValueError as error:
-                raise UsageError(f"{path}, line {number}: malformed row: {error}.") from None
-
-
-def _lines(path: Path) -> Iterator[str]:
-    try:
-        with path.open(encoding="utf-8-sig", buffering=1 << 18) as file:
-            yield from file
-    except (UnicodeDecodeError, OSError):
-        read_text(path)  # Fails likewise, in words for the user.
-        raise
+    with open_text(path) as lines:
+        for number, line in enumerate(lines, start=1):
+            if not line.isspace():
+                try:
+                    yield number, parse_row(line)
+                except ValueError as error:
+                    raise UsageError(f"{path}, line {number}: malformed row: {error}.") from None
 
 
 def read_unfinished(path: Path) -> dict[str, Row]:
@@ -151,80 +118,8 @@ def read_unfinished(path: Path) -> dict[str, Row]:
     rows = {}
     for line in path.read_bytes().splitlines():
         try:
-            row = parse_row(_loads(line))
+            row = parse_row(line)
         except ValueError:
             continue
         rows[row.sample_id] = row
     return rows
-
-
-def _loads(line: str | bytes) -> Any:
-    try:
-        return orjson.loads(line)
-    except orjson.JSONDecodeError:
-        pass  # Python writes NaN and lone surrogates, which strict JSON lacks.
-    try:
-        return json.loads(line)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"it is not valid JSON at column {error.pos + 1}") from None
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
-
-
-def parse_row(data: Any) -> Row:
-    """Make a row from JSON data, or raise `ValueError`."""
-    if not isinstance(data, dict) or not isinstance(data.get("sample_id"), str):
-        raise ValueError("it needs a `sample_id` that is text")
-    metrics = _object(data, "metrics")
-    return Row(
-        sample_id=data["sample_id"],
-        suite=str(data.get("suite") or NO_SUITE),
-        video=_parse_video(data["video"]) if data.get("video") else None,
-        metrics={k: _parse_result(k, item) for k, item in metrics.items() if item is not None},
-        fields=_object(data, "fields"),
-        fingerprints=_object(data, "fingerprints"),
-        **{key: str(value) for key in _TEXT_FIELDS if (value := data.get(key)) is not None},
-    )
-
-
-def _object(data: dict[str, Any], key: str) -> dict[str, Any]:
-    value = data.get(key) or {}
-    if not isinstance(value, dict):
-        raise ValueError(f"`{key}` must be an object")
-    return value
-
-
-def _parse_video(data: Any) -> VideoInfo:
-    try:
-        video = VideoInfo(**{**data, "warnings": tuple(data.get("warnings", ()))})
-        counts = (video.width, video.height, video.frame_count, video.source_frame_count)
-        whole = isinstance(sum(counts, video.first_frame + video.stride), int)
-        if whole and video.stride > 0 and (video.fps is None or is_finite(video.fps)):
-            return video
-    except (TypeError, AttributeError):
-        pass
-    raise ValueError("`video` is not as worldatlas writes it")
-
-
-def _parse_result(name: str, data: Any) -> Result:
-    if not isinstance(data, dict) or not isinstance(details := data.get("details") or {}, dict):
-        raise ValueError(f"the result of {name} and its `details` must be objects")
-    policy = data.get("policy")
-    if not isinstance(details.get("warnings") or [], list) or not isinstance(policy or "", str):
-        raise ValueError(f"in the result of {name}, `warnings` must be a list and `policy` text")
-    error = data.get("error") or None
-    normalized = data.get("normalized")
-    if isinstance(normalized, str) and not error:
-        raise ValueError(f"`normalized` of {name} must be a number or null, not text")
-    return Result(
-        raw=data.get("raw"),
-        normalized=normalized if is_finite(normalized) else None,
-        backend=str(data.get("backend") or ""),
-        details=details,
-        protocol_name=str(data.get("protocol_name") or ""),
-        eligibility_status=status_of(data),
-        error=error and str(error),
-        policy=policy or None,
-        normalization=data.get("normalization"),
-        variant=str(data.get("variant") or ""),
-    )

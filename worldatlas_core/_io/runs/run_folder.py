@@ -41,6 +41,11 @@ def new_info(**content: Any) -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, "complete": True, **plain(content)}
 
 
+def earlier_info(folder: Path) -> dict[str, Any]:
+    """The `run.json` of the job that the folder would resume, if there is one."""
+    return read_info(folder) if (folder / ROWS_FILE).exists() else {}
+
+
 def kept_files(*results: Result) -> Iterator[str]:
     """The arrays that results name, relative to their run folder."""
     for result in results:
@@ -75,7 +80,7 @@ class RunFolder:
         try:
             if not self._overwrite and (difference := self._other_job()):
                 raise UsageError(
-                    f"{self.path} holds a different job: {difference}. Choose another --out, "
+                    f"{self.path} contains a different job: {difference}. Choose another --out, "
                     "or replace it with --overwrite."
                 )
         except BaseException:
@@ -107,18 +112,14 @@ class RunFolder:
         if (was.get("limit") or float("inf")) > (now["limit"] or float("inf")):
             return "it has more samples than --limit keeps"
         others = [metric for metric in old.get("settings", ()) if metric not in new["settings"]]
-        if others and old.get("frames") != new["frames"]:
+        unpaired = {"gt_start": None}
+        if others and old.get("frames", {}) | unpaired != new["frames"] | unpaired:
             return f"it has results for {others[0]} on other frames"
         return None
 
-    def earlier_info(self) -> dict[str, Any]:
-        """The `run.json` of the job that is being resumed, if one is."""
-        resumes = not self._overwrite and (self.path / ROWS_FILE).exists()
-        return read_info(self.path) if resumes else {}
-
     def resume(self, info: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Row]]:
         """Take the job's full `info`. Return it with the metrics that stay, and the old rows."""
-        old = self.earlier_info()
+        old = {} if self._overwrite else earlier_info(self.path)
         for metric, method in old.get("methods", {}).items():
             if metric not in info["settings"]:
                 continue
@@ -129,7 +130,7 @@ class RunFolder:
             ):
                 raise UsageError(
                     f"{self.path} has results of {metric} that would be replaced by failures, as "
-                    "it cannot run now. Mend that, choose another --out, or pass --overwrite."
+                    "it cannot run now. Fix that, choose another --out, or pass --overwrite."
                 )
             if info["methods"].get(metric) != method:
                 log.warning("%s is scored again: its settings, weights or version changed.", metric)

@@ -1,5 +1,7 @@
 """Turns a video, an image, a folder of images or an array into upright RGB frames."""
 
+import contextlib
+import itertools
 import warnings
 from collections.abc import Generator
 from pathlib import Path
@@ -15,13 +17,11 @@ from PIL import Image, ImageSequence
 from ..._contract.errors import SampleError
 from ..._contract.samples import Frame
 from .. import media
-from ..frame_folders import frame_files
+from ..frame_folders import frame_files, is_sequence
 from .truncation import is_cut_short
 
 MAX_SIDE = 8192
 MAX_FRAMES = 100_000
-MAX_PICTURE_BYTES = 200 * 2**20
-"""An image or an animated WebP is read whole. A minute of 720p as WebP takes about 100 MB."""
 
 _UNKNOWN_COUNT = 2**30
 """The frame count in the header of an AVI that was written to a pipe."""
@@ -47,7 +47,7 @@ def decode(source: Path | NDArray[Any], *, as_opencv_4: bool = False) -> Decodin
     """OpenCV 4, which the benchmark runs on, converts all video as BT.601, whatever its tag."""
     if isinstance(source, np.ndarray):
         return _Array(source)
-    if source.is_dir():
+    if is_sequence(source):
         return _Images(frame_files(source), is_still=False)
     if source.stat().st_size == 0:
         raise SampleError("the file is empty")
@@ -81,9 +81,21 @@ def _check_picture(path: Path) -> None:
 
 
 def _check_whole_read(path: Path) -> None:
-    if path.stat().st_size > MAX_PICTURE_BYTES:
-        raise SampleError(f"{path.name} exceeds the limit of {MAX_PICTURE_BYTES >> 20} MiB")
+    if path.stat().st_size > media.MAX_PICTURE_BYTES:
+        raise SampleError(f"{path.name} exceeds the limit of {media.MAX_PICTURE_BYTES >> 20} MiB")
     _check_picture(path)
+
+
+def _is_cut_jpeg(path: Path) -> bool:
+    """OpenCV 4.10 fills the rest of such a picture with grey, and says nothing."""
+    if path.suffix.lower() in (".jpg", ".jpeg"):
+        try:
+            with Image.open(path) as image:
+                image.draft("L", (1, 1))  # The smallest size that it can decode to.
+                image.load()
+        except OSError:
+            return True
+    return False
 
 
 def _rgb(bgr: NDArray[Any]) -> Frame:
@@ -111,7 +123,7 @@ class _Images(Decoding):
             _check_whole_read(file)
             content = np.fromfile(file, np.uint8)  # `imread` cannot open every name on Windows.
             image = cv2.imdecode(content, cv2.IMREAD_COLOR) if content.size else None
-            if image is None:
+            if image is None or _is_cut_jpeg(file):
                 raise SampleError(f"the image {file.name} is unreadable or truncated")
             yield _rgb(image)
 
@@ -145,17 +157,27 @@ class _Container(Decoding):
     def __iter__(self) -> Generator[Frame, None, None]:
         count = 0
         try:
-            with av.open(
-                f"file:{self._path.absolute()}",
-                container_options={"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"},
-                metadata_errors="ignore",
-            ) as container:
+            with self._open() as container:
                 for frame in self._frames(container):
                     yield frame
                     count += 1
         except av.FFmpegError as error:
             where = f"after frame {count}" if count else "as a video"
             raise SampleError(f"the file is unreadable {where}: {error.strerror}") from None
+
+    def _open(self) -> av.container.InputContainer:
+        return av.open(
+            f"file:{self._path.absolute()}",
+            container_options={"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"},
+            metadata_errors="ignore",
+        )
+
+    def _count_packets(self, stream: int) -> int:
+        """Stands in for a header without a count, as Matroska's is. Nothing is decoded."""
+        with contextlib.suppress(av.FFmpegError), self._open() as container:
+            packets = (one for one in container.demux(container.streams[stream]) if one.size)
+            return sum(1 for _ in itertools.islice(packets, MAX_FRAMES + 1))
+        return 0  # The decoder says where the damage is.
 
     def _frames(self, container: av.container.InputContainer) -> Generator[Frame, None, None]:
         cover_art = av.stream.Disposition.attached_pic
@@ -166,7 +188,8 @@ class _Container(Decoding):
         self.fps = float(rate) if rate else None
         self.declared_count = stream.frames if 0 < stream.frames != _UNKNOWN_COUNT else None
         self.is_still = container.format.name == "gif"
-        check_limits(stream.width, stream.height, self.declared_count or 0)
+        count = self.declared_count or self._count_packets(stream.index)
+        check_limits(stream.width, stream.height, count)
         stream.thread_count = 1  # Backends need the cores, and frame threads can hide errors.
         reformatter = VideoReformatter()
         for packet in container.demux(stream):

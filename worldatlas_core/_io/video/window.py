@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Generator
 
 from ..._contract.errors import NotApplicable, SampleError
-from ..._contract.samples import Frame, FrameWindow, VideoInfo
+from ..._contract.samples import Crop, Frame, FrameWindow, VideoInfo
 from .decoding import Decoding, check_limits
 
 
@@ -22,6 +22,11 @@ class WindowedVideo:
         self._decoding = decoding
         self._window = window
         self._progress = progress
+
+    @property
+    def stride(self) -> int:
+        """Frames of the source for each that it yields."""
+        return self.info.stride if hasattr(self, "info") else self._window.stride
 
     @property
     def fps(self) -> float | None:
@@ -44,7 +49,7 @@ class WindowedVideo:
                 self._progress(min(decoded / (decoding.declared_count or float("inf")), 1.0))
                 if window.holds(decoded - 1):
                     kept += 1
-                    frame = frame.view()
+                    frame = _cropped(frame, window.crop) if window.crop else frame.view()
                     frame.flags.writeable = False
                     yield frame
         if decoded == 1 and decoding.is_still:
@@ -56,6 +61,7 @@ class WindowedVideo:
             raise SampleError(
                 f"the frame window keeps {kept} of {decoded} frames, and at least two are needed"
             )
+        width, height = window.crop[2:] if window.crop else (width, height)
         overstated = (decoding.declared_count or 0) > decoded
         self.info = VideoInfo(
             width=width,
@@ -66,4 +72,15 @@ class WindowedVideo:
             first_frame=window.start,
             stride=window.stride,
             warnings=("frame_count_overstated",) if overstated else (),
+            crop=window.crop,
         )
+
+
+def _cropped(frame: Frame, crop: Crop) -> Frame:
+    x, y, width, height = crop
+    if x + width > frame.shape[1] or y + height > frame.shape[0]:
+        raise SampleError(
+            f"frames.crop reaches to {x + width}x{y + height}, outside the video's "
+            f"{frame.shape[1]}x{frame.shape[0]}. It is x, y, width and height"
+        )
+    return frame[y : y + height, x : x + width].copy()

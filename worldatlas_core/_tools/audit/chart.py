@@ -6,10 +6,13 @@ from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from ..._io.sharing import without_folders
 from ..report.charts import Axis
 from . import wording
 from .changes import CHANGES, GRADES
 from .verdicts import MARGIN, RULE, Audit, Findings, Response
+
+TITLE = "How each metric responds to faults and to harmless changes"
 
 _LEFT, _PANEL, _GAP, _HEIGHT, _LINE = 56, 92, 10, 110, 16
 _WIDTH = _LEFT + len(CHANGES) * (_PANEL + _GAP) + _GAP
@@ -32,7 +35,7 @@ def draw(audit: Audit) -> bytes:
     """A file that needs no other, and holds no script."""
     svg = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "role": "img"})
     svg.attrib |= {"font-family": "sans-serif", "font-size": "12", "fill": _INK}
-    _add(svg, "title", "How each metric responds to faults and to harmless changes")
+    _add(svg, "title", TITLE)
     _add(svg, "rect", width="100%", height="100%", fill="white")
     top = 0
     for name, findings in audit.metrics.items():
@@ -103,7 +106,9 @@ def _path(changes: Sequence[float | None], x: Axis, y: Axis) -> str:
 
 
 def _paragraphs(svg: Element, texts: Iterable[str], top: int) -> int:
-    for line in (line for text in texts for line in textwrap.wrap(text, _CHARACTERS)):
+    for line in (
+        line for text in map(without_folders, texts) for line in textwrap.wrap(text, _CHARACTERS)
+    ):
         top += _LINE
         _add(svg, "text", line, x=_GAP, y=top, fill=_GREY)
     return top

@@ -11,23 +11,23 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from ..._analysis.benchmark.rules import NOT_COMPARABLE
-from ..._analysis.statistics import FEWEST_FOR_A_VERDICT
+from ..._analysis.means.statistics import FEWEST_FOR_A_VERDICT
 from ..._contract.errors import UsageError
 from ..._contract.executors import Executor
 from ..._contract.samples import Sample
-from ..._engine.planning import configure, prepare
-from ..._engine.settings import Config, Pipeline
-from ..._engine.settings.pipelines import normalizes
-from ..._engine.workers.dispatching import run_tasks
+from ..._engine.job import run_tasks
+from ..._engine.plans import MetricPlan, set_up
+from ..._engine.settings import Config
+from ..._engine.stages.normalize import normalizes
 from ..._io.benchmark.predictions import check_bindings
-from ..._io.files import write_atomically
+from ..._io.benchmark.reports import NOT_COMPARABLE
+from ..._io.files import read_text, write_atomically
 from ..._io.inputs.selection import Inputs, collect, requesting
 from ..._io.inputs.subsets import limited
 from ..._io.notices import log
 from ..._io.progress import Progress
 from .changes import CHANGES, VARIANTS, Variant
-from .chart import draw
+from .chart import TITLE, draw
 from .variants import Trial, TrialScorer, VariantMeasurer
 from .verdicts import MARGIN, Audit, Failure, Findings, Reading, Response, Step, verdict
 
@@ -59,19 +59,19 @@ def audit(
     The arguments are those of `score`. `seed` draws the faults, and the folder `out` is given a
     chart and the findings as JSON. Raises `UsageError` if the job cannot start.
     """
-    request = configure(metrics, profile, policies, config, settings, workers)
-    configuration = request.config
+    configuration = Config(profile, config, settings, policies, workers)
+    plans, _ = configuration.plans(metrics)
     executor = configuration.executor()
-    selection = collect(inputs, predictions=predictions)
-    samples = requesting(limited(selection.samples, limit), camera_path)
+    samples, _ = collect(inputs, predictions=predictions)
+    samples = requesting(limited(samples, limit), camera_path)
     check_bindings(samples)
     if out is not None:
         _check_writable(Path(out))
 
-    plans = prepare(request, samples, remote=executor.remote)
+    plans = set_up(plans, samples, remote=executor.remote)
     scorer = TrialScorer(plans, VariantMeasurer(configuration.run.cache, seed=seed))
     readings = _read(executor, configuration, scorer, samples, progress)
-    findings = {name: _findings(plan.pipeline, readings[name]) for name, plan in plans.items()}
+    findings = {name: _findings(plan, readings[name]) for name, plan in plans.items()}
     result = Audit(
         sample_ids=tuple(sample.id for sample in samples),
         seed=seed,
@@ -91,6 +91,9 @@ def _check_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise UsageError(f"Cannot write to the folder {folder}: {error.strerror}.") from None
+    for name, sign in {JSON_FILE: '"sample_ids"', CHART_FILE: TITLE}.items():
+        if (folder / name).exists() and sign not in read_text(folder / name):
+            raise UsageError(f"{folder / name} is not an audit's. Choose another folder.")
 
 
 def _read(
@@ -114,11 +117,9 @@ def _read(
     return readings
 
 
-def _findings(pipeline: Pipeline, readings: _Readings) -> Findings:
-    originals, ranked = (
-        readings[None],
-        normalizes(pipeline.metric, pipeline.policy.normalization, pipeline.normalization),
-    )
+def _findings(plan: MetricPlan, readings: _Readings) -> Findings:
+    originals = readings[None]
+    ranked = normalizes(plan.metric, plan.policy.normalization, plan.normalization)
     values = [one.value for one in originals.values() if one.value is not None]
     responses = {}
     for name, change in CHANGES.items() if values else ():
@@ -126,9 +127,9 @@ def _findings(pipeline: Pipeline, readings: _Readings) -> Findings:
         judged = verdict(steps, harmless=change.harmless) if ranked else None
         responses[name] = Response(harmless=change.harmless, verdict=judged, steps=steps)
     return Findings(
-        backend=pipeline.backend.name,
-        policy=pipeline.policy.name,
-        normalization=pipeline.normalization.name if ranked else None,
+        backend=plan.backend.name,
+        policy=plan.policy.name,
+        normalization=plan.normalization.name if ranked else None,
         baseline=fmean(values) if values else None,
         originals=originals,
         responses=responses,

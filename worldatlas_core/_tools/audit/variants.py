@@ -6,7 +6,7 @@ reach every plugin as they do in `score`.
 
 import contextlib
 import tempfile
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -14,9 +14,9 @@ import numpy as np
 
 from ..._contract.errors import NotApplicable, SampleError
 from ..._contract.samples import Frame, Sample
-from ..._engine.measuring import Measurement, Measurer, Order
-from ..._engine.plans import Supply
-from ..._engine.scorer import Outcome, Scorer, Task
+from ..._engine.plans import EvidencePlan
+from ..._engine.sample import Outcome, Scorer, Task
+from ..._engine.stages.backend import Measurement, Measurer, Need, Progress
 from ..._io.plain_data import digest
 from ..._io.video import WindowedVideo
 from .changes import CHANGES, FEWEST_FRAMES, VERSION, Change, Variant
@@ -65,7 +65,7 @@ class _ChangedVideo(WindowedVideo):
         change: Change,
         amount: float,
         seed: int,
-        progress: Callable[[float], None],
+        progress: Progress,
     ) -> None:
         self._frames = change.apply(clip, amount, np.random.default_rng(seed))
         self._progress = progress
@@ -96,37 +96,27 @@ class VariantMeasurer(Measurer):
     """The latest clip, in the colours of embedded backends and in those of official ones."""
 
     def measure(
-        self,
-        sample: Sample,
-        orders: Mapping[str, Order],
-        progress: Callable[[float], None],
-        confirm: Callable[[], None] = lambda: None,
+        self, sample: Sample, needs: Iterable[Need], progress: Progress
     ) -> dict[str, Measurement]:
-        if self.variant is None:
-            return super().measure(sample, orders, progress, confirm)
-        resizes = CHANGES[self.variant.change].resizes
-        keys = {
-            key: digest([key, VERSION, self.variant, self.seed, sample.id])
-            for key, order in orders.items()
-            if not (resizes and _reads_fields(order, sample))
-        }
-        found = super().measure(sample, {keys[key]: orders[key] for key in keys}, progress, confirm)
-        return {
-            key: found[keys[key]] if key in keys else NotApplicable(_MAY_BE_PIXELS)
-            for key in orders
-        }
+        resizes = self.variant and CHANGES[self.variant.change].resizes
+        by_key = {need.key: need for need in needs}
+        tried = [need for need in by_key.values() if not (resizes and _reads_fields(need, sample))]
+        found = super().measure(sample, tried, progress)
+        return {key: found.get(key, NotApplicable(_MAY_BE_PIXELS)) for key in by_key}
 
-    def open(
-        self, sample: Sample, supply: Supply, progress: Callable[[float], None]
-    ) -> WindowedVideo:
+    def cache_key(self, sample: Sample, need: Need) -> str:
+        changed = [need.key, VERSION, self.variant, self.seed, sample.id]
+        return digest(changed) if self.variant else need.key
+
+    def open(self, sample: Sample, plan: EvidencePlan, progress: Progress) -> WindowedVideo:
         if self.variant is None:
-            return super().open(sample, supply, progress)
-        spool = self._spools.get(supply.backend.official)
+            return super().open(sample, plan, progress)
+        spool = self._spools.get(plan.backend.official)
         if spool is None or spool.sample_id != sample.id:
-            video = super().open(sample, supply, lambda _: progress(0.0))
+            video = super().open(sample, plan, lambda _: progress(0.0))
             if spool:
-                self._spools.pop(supply.backend.official).close()
-            spool = self._spools[supply.backend.official] = _Spool(sample.id, video)
+                self._spools.pop(plan.backend.official).close()
+            spool = self._spools[plan.backend.official] = _Spool(sample.id, video)
         if len(spool) < FEWEST_FRAMES:
             raise NotApplicable(f"a clip needs {FEWEST_FRAMES} frames to be changed")
         change = CHANGES[self.variant.change]
@@ -140,13 +130,13 @@ class VariantMeasurer(Measurer):
         super().close()
 
 
-def _reads_fields(order: Order, sample: Sample) -> bool:
+def _reads_fields(need: Need, sample: Sample) -> bool:
     """Whether the manifest told the backend anything about the video."""
     try:
-        bare = order.supply.backend.inputs(attrs.evolve(sample, fields={}))
+        bare = need.plan.backend.inputs(attrs.evolve(sample, fields={}))
     except Exception:
         return True
-    return digest(bare) != digest(order.inputs)
+    return digest(bare) != digest(need.inputs)
 
 
 @attrs.frozen
@@ -162,7 +152,7 @@ class TrialScorer(Scorer):
 
     measurer: VariantMeasurer
 
-    def __call__(self, task: object, progress: Callable[[float], None]) -> Outcome:
+    def __call__(self, task: object, progress: Progress) -> Outcome:
         assert isinstance(task, Trial)
         self.measurer.variant = task.variant
         outcome = super().__call__(task, progress)

@@ -8,6 +8,7 @@ import attrs
 
 from ..._contract.results import Raw, Result, Status
 from ..._io.plain_data import plain
+from ..._io.sharing import shareable
 
 MARGIN = 2.0
 """The least change that counts, in points out of 100."""
@@ -141,4 +142,4 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """What `worldatlas audit --json` prints."""
-        return {"rule": RULE, **plain(self)}
+        return {"rule": RULE, **shareable(plain(self))}

@@ -1,17 +1,17 @@
 """Figures for a paper: one column wide, and readable in grey."""
 
-import importlib.util
 import itertools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from ..._analysis.benchmark.rules import NOT_COMPARABLE
-from ..._analysis.leaderboard import standings
-from ..._analysis.model_runs import RunLike
-from ..._analysis.wide import grid
-from ..._contract.errors import UsageError, unknown
+from ..._analysis.reading.model_runs import RunLike
+from ..._analysis.tables.grid import columns_of
+from ..._analysis.verdicts.ranking import standings
+from ..._contract.errors import Unavailable, UsageError, unknown
 from ..._engine.settings import Config
+from ..._io.benchmark.reports import NOT_COMPARABLE
+from ..._io.libraries import require
 from ..._io.notices import log
 
 Format = Literal["svg", "pdf", "png"]
@@ -35,22 +35,26 @@ def plot(
     """
     if format not in get_args(Format):
         raise unknown("format", format, get_args(Format))
-    if importlib.util.find_spec("matplotlib") is None:
-        raise UsageError(
-            "Figures need matplotlib, which is not installed. Run `pip install matplotlib`, or "
-            'in a checkout `pip install ".[plot]"`.'
-        )
+    try:
+        require("matplotlib", package="worldatlas-core", extra="plot")
+    except Unavailable as error:
+        raise UsageError(str(error)) from None
     from .canvas import write_figures
+    from .curves import curve_figures
     from .scores import score_figures
     from .videos import video_figures
 
     configured = Config(file=config, overrides=settings)
     ranked = standings(runs, configured, common=common, summary_scale=summary_scale)
-    columns = [column for column in grid(ranked.board).columns if column.cells]
+    columns = [column for column in columns_of(ranked.board) if column.cells]
     if not columns:
         raise UsageError("These runs have no scores to draw.")
     asked = [samples] if isinstance(samples, str) else list(samples)
-    figures = itertools.chain(video_figures(ranked, columns, asked), score_figures(ranked, columns))
+    figures = itertools.chain(
+        video_figures(ranked, columns, asked),
+        score_figures(ranked, columns),
+        curve_figures(ranked, columns),
+    )
     paths = write_figures(figures, Path(out).expanduser(), format)
     if any(cell.status == "diagnostic" for cell in ranked.board.cells):
         log.warning(NOT_COMPARABLE)

@@ -4,17 +4,21 @@ import io
 import itertools
 import textwrap
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import matplotlib.style
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from ..._analysis.comparability import Method
-from ..._analysis.wide import Column
+from ..._analysis.means.cells import Cell
+from ..._analysis.reading.scales import Method
+from ..._analysis.tables import words
+from ..._analysis.tables.grid import Column
 from ..._io.files import slug, write_atomically
-from ..._io.notices import log, printable
+from ..._io.notices import log, one_line, printable
+from ..._io.sharing import without_folders
 
 Named: TypeAlias = tuple[str, Figure]
 """The start of a file's name, and what it shows."""
@@ -27,6 +31,7 @@ _LETTERS_A_LINE = 68
 """Of small print, across the figure."""
 _LINE_HEIGHT = 0.11
 """Inches."""
+_NAME_LETTERS = 18
 
 _STYLE: dict[str, Any] = {
     "font.size": 7,
@@ -54,7 +59,7 @@ def canvas(height: float, column: Column, notes: Iterable[str] = ()) -> Figure:
     lines = [
         line
         for note in (*notes, _method(column))
-        for line in textwrap.wrap(printable(note), _LETTERS_A_LINE)
+        for line in textwrap.wrap(without_folders(printable(note)), _LETTERS_A_LINE)
     ]
     foot = _LINE_HEIGHT * len(lines) + 0.03
     figure = Figure(figsize=(_WIDTH, height + foot))
@@ -73,15 +78,34 @@ def _method(column: Column) -> str:
 
 def wrapped(text: str, letters: int, most_lines: int = 3) -> str:
     """Users' text on a few short lines. The middle gives way, as names differ at their ends."""
-    line = " ".join(printable(text).split())
+    line = without_folders(one_line(text))
     half = letters * most_lines // 2
     if len(line) > 2 * half:
         line = f"{line[: half - 1]}\N{HORIZONTAL ELLIPSIS}{line[-half:]}"
     return "\n".join(textwrap.wrap(line, letters))
 
 
+def model_label(cell: Cell) -> str:
+    return wrapped(cell.model, _NAME_LETTERS) + words.symbols(cell)
+
+
+def axis_label(column: Column) -> str:
+    return wrapped(str(column.head), 2 * _NAME_LETTERS)
+
+
+def legend(figure: Figure, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    drawn = figure.legend(handles, [""] * len(names), loc="outside upper center", ncols=2)
+    for text, name in zip(drawn.get_texts(), names, strict=True):
+        text.set_text(name)  # Given directly, a name that starts with `_` may be left out.
+
+
+def legend_height(names: Sequence[str]) -> float:
+    """Inches."""
+    return (_LINE_HEIGHT + 0.04) * (sum(name.count("\n") + 1 for name in names) + 1) / 2
+
+
 def stem(column: Column, *parts: str) -> str:
-    return "-".join(map(slug, [*column.name.split("/"), *parts]))
+    return "-".join(map(slug, [*column.name.split("/"), *map(without_folders, parts)]))
 
 
 def write_figures(figures: Iterable[Named], folder: Path, format: str) -> list[Path]:

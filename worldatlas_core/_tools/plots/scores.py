@@ -8,25 +8,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from ..._analysis.cells import Cell, key_of
-from ..._analysis.leaderboard import Standings
-from ..._analysis.motion import ESTIMATED, NO_MOTION, motion_text
-from ..._analysis.video_scores import VideoScores
-from ..._analysis.wide import STILL_MARK, STILL_NOTE, Column
-from .canvas import Named, canvas, stem, wrapped
+from ..._analysis.means.cells import Cell, key_of
+from ..._analysis.means.motion import NO_MOTION, motion_text
+from ..._analysis.reading.video_scores import VideoScores
+from ..._analysis.tables import words
+from ..._analysis.tables.grid import Column
+from ..._analysis.verdicts.ranking import Standings
+from .canvas import Named, axis_label, canvas, legend, legend_height, model_label, stem
 
 Entry: TypeAlias = tuple[Cell, VideoScores]
 T = TypeVar("T")
 
-_NAME_LETTERS = 18
 _LINE_HEIGHT = 0.12
 """Inches for each line of a model's name."""
 _MOST_DOTS = 200
 """Videos of one model. More would hide one another and swell the file."""
 _SHAPES = "osD^vP"
 """More models than these are told apart by their place, and their videos are not drawn."""
-_USUAL_MOTION = 0.02
-"""Share of the diagonal a frame that the axis always reaches: a brisk camera."""
+_USUAL_MOTION = 0.3
+"""Share of the diagonal a second that the axis always reaches: a brisk camera."""
 _GOLDEN = (5**0.5 - 1) / 2
 """Multiples of it spread dots evenly, with no random numbers."""
 
@@ -46,8 +46,8 @@ def score_figures(ranked: Standings, columns: Sequence[Column]) -> Iterator[Name
 def _scores(column: Column, cells: Sequence[Cell]) -> Figure:
     notes = ["Bars are 95% intervals."] * any(cell.interval for cell in cells)
     if column.motions():
-        notes.append("In brackets is the motion, in % of the diagonal a frame.")
-    figure, axes = _by_model(column, cells, [*notes, *_estimated(cells)])
+        notes.append("In brackets is the motion, in % of the diagonal a second.")
+    figure, axes = _by_model(column, cells, notes)
     for place, cell in enumerate(cells):
         if cell.interval:
             axes.plot(cell.interval, [place] * 2, "|-", color="black", markersize=4, clip_on=False)
@@ -55,10 +55,12 @@ def _scores(column: Column, cells: Sequence[Cell]) -> Figure:
         axes.plot(cell.score, place, "o", color="black", mfc=fill, markersize=4, clip_on=False)
     values = [format(cell.score, column.style) for cell in cells]
     if column.motions():
-        motions = (motion_text(cell.motion, cell.motion_estimated) for cell in cells)
+        motions = (motion_text(cell.motion) for cell in cells)
         values = [f"{value} ({motion})" for value, motion in zip(values, motions, strict=True)]
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(range(len(cells)), values)
+    for label, cell in zip(beside.get_yticklabels(), cells, strict=True):
+        label.set_fontweight("bold" if cell.best else "normal")
     beside.tick_params(length=0, pad=6)
     beside.spines["right"].set_visible(False)
     axes.set_xlim(_limits(column, axes.get_xlim()))
@@ -85,10 +87,8 @@ def _spread(column: Column, entries: Sequence[Entry]) -> Figure:
 def _against_motion(column: Column, entries: Sequence[Entry]) -> Figure:
     cells, few = [cell for cell, _ in entries], len(entries) <= len(_SHAPES)
     notes = ["A large mark is a model, and a small one a video.", *_thinned_note(entries)] * few
-    names = [_name(cell) for cell in cells]
-    legend_lines = sum(name.count("\n") + 1 for name in names)
-    height = 2.2 + (_LINE_HEIGHT + 0.03) * (legend_lines + 1) / 2
-    figure = canvas(height, column, [*notes, *_estimated(cells), *_still(cells)])
+    names = [model_label(cell) for cell in cells]
+    figure = canvas(2.2 + legend_height(names), column, [*notes, *words.symbol_notes(cells)])
     axes, handles = figure.subplots(), []
     for place, (cell, series) in enumerate(entries):
         videos = sorted(
@@ -118,13 +118,10 @@ def _against_motion(column: Column, entries: Sequence[Entry]) -> Figure:
     axes.xaxis.set_major_locator(LogLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(_percent))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set(ylim=_limits(column, axes.get_ylim()), ylabel=_axis_label(column))
-    axes.set_xlabel("Motion (% of the diagonal a frame)")
+    axes.set(ylim=_limits(column, axes.get_ylim()), ylabel=axis_label(column))
+    axes.set_xlabel("Motion (% of the diagonal a second)")
     axes.grid()
-    names = [name + " ~" * cell.motion_estimated for name, cell in zip(names, cells, strict=True)]
-    legend = figure.legend(handles, [""] * len(names), loc="outside upper center", ncols=2)
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(name)  # Given directly, a name that starts with `_` may be left out.
+    legend(figure, handles, names)
     return figure
 
 
@@ -134,37 +131,21 @@ def _percent(share: float, _: object) -> str:
 
 def _by_model(column: Column, cells: Sequence[Cell], notes: Sequence[str]) -> tuple[Figure, Axes]:
     """Axes with a line for each model, the first at the top."""
-    names = list(map(_name, cells))
+    names = list(map(model_label, cells))
     tallest = max(name.count("\n") + 1 for name in names)
     height = 0.5 + len(names) * (0.1 + _LINE_HEIGHT * tallest)
-    figure = canvas(height, column, [*notes, *_still(cells)])
+    figure = canvas(height, column, [*notes, *words.symbol_notes(cells)])
     axes = figure.subplots()
     axes.set_yticks(range(len(names)), names)
-    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=_axis_label(column))
+    axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=axis_label(column))
     axes.tick_params(axis="y", length=0, pad=5)
     axes.grid(axis="x")
     return figure, axes
 
 
-def _name(cell: Cell) -> str:
-    return wrapped(cell.model, _NAME_LETTERS) + STILL_MARK * cell.moves_little
-
-
-def _still(cells: Sequence[Cell]) -> list[str]:
-    return [f"{STILL_MARK} {STILL_NOTE}"] * any(cell.moves_little for cell in cells)
-
-
-def _estimated(cells: Sequence[Cell]) -> list[str]:
-    return [ESTIMATED] * any(cell.motion_estimated for cell in cells)
-
-
-def _axis_label(column: Column) -> str:
-    return wrapped(column.head, 2 * _NAME_LETTERS)
-
-
 def _limits(column: Column, fitted: tuple[float, float]) -> tuple[float, float]:
     """The whole scale, so that a small gap looks small."""
-    if column.unit is None:
+    if not column.head.unit:
         return 0, 100
     negative = any(cell.score < 0 for cell in column.cells.values())
     return (fitted[0] if negative else 0), max(fitted[1], 0)

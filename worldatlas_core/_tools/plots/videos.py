@@ -1,6 +1,5 @@
 """The figures that plugins draw of single videos, such as camera paths, model beside model."""
 
-import difflib
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ..._analysis.cells import key_of
-from ..._analysis.leaderboard import Standings
-from ..._analysis.video_scores import VideoKey, VideoScores
-from ..._analysis.wide import Column
-from ..._contract.errors import UsageError, describe
+from ..._analysis.means.cells import key_of
+from ..._analysis.reading.video_scores import VideoKey, VideoScores
+from ..._analysis.tables.grid import Column
+from ..._analysis.verdicts.ranking import Standings
+from ..._contract.errors import describe
 from ..._contract.panels import Plot
 from ..._contract.results import Row
 from ..._io.notices import log
@@ -31,7 +30,7 @@ _TITLE_LETTERS = 48
 def video_figures(
     ranked: Standings, columns: Sequence[Column], samples: Sequence[str]
 ) -> Iterator[Named]:
-    _check_known(ranked, samples)
+    ranked.require_samples(samples)
     rankings = [
         (column, members, samples or _most_telling(members))
         for column in columns
@@ -60,15 +59,6 @@ def video_figures(
                 yield stem(column, name, title.lower()), _side_by_side(column, name, plots)
     for name in sorted(set(samples) - drawn):
         log.warning("No metric has a figure of the video `%s`.", name)
-
-
-def _check_known(ranked: Standings, samples: Sequence[str]) -> None:
-    suites = (cases for suites in ranked.cases.values() for cases in suites.values())
-    known = {case.id for cases in suites for case in cases}
-    for name in sorted(set(samples) - known):
-        nearest = difflib.get_close_matches(name, known, n=1)
-        hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
-        raise UsageError(f"No run has the sample `{name}`.{hint}")
 
 
 def _most_telling(members: Sequence[VideoScores]) -> list[str]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..._analysis.leaderboard import standings
-from ..._analysis.model_runs import RunLike
+from ..._analysis.reading.model_runs import RunLike
+from ..._analysis.verdicts.ranking import standings
 from ..._engine.settings import Config
 from .folder import INDEX, replacing
 from .site import write_site

@@ -8,7 +8,8 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..._contract.panels import Plot, Timeline
+from ..._analysis.means.horizon import BASELINE, Horizon
+from ..._contract.panels import Curve, Plot, Timeline
 from ..._contract.samples import VideoInfo
 from . import wording
 
@@ -79,6 +80,8 @@ class PlotChart:
     legend: dict[str, tuple[int, bool]]
     description: str
     """Where the curves lie, in words, for the keyboard and those who cannot see them."""
+    bands: Sequence[tuple[str, int]] = ()
+    """The outline and colour of each interval."""
 
 
 def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
@@ -111,8 +114,8 @@ def _usual_range(values: NDArray[np.float64], *, is_share: bool) -> tuple[float,
     return (0, 1) if is_share and 0 <= values.min() <= values.max() <= 1 else (0, 0)
 
 
-def plot(figure: Plot) -> PlotChart | None:
-    """Lay out a plot, unless it has no points."""
+def plot(figure: Plot, grey: str | None = None) -> PlotChart | None:
+    """Lay out a plot, unless it has no points. The curves of the label `grey` take no colour."""
     arrays = [np.asarray(curve.points, np.float64).reshape(-1, 2) for curve in figure.curves]
     known = [array[np.isfinite(array).all(axis=1)] for array in arrays]
     if not any(map(len, known)):
@@ -130,12 +133,43 @@ def plot(figure: Plot) -> PlotChart | None:
     points: dict[str, list[NDArray[np.float64]]] = {}
     for curve, array, drawn in zip(figure.curves, arrays, known, strict=True):
         if len(drawn):
-            colour, _ = legend.setdefault(curve.label, (len(legend) % _COLOURS, curve.dashed))
+            unused = _COLOURS if curve.label == grey else len(legend) % _COLOURS
+            colour, _ = legend.setdefault(curve.label, (unused, curve.dashed))
             start = (x(drawn[0, 0]), y(drawn[0, 1]))
             lines.append((_path(x(array[:, 0]), y(array[:, 1])), colour, curve.dashed, start))
             points.setdefault(curve.label + " (dashed)" * curve.dashed, []).append(drawn)
     text = "\n".join(_extent(figure, name, np.concatenate(own)) for name, own in points.items())
     return PlotChart(figure=figure, x=x, y=y, lines=lines, legend=legend, description=text)
+
+
+def against_horizon(horizon: Horizon, title: str, unit: str | None) -> PlotChart | None:
+    """Lay out each model's mean at every frame, with its interval, and the baseline."""
+    models = enumerate(horizon.models.items())
+    bands = [(model, band, place // _COLOURS % 2 == 1) for place, (model, band) in models]
+    bands += [(BASELINE, horizon.baseline, True)] if horizon.baseline else []
+    ends = np.concatenate([end for _, one, _ in bands for end in (one.low, one.mean, one.high)])
+    chart = plot(
+        Plot(
+            title=f"{title} against the horizon",
+            curves=[
+                Curve(label=name, points=list(enumerate(band.mean)), dashed=dashed)
+                for name, band, dashed in bands
+            ],
+            x_label="Frame",
+            y_label=title + f" ({unit})" * bool(unit),
+            y_range=(float(np.nanmin(ends)), float(np.nanmax(ends))),
+            caption=f"{horizon.caption}.",
+        ),
+        grey=BASELINE,
+    )
+    assert chart is not None
+    outlines = []
+    for name, band, _ in bands:
+        frames = np.flatnonzero(np.isfinite(band.low))
+        ys = np.concatenate([band.low[frames], band.high[frames[::-1]]])
+        outline = _path(chart.x(np.concatenate([frames, frames[::-1]])), chart.y(ys))
+        outlines.append((outline, chart.legend[name][0]))
+    return attrs.evolve(chart, bands=outlines)
 
 
 def _extent(figure: Plot, name: str, points: NDArray[np.float64]) -> str:

@@ -10,9 +10,9 @@ import attrs
 
 from ..._analysis.benchmark import shortlist
 from ..._analysis.benchmark.shortlist import Candidate
-from ..._analysis.cells import standing_notes
-from ..._analysis.leaderboard import Standings
-from ..._analysis.video_scores import Measurement, VideoKey, VideoScores
+from ..._analysis.means.cells import standing_notes
+from ..._analysis.reading.video_scores import Measurement, VideoKey, VideoScores
+from ..._analysis.verdicts.ranking import Standings
 from ..._io.benchmark.suites import STRATA
 from ..._io.files import file_sha256
 from ..._io.frame_folders import content_sha256

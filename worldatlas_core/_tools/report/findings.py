@@ -6,17 +6,28 @@ from typing import NamedTuple
 
 import attrs
 
-from ..._analysis.motion import motion_text, moves_less
-from ..._analysis.statistics import FEWEST_FOR_A_VERDICT
+from ..._analysis.means.motion import motion_text
+from ..._analysis.means.statistics import FEWEST_FOR_A_VERDICT
+from ..._analysis.verdicts.contest import MOVES_LESS
+from ..._analysis.verdicts.paired import Verdict
 from . import wording
 from .model_page import VideoTable
-from .rankings import BARELY_MOVES, MOVES_LESS, Entry, Ranking
+from .rankings import Entry, Ranking
 from .wording import counted, listed, named
 
 _MOST_FIGURES = 3
 """A finding on more metrics than this leaves its numbers to the rankings."""
 _MOSTLY = 0.5
 """A warning on this share of a model's videos bears on its score."""
+_DOUBTS: dict[Verdict, str] = {
+    "better": "",
+    "worse": "The order differs on the videos that both have.",
+    "no clear difference": "That could be chance, and more videos would tell.",
+    "less motion": "But the leader moves less, which flatters its score.",
+    "incomplete": "But the leader lacks videos that could change the order.",
+    "too few videos": f"A verdict needs at least {FEWEST_FOR_A_VERDICT} videos that both have.",
+    "not comparable": "But its motion is unknown, and a still picture scores well here.",
+}
 
 
 @attrs.frozen
@@ -41,10 +52,9 @@ def findings(rankings: Sequence[Ranking], tables: Sequence[VideoTable]) -> list[
     """What to conclude on one suite, from its rankings and each model's videos."""
     models = {model for ranking in rankings for model in ranking.entries}
     return [
-        *_stillness(rankings, tables, BARELY_MOVES),
-        *_stillness(rankings, tables, MOVES_LESS),
+        *_flattered(rankings),
+        *_unlike(rankings),
         *(_lone_model(rankings) if len(models) == 1 else _contests(rankings)),
-        *_some_still_videos(rankings, tables),
         *_common_warnings(rankings),
         *_failures(tables),
     ]
@@ -54,37 +64,31 @@ def _titles(rankings: Iterable[Ranking]) -> str:
     return listed(ranking.title for ranking in rankings)
 
 
-def _set_aside(rankings: Sequence[Ranking], *reasons: str) -> list[str]:
-    entries = (item for ranking in rankings for item in ranking.entries.items())
-    return list(dict.fromkeys(model for model, one in entries if one.set_aside in reasons))
-
-
-def _stillness(
-    rankings: Sequence[Ranking], tables: Sequence[VideoTable], reason: str
-) -> Iterator[Finding]:
-    if not (models := _set_aside(rankings, reason)):
-        return
-    alone = len(models) == 1
-    conclusion = (
-        f"{listed(map(named, models))} {reason if alone else reason.replace('moves', 'move')}"
-    )
-    others = {model for ranking in rankings for model in ranking.entries} - set(models)
-    if reason == MOVES_LESS:
-        conclusion += f" than {named(*others) if len(others) == 1 else 'the rest'}"
-    elif len(others) == 1 and {ranking.leader for ranking in rankings} == others:
-        conclusion = f"Prefer {named(*others)}: {conclusion}"
-    if led := [ranking for ranking in rankings if set(ranking.ahead_by_stillness) & set(models)]:
-        conclusion += f", so {'its' if alone else 'their'} lead on {_titles(led)} does not count"
-    counts = [
-        f"{one.still_count:,} of {counted(len(one.lines), 'video')} of {named(one.model)} "
-        f"barely {'moves' if one.still_count == 1 else 'move'}."
-        for one in tables
-        if one.model in models and one.still_count
-    ]
-    grounds = [*counts[:_MOST_FIGURES], *_amounts_of_motion(rankings), *_flattery(rankings)]
-    if reason == MOVES_LESS:
-        grounds.append("It may also be the calmer and better one, so watch the videos.")
-    yield Finding(f"{conclusion}.", " ".join(grounds), caution=True)
+def _flattered(rankings: Sequence[Ranking]) -> Iterator[Finding]:
+    """A finding for each way of doing less."""
+    marked: dict[str, dict[str, list[Ranking]]] = {}
+    for ranking in rankings:
+        for model, one in ranking.entries.items():
+            if one.cell.flattered:
+                marked.setdefault(one.cell.flattered, {}).setdefault(model, []).append(ranking)
+    everyone = {model for ranking in rankings for model in ranking.entries}
+    for way, models in marked.items():
+        alone, others = len(models) == 1, everyone - models.keys()
+        conclusion = f"{'' if alone else 'Each of '}{listed(map(named, models))} {way}"
+        if way == MOVES_LESS:
+            conclusion += f" than {named(*others) if len(others) == 1 else 'the rest'}"
+        elif len(others) == 1 and all(r.first.cell.best and r.leader in others for r in rankings):
+            conclusion = f"Prefer {named(*others)}: {conclusion}"
+        if led := [
+            one for model in models for one in models[model] if model in one.flattered_ahead
+        ]:
+            conclusion += (
+                f", so {'its' if alone else 'their'} lead on {_titles(led)} does not count"
+            )
+        grounds = list(_amounts_of_motion([one for own in models.values() for one in own]))
+        if way == MOVES_LESS:
+            grounds.append("It may also be the calmer and better one, so watch the videos.")
+        yield Finding(f"{conclusion}.", " ".join(grounds), caution=True)
 
 
 def _amounts_of_motion(rankings: Sequence[Ranking]) -> Iterator[str]:
@@ -99,15 +103,21 @@ def _amounts_of_motion(rankings: Sequence[Ranking]) -> Iterator[str]:
         least, most = (pick(amounts, key=amounts.__getitem__) for pick in (min, max))
         other = f", and that of {named(most)} by {motion_text(amounts[most])}"
         yield (
-            f"In a frame, the picture of {named(least)} moves by {motion_text(amounts[least])} "
+            f"In a second, the picture of {named(least)} moves by {motion_text(amounts[least])} "
             f"of its size{other * (least != most)}."
         )
+    if rewarding := [ranking for ranking in rankings if ranking.rewards_stillness]:
+        yield f"A still picture scores well on {_titles(rewarding)}."
 
 
-def _flattery(rankings: Sequence[Ranking]) -> Iterator[str]:
-    if flattered := [ranking for ranking in rankings if ranking.rewards_stillness]:
-        yield f"A still picture scores well on {_titles(flattered)}."
-        yield "For scores that doing less cannot earn, score again with `--policies strict`."
+def _unlike(rankings: Sequence[Ranking]) -> Iterator[Finding]:
+    if unlike := [one for one in rankings if not one.first.cell.comparable]:
+        yield Finding(
+            f"The models are not comparable on {_titles(unlike)}.",
+            "They were not measured on like terms.",
+            caution=True,
+            link=("Read why.", f"#{unlike[0].anchor}"),
+        )
 
 
 def _lone_model(rankings: Sequence[Ranking]) -> Iterator[Finding]:
@@ -135,14 +145,14 @@ def _contests(rankings: Sequence[Ranking]) -> Iterator[Finding]:
     unsure: dict[str, list[_Contest]] = {}
     for ranking in rankings:
         if rival := _nearest_rival(ranking):
-            doubt = _doubt(ranking, rival)
+            doubt = "" if ranking.first.cell.clearly_best else _doubt(rival)
             group = unsure.setdefault(doubt, []) if doubt else won.setdefault(ranking.leader, [])
             group.append(_Contest(ranking, rival))
     if len(won) > 1:
         yield Finding("No model is the best at everything.", "Choose by the metric that you need.")
     for model, contests in sorted(won.items(), key=lambda item: -len(item[1])):
         own = [contest.ranking for contest in contests]
-        among = " of the rest" * any(ranking.ahead_by_stillness for ranking in own)
+        among = " of the rest" * any(ranking.flattered_ahead for ranking in own)
         conclusion = f"{named(model)} is clearly the best{among} on {_titles(own)}."
         yield Finding(conclusion, _leads(contests, clear=True))
     for doubt, contests in unsure.items():
@@ -155,27 +165,18 @@ def _contests(rankings: Sequence[Ranking]) -> Iterator[Finding]:
 
 def _nearest_rival(ranking: Ranking) -> Entry | None:
     """The first model that the best one has not clearly beaten, or else the runner-up."""
-    if not ranking.first.best:
-        return None
-    others = [one for one in ranking.entries.values() if one is not ranking.first and one.cell.rank]
-    doubted = (one for one in others if _doubt(ranking, one) and not one.set_aside)
-    return next(doubted, None) or next((one for one in others if not _doubt(ranking, one)), None)
+    first, *others = ranking.entries.values()
+    if first.cell.clearly_best:
+        return next(one for one in others if not _doubt(one))
+    rivals = (one for one in others if one.cell.rank and not one.cell.flattered)
+    return next(filter(_doubt, rivals), None) if first.cell.best else None
 
 
-def _doubt(ranking: Ranking, rival: Entry) -> str:
+def _doubt(rival: Entry) -> str:
     """Why the best model has not clearly beaten a rival. Empty if it has."""
-    gap = rival.gap
-    if gap is None:
+    if rival.lead is None:
         return "A verdict needs the scores of videos that both have."
-    if gap.verdict == "too few videos":
-        return f"A verdict needs at least {FEWEST_FOR_A_VERDICT} videos that both have."
-    if gap.verdict == "better":
-        return "The order differs on the videos that both have: add `--common` to rank only those."
-    if gap.verdict != "worse":
-        return "That could be chance, and more videos would tell."
-    if ranking.rewards_stillness and gap.motion_ratio and moves_less(1 / gap.motion_ratio):
-        return "But the leader moves under half as much, and a still picture scores well here."
-    return ""
+    return _DOUBTS[rival.lead.verdict]
 
 
 def _leads(contests: Sequence[_Contest], *, clear: bool) -> str:
@@ -186,12 +187,6 @@ def _leads(contests: Sequence[_Contest], *, clear: bool) -> str:
     else:
         leaders = Counter(contest.ranking.leader for contest in contests).most_common()
         text = f"The first place goes to {listed(f'{named(m)} on {n}' for m, n in leaders)}."
-    blind = [one for one, rival in contests if rival.gap and rival.gap.motion_unknown]
-    if clear and blind:
-        text += (
-            " But how much the models move is unknown, and a still picture scores well on "
-            f"{_titles(blind)}. Scoring the videos again measures it."
-        )
     return text
 
 
@@ -209,24 +204,10 @@ def _lead(ranking: Ranking, rival: Entry) -> str:
     if gap is None:
         return f"{text}."
     text += f" over {counted(gap.common_count, 'shared video')}"
-    if gap.interval and gap.verdict != "too few videos":
+    if gap.interval:
         ends = sorted((sign if lead >= 0 else -sign) * end for end in gap.interval)
         text += f" (95% interval {wording.span(ends, unit)})"
     return f"{text}."
-
-
-def _shares(counts: Iterable[tuple[VideoTable, int]]) -> list[str]:
-    return [f"{n:,} of {len(one.lines):,} for {named(one.model)}" for one, n in counts if n]
-
-
-def _some_still_videos(
-    rankings: Sequence[Ranking], tables: Sequence[VideoTable]
-) -> Iterator[Finding]:
-    """Too few to set a model aside, they still raise its score."""
-    aside = _set_aside(rankings, BARELY_MOVES, MOVES_LESS)
-    if shares := _shares((one, one.still_count) for one in tables if one.model not in aside):
-        grounds = "" if aside else " ".join(_flattery(rankings))
-        yield Finding(f"Some videos barely move: {listed(shares)}.", grounds, caution=True)
 
 
 def _common_warnings(rankings: Sequence[Ranking]) -> Iterator[Finding]:
@@ -234,7 +215,7 @@ def _common_warnings(rankings: Sequence[Ranking]) -> Iterator[Finding]:
         (ranking, model)
         for ranking in rankings
         for model, one in ranking.entries.items()
-        if not one.set_aside and one.cell.warning_counts
+        if not one.cell.flattered and one.cell.warning_counts
         if max(one.cell.warning_counts.values()) >= _MOSTLY * (one.cell.numeric_count or 0)
     ]
     if warned:
@@ -248,9 +229,15 @@ def _common_warnings(rankings: Sequence[Ranking]) -> Iterator[Finding]:
 
 
 def _failures(tables: Sequence[VideoTable]) -> Iterator[Finding]:
-    if shares := _shares((one, one.failed_count) for one in tables):
+    shares = [
+        f"{one.failed_count:,} of {len(one.lines):,} for {named(one.model)}"
+        for one in tables
+        if one.failed_count
+    ]
+    if shares:
         yield Finding(
             f"Some videos could not be scored: {listed(shares)}.",
-            "They are left out, which may flatter a model. Each model's page gives the reasons.",
+            "Where another model has a score, they count as the worst in the ranks. "
+            "Each model's page gives the reasons.",
             caution=True,
         )

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._contract.errors import SampleError
 from ..._contract.results import Row
-from ..._contract.samples import Frame, locate
+from ..._contract.samples import USUAL_FPS, Frame, locate
 from ..._io.frame_folders import content_sha256
 from ..._io.video import decode
 from ..encoding import write_video
@@ -21,7 +21,6 @@ INPUT_BOX = (960, 720)
 FIGURE_BOX = (1280, 960)
 
 _MOST_FRAMES = 900
-_DEFAULT_RATE = 16.0
 _QUALITY = 26
 
 
@@ -102,7 +101,7 @@ def write_preview(source: Path, stem: Path, frame_count: int | None) -> Preview:
             raise SampleError("the file has no frames")
         poster = fit(first, PREVIEW_BOX)
         step = math.ceil((frame_count or decoding.declared_count or 1) / _MOST_FRAMES)
-        fps = min(max(round((decoding.fps or _DEFAULT_RATE) / step, 2), 1), 120)
+        fps = min(max(round((decoding.fps or USUAL_FPS) / step, 2), 1), 120)
         size = (poster.shape[1], poster.shape[0])
         kept = itertools.islice(itertools.chain([first], frames), 0, None, step)
         try:

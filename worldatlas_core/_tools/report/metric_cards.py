@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import attrs
 
-from ..._analysis.cells import standing_notes
-from ..._analysis.video_scores import VideoScores
+from ..._analysis.means.cells import standing_notes
+from ..._analysis.reading.video_scores import VideoScores
+from ..._analysis.tables.words import own_notes
 from ..._contract.results import Result
 from ..._contract.samples import Frame
 from ..._engine.registry import Registry
-from . import media, wording
+from . import media
 from .figures import Canvas
 from .folder import file_stem
 from .videos import Video
@@ -36,7 +37,6 @@ class MetricCard:
     """Among the model's videos of the suite, the best being 1."""
     motion: float | None = None
     """Only beside a score that stillness flatters."""
-    motion_estimated: bool = False
     still: bool = False
     notes: Sequence[str] = ()
 
@@ -93,12 +93,9 @@ def _numbers(
                 unit=one.scale.unit,
                 place=int((one.scale.sign * (one.scores() - kept.score) > 0).sum()) + 1,
                 motion=kept.motion,
-                motion_estimated=kept.motion != kept.measured_motion,
                 still=kept.still,
                 warnings=kept.warnings,
-                notes=wording.own_notes(
-                    standing_notes(one.method, one.scale.normalization.caveats())
-                ),
+                notes=own_notes(standing_notes(one.method, one.scale.normalization.caveats())),
             )
     return card
 

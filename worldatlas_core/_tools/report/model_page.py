@@ -6,9 +6,9 @@ from pathlib import Path
 
 import attrs
 
-from ..._analysis.leaderboard import Standings
-from ..._analysis.model_runs import ModelRun
-from ..._analysis.video_scores import Case, Measurement, VideoScores
+from ..._analysis.reading.model_runs import ModelRun
+from ..._analysis.reading.video_scores import Case, Measurement, VideoScores
+from ..._analysis.verdicts.ranking import Standings
 from ..._contract.panels import Panel
 from ..._contract.results import Result
 from .figures import Canvas
@@ -22,8 +22,6 @@ class Line:
 
     scores: dict[VideoScores, Measurement] = attrs.Factory(dict)
     motion: float | None = None
-    motion_estimated: bool = False
-    still: bool = False
     warnings: dict[str, None] = attrs.Factory(dict)
     failures: dict[str | None, str] = attrs.Factory(dict)
     """The reason for each metric that failed. Under None, that of a video that was not read."""
@@ -42,10 +40,6 @@ class VideoTable:
     @property
     def failed_count(self) -> int:
         return sum(bool(line.failures) for line in self.lines.values())
-
-    @property
-    def still_count(self) -> int:
-        return sum(line.still for line in self.lines.values())
 
     @property
     def warning_counts(self) -> Counter[str]:
@@ -114,10 +108,8 @@ def _table(model: str, cases: Sequence[Case], columns: Sequence[VideoScores]) ->
             line = lines[name]
             line.scores[series] = kept
             line.warnings |= dict.fromkeys(kept.warnings)
-            line.still |= kept.still
             if line.motion is None:
                 line.motion = kept.motion
-                line.motion_estimated = kept.motion != kept.measured_motion
     for series in {one.metric: one for one in columns}.values():
         reasons: Counter[str] = Counter()
         for case, failed, reason in series.omissions:

@@ -12,17 +12,20 @@ from typing import Any
 
 import jinja2
 
-from ..._analysis import motion, text_tables
-from ..._analysis.benchmark.rules import NOT_COMPARABLE
 from ..._analysis.benchmark.shortlist import shortlist
-from ..._analysis.formats import to_csv
-from ..._analysis.leaderboard import Standings
-from ..._analysis.model_runs import ModelRun
-from ..._analysis.video_scores import VideoKey
+from ..._analysis.formats.csv import to_csv
+from ..._analysis.means import motion
+from ..._analysis.reading.model_runs import ModelRun
+from ..._analysis.reading.video_scores import VideoKey
+from ..._analysis.tables import words
+from ..._analysis.tables.records import cell_records
+from ..._analysis.verdicts.ranking import Standings
 from ..._contract.samples import NO_SUITE
-from ..._io.benchmark.suites import STRATA
+from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..._io.notices import log
 from ..._io.plain_data import plain
+from ..._io.runs.records import manifest_columns
+from ..._io.sharing import shareable, without_folders
 from . import examples, matching, media, wording
 from .findings import findings
 from .folder import BOARD, INDEX, file_stem, write_text
@@ -51,11 +54,11 @@ def write_site(
     site.write_index(verified, [site.write_model(source) for source in ranked.cases])
     _write_json(folder / examples.MANIFEST, examples.manifest(verified, ranked))
     _write_json(folder / BOARD, ranked.board.to_dict())
-    write_text(folder / "leaderboard.csv", to_csv(ranked.board))
+    write_text(folder / "leaderboard.csv", to_csv(cell_records(ranked.board)))
 
 
 def _write_json(path: Path, data: object) -> None:
-    write_text(path, json.dumps(plain(data), indent=2) + "\n")
+    write_text(path, json.dumps(shareable(plain(data)), indent=2) + "\n")
 
 
 class _Site:
@@ -68,6 +71,8 @@ class _Site:
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(package / "templates"),
             autoescape=True,
+            # Markup is a subclass, and is made of values that have been here already.
+            finalize=lambda value: without_folders(value) if type(value) is str else value,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
@@ -78,13 +83,12 @@ class _Site:
             "field_text": wording.field_text,
             "file_name": lambda path: PureWindowsPath(path).name,
             "listed": wording.listed,
-            "marks": text_tables.marks,
+            "marks": words.marks,
             "metric_title": lambda metric: wording.title_of(metric, registry),
-            "motion": lambda one: motion.motion_text(one.motion, one.motion_estimated),
-            "motion_text": motion.motion_text,
+            "motion": lambda one: motion.motion_text(one.motion),
             "number": wording.number,
             "pieces": wording.pieces,
-            "raw_text": text_tables.raw_text,
+            "raw_text": words.raw_text,
             "span": wording.span,
             "stem": file_stem,
             "tooltip": tooltip,
@@ -96,7 +100,6 @@ class _Site:
             "direction": wording.direction,
             "metrics": registry.metrics,
             "motion_note": motion.MOTION_NOTE,
-            "estimated_note": motion.ESTIMATED,
             "no_suite": NO_SUITE,
             "not_comparable": NOT_COMPARABLE,
             "warning_words": registry.warnings,
@@ -132,13 +135,14 @@ class _Site:
         given = media.input_image(video.row, video.source.folder)
         if given:
             media.write_jpeg(video.input_asset, given[1])
-        series = series_of(self._ranked, video.source)
+        series, columns = series_of(self._ranked, video.source), manifest_columns(video.row)
         self._write(
             video.page(),
             "video.html",
             video=video,
             has_input=given is not None,
-            fields={name: getattr(video.row, name) for name in STRATA} | video.row.fields,
+            prompt=video.row.prompt_target or columns.get("prompt"),
+            fields={name: columns.get(name) for name in ("camera_path", *self._ranked.fields)},
             cards=metric_cards(video, series, self._ranked.config.registry),
             not_applicable=not_applicable(video),
             alike=alike,
@@ -152,14 +156,14 @@ class _Site:
             for ranking in rankings
             if model in ranking.entries
         ]
-        notes = [(one.title, wording.own_notes(entry.cell.notes)) for one, entry in places]
+        notes = [(one.title, entry.cell.notes) for one, entry in places]
         self._write(
             f"models/{file_stem(model)}.html",
             "model.html",
             page=page,
             places=places,
             unscored=[gap for gap in self._ranked.board.unscored if gap.model == model],
-            notices=[*text_tables.shared_notes(notes), *source.warnings()],
+            notices=[*words.shared_notes(notes), *source.warnings()],
             videos={key[1:]: video for key, video in self._videos.items() if key[0] is source},
         )
         return page

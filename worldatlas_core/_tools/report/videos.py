@@ -1,16 +1,15 @@
 """Chooses the videos that get a page, and fetches their rows and previews."""
 
-import difflib
 import functools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import attrs
 
-from ..._analysis.leaderboard import Standings
-from ..._analysis.model_runs import ModelRun
-from ..._analysis.video_scores import VideoKey, VideoScores
-from ..._contract.errors import SampleError, UsageError, describe
+from ..._analysis.reading.model_runs import ModelRun
+from ..._analysis.reading.video_scores import VideoKey, VideoScores
+from ..._analysis.verdicts.ranking import Standings
+from ..._contract.errors import SampleError, describe
 from ..._contract.results import Row
 from . import media
 from .folder import file_stem
@@ -75,21 +74,17 @@ def worst_first(series: VideoScores) -> list[str]:
 
 def choose(ranked: Standings, extremes: int | None, samples: Iterable[str]) -> set[VideoKey]:
     """The extremes of every series, the samples asked for, and by default all of a small run."""
-    asked, known = set(samples), set()
+    asked = set(samples)
+    ranked.require_samples(asked)
     chosen: set[VideoKey] = set()
     for source, suites in ranked.cases.items():
         everything = extremes is None and sum(map(len, suites.values())) <= _SMALL_RUN
         for suite, cases in suites.items():
-            known |= {case.id for case in cases}
             chosen |= {(source, suite, case.id) for case in cases if everything or case.id in asked}
         count = _EXTREMES if extremes is None else extremes
         for series in series_of(ranked, source) if count > 0 else ():
             order = worst_first(series)
             chosen |= {(source, series.suite, name) for name in order[:count] + order[-count:]}
-    if absent := sorted(asked - known):
-        nearest = difflib.get_close_matches(absent[0], known, n=1)
-        hint = f" Did you mean `{nearest[0]}`?" if nearest else ""
-        raise UsageError(f"No run has the sample `{absent[0]}`.{hint}")
     return chosen
 
 

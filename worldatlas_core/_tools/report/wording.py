@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..._analysis.cells import stillness
-from ..._analysis.leaderboard import Leaderboard
-from ..._analysis.text_tables import GENERAL_NOTES
+from ..._analysis.verdicts.ranking import Board
 from ..._contract.samples import NO_SUITE
 from ..._engine.registry import Registry
+from ..._io.sharing import without_folders
 
 _LARGE = 1000
 """From here on, three digits of a value would need an exponent."""
@@ -52,16 +51,10 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def own_notes(notes: Iterable[str]) -> list[str]:
-    """Without those that a page gives once."""
-    return [note for note in notes if not note.endswith(GENERAL_NOTES)]
-
-
-def notices(board: Leaderboard) -> list[str]:
-    """The leaderboard's warnings, without those on a still leader, which is a finding."""
-    said = {stillness(cell) for cell in board.cells if cell.moves_little}
-    kept = (text for text in board.warnings if not any(words in text for words in said))
-    return [re.sub(f"^{NO_SUITE}(: (.)|, )", lambda m: (m[2] or "").upper(), text) for text in kept]
+def notices(board: Board) -> list[str]:
+    """The leaderboard's warnings, without the name of the default suite."""
+    suite = re.compile(f"^{NO_SUITE}(: (.)|, )")
+    return [suite.sub(lambda match: (match[2] or "").upper(), text) for text in board.warnings]
 
 
 def field_text(value: object) -> str:
@@ -75,7 +68,7 @@ def field_text(value: object) -> str:
         if isinstance(value, float)
         else "\N{EN DASH}"
         if value is None
-        else str(value)
+        else without_folders(str(value))
     )
 
 

@@ -1,0 +1,102 @@
+"""A table as LaTeX, which needs only the package booktabs."""
+
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+from ..._io.notices import log, one_line, some
+from ..._io.sharing import without_folders
+from .table import BLANK, Figure, Head, Table
+
+_MOST_IN_ONE_COLUMN = 4
+"""Columns of numbers that fit beside short names in half a page."""
+
+_ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces", unknown_char_warning=False)
+# The encoder's macros for other scripts need further packages, so those stay as they are.
+_ENCODED = re.compile(r"[ -~\u00a7\u03b1-\u03be\u03c0-\u03c9\u2020\u2021\u2191\u2193]+")
+# These would join in a ligature, or be read as an argument of the `\\` that ends the row above.
+_BRACED = re.compile(r"[\[\]*]|([-',])(?=\1)")
+_BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017f\u2010-\u2015\u2018\u2019\u201c\u201d]")
+
+
+def to_latex(table: Table, warnings: Iterable[str]) -> str:
+    """The warnings stand in comments at the top."""
+    is_wide = sum(head.numeric for head in table.columns) > _MOST_IN_ONE_COLUMN
+    environment = "table*" if is_wide else "table"
+    body = [
+        rf"\begin{{{environment}}}",
+        r"\centering",
+        rf"\caption{{{_escaped(table.title)}.}}",
+        r"\small",
+        r"\setlength{\tabcolsep}{4pt}",
+        r"\renewcommand{\arraystretch}{1.25}",
+        *_tabular(table),
+        r"\par\smallskip",
+        r"\parbox{\linewidth}{\footnotesize\raggedright",
+        *map(_escaped, [*table.notes, *table.small_print]),
+        "}",
+        rf"\end{{{environment}}}",
+    ]
+    comments = [r"Needs \usepackage{booktabs}.", *(f"Warning: {one}" for one in warnings)]
+    comments = list(map(without_folders, comments))
+    if foreign := list(dict.fromkeys(_BEYOND_PDFLATEX.findall("".join(body)))):
+        comments.append(f"pdfLaTeX cannot set {some(foreign)}: use LuaLaTeX, with a font that can.")
+        log.warning("Warning: %s", comments[-1])
+    return "".join(f"{line}\n" for line in [*(f"% {one_line(c)}" for c in comments), *body])
+
+
+def _escaped(text: str) -> str:
+    line = without_folders(one_line(text))
+    encoded = _ENCODED.sub(lambda run: _ENCODER.unicode_to_latex(run[0]), line)
+    # In LaTeX's default font, a bare `|` is a dash and a bare backtick is a quotation mark.
+    encoded = encoded.replace("|", r"{\textbar}").replace("`", r"{\textasciigrave}")
+    return _BRACED.sub(r"{\g<0>}", encoded)
+
+
+def _tabular(table: Table) -> Iterator[str]:
+    yield rf"\begin{{tabular}}{{{''.join('r' if one.numeric else 'l' for one in table.columns)}}}"
+    yield r"\toprule"
+    if any(head.group for head in table.columns):
+        yield from _groups(table.columns)
+    yield _line(map(_head, table.columns))
+    for number, row in enumerate(table.rows):
+        if number == 0 or number in table.breaks:
+            yield r"\midrule"
+        yield _line(map(_entry, row))
+    yield r"\bottomrule"
+    yield r"\end{tabular}"
+
+
+def _groups(heads: list[Head]) -> Iterator[str]:
+    spans, rules, last = [], [], 0
+    for group, own in itertools.groupby(head.group for head in heads):
+        first, last = last + 1, last + len(list(own))
+        spans.append(rf"\multicolumn{{{last - first + 1}}}{{c}}{{{_escaped(group)}}}")
+        rules += [rf"\cmidrule(lr){{{first}-{last}}}"] if group else []
+    yield _line(spans)
+    yield " ".join(rules)
+
+
+def _head(head: Head) -> str:
+    text = _escaped(f"{head.text} {head.arrow}")
+    return rf"\shortstack[r]{{{text}\\\scriptsize({_escaped(head.unit)})}}" if head.unit else text
+
+
+def _line(entries: Iterable[str]) -> str:
+    return " & ".join(entries) + r" \\"
+
+
+def _entry(entry: Figure | str) -> str:
+    if isinstance(entry, str):
+        return "--" if entry == BLANK else _escaped(entry)
+    text = entry.text.replace("-", "$-$")
+    if entry.bold:
+        text = rf"\textbf{{{text}}}"
+    if entry.mark:
+        text = rf"\textsuperscript{{{_escaped(entry.mark)}}}{text}"
+    if entry.interval:
+        low, high = entry.interval
+        text += rf"$\,_{{{low}}}^{{{high}}}$"
+    return text

@@ -1,0 +1,1 @@
+"""Opens runs, and keeps each video's score by suite and metric."""

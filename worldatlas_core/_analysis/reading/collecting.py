@@ -1,0 +1,308 @@
+"""Scores each stored result again from its raw measurement, in one pass over a run."""
+
+import contextlib
+import functools
+import gc
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from ..._contract.errors import UsageError, describe
+from ..._contract.results import Result, Row
+from ..._contract.stages import Metric
+from ..._io.benchmark.reports import from_benchmark, pooled_status
+from ..._io.benchmark.suites import applies
+from ..._io.inputs.manifests import MAX_SAMPLES
+from ..._io.plain_data import is_finite
+from .model_runs import ModelRun
+from .scales import Scale, Scales
+from .strata import Strata
+from .terms import RowTerms
+from .video_scores import Case, Measurement, Omission, VideoScores
+
+_ROUNDING = 1e-3
+"""How far a stored score may lie from that of its `raw`, which some policies round."""
+_MADE_BY = ("backend", "policy", "variant", "implementation_revision")
+
+
+@attrs.frozen
+class Unscored:
+    """A model, suite and metric that has no score, and why."""
+
+    model: str
+    suite: str
+    metric: str | None
+    """None if no row of the suite has a result."""
+    reason: str
+
+
+@attrs.frozen
+class Collected:
+    """What was found in some runs."""
+
+    series: list[VideoScores] = attrs.Factory(list)
+    unscored: list[Unscored] = attrs.Factory(list)
+    warnings: list[str] = attrs.Factory(list)
+    cases: dict[ModelRun, dict[str, list[Case]]] = attrs.Factory(dict)
+    """Every row of each run, by suite."""
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Records by the million, none in a cycle, would be searched for cycles again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@collector_paused()
+def collect(
+    sources: Sequence[ModelRun], scales: Scales, *, ranges: bool = False, by: Sequence[str] = ()
+) -> Collected:
+    """Read every run, with the fields in `by`. With `ranges`, keep what calibration needs too."""
+    found, strata = Collected(), Strata(by)
+    missing: set[str] = set()
+    for source in sources:
+        found.warnings.extend(source.warnings())
+        suites: dict[str, _Suite] = {}
+        for line, row in source.rows():
+            if row.suite not in suites:
+                suites[row.suite] = _Suite(source, row.suite, scales, strata, ranges)
+            suites[row.suite].add(line, row)
+        for name, expected in source.expected_counts().items():
+            suites.setdefault(name, _Suite(source, name, scales, strata, ranges))
+            if lost := suites[name].pad(expected):
+                found.warnings.append(
+                    f"{source.model}: {lost} of the {expected} rows of {name} are missing from "
+                    f"{source.rows_file or 'the run'}. Score it again to restore them."
+                )
+        found.cases[source] = {name: suite.cases for name, suite in suites.items()}
+        before = len(found.series) + len(found.unscored)
+        for suite in suites.values():
+            found.series.extend(suite.series())
+            found.unscored.extend(suite.unscored())
+            missing |= suite.not_installed
+        if len(found.series) + len(found.unscored) == before and source.summary_file is None:
+            found.warnings.append(f"{source.model} has no results that can be shown.")
+    strata.check()
+    found.warnings.extend(not_installed(missing))
+    return found
+
+
+def not_installed(names: set[str]) -> Iterator[str]:
+    if names:
+        yield f"Not shown, because no installed plugin provides them: {', '.join(sorted(names))}."
+
+
+@attrs.define
+class _Part:
+    """Measurements of one status. They must agree in all else."""
+
+    scale: Scale
+    first: Case
+    made_by: tuple[object, ...]
+    measurements: dict[str, Measurement] = attrs.Factory(dict)
+    backend_versions: set[str] = attrs.Factory(set)
+    strays: int = 0
+    rescaled: bool = False
+    per_frame: bool = False
+
+
+@attrs.define
+class _Tally:
+    """One metric's results in one suite."""
+
+    parts: dict[str, _Part] = attrs.Factory(dict)
+    omissions: list[Omission] = attrs.Factory(list)
+
+
+class _Suite:
+    """Gathers the rows of one suite of one run."""
+
+    def __init__(
+        self, source: ModelRun, name: str, scales: Scales, strata: Strata, ranges: bool
+    ) -> None:
+        self._source, self._name = source, name
+        self._scales, self._strata, self._ranges = scales, strata, ranges
+        self._metrics = self._scales.config.registry.metrics
+        self.cases: list[Case] = []
+        self._unread: list[Omission] = []
+        self._tallies: dict[str, _Tally] = {}
+        self.not_installed: set[str] = set()
+
+    def add(self, line: int | None, row: Row) -> None:
+        case, terms = _case(line, row, self._strata.of(row)), RowTerms(row)
+        self.cases.append(case)
+        if row.error is not None and not row.metrics:
+            self._unread.append(Omission(case, True, row.error))
+        for name, result in row.metrics.items():
+            metric = self._metrics.get(name)
+            if metric is None:
+                self.not_installed.add(name)
+                continue
+            tally = self._tallies.get(name) or self._tallies.setdefault(name, _Tally())
+            has_value = result.normalized is not None or not metric.scores
+            if result.measured and result.raw is not None and has_value:
+                self._keep(tally, metric, case, result, terms)
+            else:
+                failed = result.eligibility_status != "not_applicable"
+                tally.omissions.append(Omission(case, failed, result.error or "no value"))
+
+    def pad(self, expected: int) -> int:
+        """Count the rows that were cut from the file as failures. Return how many those are."""
+        lost = range(len(self.cases), min(expected, MAX_SAMPLES))
+        for number in lost:
+            self.add(None, Row(sample_id=f"(row {number + 1})", error="its row is missing"))
+        return len(lost)
+
+    def series(self) -> Iterator[VideoScores]:
+        for tally in self._tallies.values():
+            for stored_status, part in tally.parts.items():
+                all_stray = part.strays == len(part.measurements)
+                backend, _, variant, revision = part.made_by
+                status = "diagnostic" if all_stray else stored_status
+                yield VideoScores(
+                    source=self._source,
+                    suite=self._name,
+                    scale=part.scale,
+                    method=part.scale.method(str(backend), str(variant), status),
+                    measurements=part.measurements,
+                    omissions=tally.omissions + self._unread,
+                    cases=self.cases,
+                    revision=None if revision is None else str(revision),
+                    backend_versions=frozenset(part.backend_versions),
+                    notes=tuple(_notes(part)),
+                    per_frame=part.per_frame,
+                )
+
+    def unscored(self) -> Iterator[Unscored]:
+        empty: dict[str | None, list[Omission]] = {
+            name: tally.omissions
+            for name, tally in self._tallies.items()
+            if tally.omissions and not tally.parts and applies(self._metrics[name], self._name)
+        }
+        if self._unread and not self._tallies:
+            empty[None] = []
+        for name, omissions in empty.items():
+            reasons = Counter(omission.reason for omission in omissions + self._unread)
+            reason, count = reasons.most_common(1)[0]
+            share = f"{count} of {len(self.cases)} videos"
+            yield Unscored(self._source.model, self._name, name, f"{reason} ({share})")
+
+    def _keep(
+        self, tally: _Tally, metric: Metric, case: Case, result: Result, terms: RowTerms
+    ) -> None:
+        policy = self._scales.policy_name(metric, result)
+        if policy is None:
+            raise self._refusal(case, f"no installed policy of {metric.name} made this result")
+        details = result.details
+        made_by = (result.backend, policy, result.variant, details.get("implementation_revision"))
+        status = pooled_status(result)
+        part = tally.parts.get(status)
+        if part is None:
+            scale = self._scales.find(metric, policy)
+            if scale is None:
+                self.not_installed.add(f"the policy {policy} of {metric.name}")
+                return
+            for other in tally.parts.values():
+                self._check_alike(other, case, made_by[:2])
+            part = tally.parts[status] = _Part(scale, case, made_by)
+        elif made_by != part.made_by:
+            self._check_alike(part, case, made_by)
+        if not case.id.strip():
+            raise self._refusal(case, "a measured result has an empty `sample_id`")
+        for other in tally.parts.values():
+            if case.id in other.measurements:
+                raise self._refusal(case, f"`{case.id}` has a second {metric.name} result")
+        measurement = part.measurements[case.id] = self._measure(part.scale, case, result, terms)
+        part.per_frame |= "per_frame" in details
+        if from_benchmark(result):
+            part.strays += result.eligibility_status == "diagnostic"
+            return
+        part.backend_versions.add(str(details.get("backend_version", "1")))
+        if result.normalized is not None:
+            part.rescaled |= abs(result.normalized - measurement.score) > _ROUNDING
+
+    def _check_alike(self, part: _Part, case: Case, made_by: tuple[object, ...]) -> None:
+        for key, own, first in zip(_MADE_BY, made_by, part.made_by, strict=False):
+            if own != first:
+                raise self._refusal(
+                    case,
+                    f"this {part.scale.metric.name} result has the {key} `{own}` and that of "
+                    f"`{part.first.id}` has `{first}`, so they cannot be averaged. Keep them in "
+                    "separate runs",
+                )
+
+    def _measure(self, scale: Scale, case: Case, result: Result, row: RowTerms) -> Measurement:
+        name, score, ranged = scale.metric.name, math.nan, None
+        raw = result.raw
+        if raw is None or not _is_measurement(raw):
+            raise self._refusal(case, f"`raw` of {name} is not a finite number: {raw!r}")
+        if scale.unit is not None:
+            if isinstance(raw, dict):
+                raise self._refusal(case, f"`raw` of {name} must be one number")
+            score = raw
+        elif scale.normalizes:
+            try:
+                score = scale.normalization.normalize(raw, result.details)
+                if self._ranges:
+                    ranged = scale.normalization.ranged_values(raw, result.details)
+            except Exception as error:
+                raise self._refusal(case, f"{name} cannot be scored: {describe(error)}") from error
+            if not 0 <= score <= 1:
+                raise self._refusal(case, f"{name} scores {score}, which is not within 0 to 1")
+        details = result.details
+        codes = details.get("warnings")
+        warnings = _without(scale.caveat_codes, *map(str, codes)) if codes else ()
+        terms, flattered = row.of(result, scale.policy), details.get("flattered")
+        flattered = sys.intern(str(flattered)) if flattered else None
+        if scale.metric.flattered_by_stillness:
+            motion, still = row.motion(result), row.still
+        else:
+            motion, still = None, row.still and terms.asked is None
+        return Measurement(case, score, raw, warnings, ranged, terms, motion, still, flattered)
+
+    def _refusal(self, case: Case, cause: str) -> UsageError:
+        return UsageError(f"{self._source.where(case.line, case.id)}: {cause.rstrip('.')}.")
+
+
+def _case(line: int | None, row: Row, strata: tuple[str | None, ...]) -> Case:
+    """Texts that every model repeats are interned, so that they are held once."""
+    input_path = row.reference_path or row.path
+    return Case(
+        sys.intern(row.sample_id),
+        line,
+        strata,
+        row.video,
+        input_path and sys.intern(input_path),
+        row.video_sha256,
+    )
+
+
+@functools.lru_cache
+def _without(unwanted: frozenset[str], *codes: str) -> tuple[str, ...]:
+    """Cached, so that results with the same warnings share them."""
+    return tuple(code for code in codes if code not in unwanted)
+
+
+def _is_measurement(raw: object) -> bool:
+    if isinstance(raw, dict):
+        return all(value is None or is_finite(value) for value in raw.values())
+    return is_finite(raw)
+
+
+def _notes(part: _Part) -> Iterator[str]:
+    if 0 < part.strays < len(part.measurements):
+        yield f"Results marked diagnostic ({part.strays}) are counted, as the benchmark does."
+    if part.rescaled:
+        yield (
+            "The run stores its scores under another normalization or other ranges. To see "
+            "those, give the settings that it was scored with."
+        )

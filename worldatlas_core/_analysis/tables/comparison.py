@@ -1,0 +1,71 @@
+"""A comparison with a baseline."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from ..formats.table import BLANK, Table, numbers
+from ..means.motion import motion_text, ratio_text
+from ..means.statistics import FEWEST_FOR_A_VERDICT
+from ..verdicts.compare import Comparison
+from ..verdicts.paired import Change, Difference
+from . import words
+from .rankings import unscored_table
+
+_SCORES = numbers("Baseline", "Score", "Change")
+
+
+def comparison_tables(comparison: Comparison) -> Iterator[Table]:
+    for (model, suite), members in itertools.groupby(
+        comparison.differences, lambda one: (one.model, one.suite)
+    ):
+        differences = list(members)
+        yield Table(
+            title=f"{model} against {comparison.baseline} on {suite}",
+            columns=("Metric", "Verdict", *_SCORES, *numbers("95% interval", "Videos", "Motion")),
+            rows=list(map(_verdict_row, differences)),
+            notes=words.shared_notes((one.metric, one.notes) for one in differences),
+            small_print=list(_method(differences)),
+        )
+        changes = [
+            (one.metric, change.sample_id, *_scores(change, words.digits(one)))
+            for one in differences
+            for change in one.changed_most
+        ]
+        if changes:
+            title = f"Videos of {model} that changed most"
+            yield Table(title=title, columns=("Metric", "Video", *_SCORES), rows=changes)
+    yield from unscored_table("Not compared", comparison.skipped)
+    diagnostic = any(one.status == "diagnostic" for one in comparison.differences)
+    yield from words.notes_table(words.general_notes(comparison.differences, diagnostic=diagnostic))
+
+
+def _method(differences: Sequence[Difference]) -> Iterator[str]:
+    if any(one.interval for one in differences):
+        yield "The intervals are those of paired t-tests, widened to hold for all metrics together."
+    if any(one.verdict == "too few videos" for one in differences):
+        yield f"A verdict needs {FEWEST_FOR_A_VERDICT} videos that both runs scored."
+
+
+def _scores(one: Change | Difference, style: str) -> Sequence[str]:
+    return f"{one.baseline_score:{style}}", f"{one.score:{style}}", f"{one.difference:+{style}}"
+
+
+def _verdict_row(one: Difference) -> Sequence[str]:
+    style = words.digits(one)
+    baseline, score, change = _scores(one, style)
+    unlike = one.verdict == "not comparable" and one.interval is None
+    return (
+        one.metric + words.direction(one),
+        one.verdict,
+        *(baseline, score, BLANK if unlike else change),
+        words.span(one.interval, f"+{style}"),
+        str(one.common_count) + f"/{one.common_count + one.lost_count}" * bool(one.lost_count),
+        _motion_change(one),
+    )
+
+
+def _motion_change(one: Difference) -> str:
+    if one.motion_ratio is None:
+        return ""
+    ends = f"{motion_text(one.baseline_motion)} to {motion_text(one.motion)}"
+    return f"{ends} (x{ratio_text(one.motion_ratio)})"

@@ -1,0 +1,1 @@
+"""Models against one another: ranks, paired comparisons and calibration."""

@@ -1,0 +1,1 @@
+"""The five stages: preprocess, backend, policy, normalize and aggregate."""

@@ -1,0 +1,42 @@
+"""Stage 1: from a sample to the frames that each backend wants, in one pass over its video."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..._contract.samples import Frame, FrameWindow, Sample
+from ..._contract.stages import Preprocessor
+from ..plans import EvidencePlan
+from .fanout import Frames
+
+if TYPE_CHECKING:
+    from ..._io.video import WindowedVideo
+
+
+class Native(Preprocessor):
+    """Frames as they were decoded."""
+
+    name = "native"
+
+    def process(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        return frames
+
+
+def open_video(
+    sample: Sample, window: FrameWindow, official: bool, progress: Callable[[float], None]
+) -> "WindowedVideo":
+    """The sample's frames inside the window, in the benchmark's colours if `official`."""
+    from ..._io.video import WindowedVideo, decode
+
+    source = sample.path if sample.frames is None else np.asarray(sample.frames)
+    assert source is not None
+    return WindowedVideo(decode(source, as_opencv_4=official), window, progress)
+
+
+def preprocessed(plan: EvidencePlan, frames: Frames, each: Callable[[], None]) -> Iterator[Frame]:
+    """What the plan's backend reads. `each` is called for every frame, as a sign of life."""
+    for frame in plan.preprocess.process(frames):
+        each()
+        yield frame
+    frames.close()  # Else the decoder, and so all other backends, would wait.

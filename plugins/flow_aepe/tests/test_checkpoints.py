@@ -116,10 +116,8 @@ def test_the_pinned_revision_is_fetched_once_and_only_when_allowed(hub):
     assert first.from_source
 
 
-def test_the_file_that_release_1_fetched_is_found(hub, private_cache, stand_in_checkpoint):
-    path = into_hub_cache(stand_in_checkpoint, private_cache / "flow_aepe", "0" * 40)
-    assert SeaRaft().checkpoints(download=True)[0].path == path
-    assert hub == []
+def test_a_damaged_download_is_refused(hub):
+    path = SeaRaft().checkpoints(download=True)[0].path
     path.write_bytes(b"cut short")
     with pytest.raises(Unavailable, match="is not the published file"):
         SeaRaft().checkpoints(download=True)
@@ -146,5 +144,5 @@ def test_a_failed_download_gives_its_cause_and_the_address(monkeypatch):
 
 def test_a_missing_extra_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(Unavailable, match=r'needs torch.*pip install ".*flow_aepe\[official\]"'):
+    with pytest.raises(Unavailable, match=r'needs torch.*pip install .*"torch>='):
         SeaRaft().check()

@@ -4,23 +4,27 @@ import pytest
 from flow_cases import sliding_clip
 
 from worldatlas_core import Context, SampleError
-from worldatlas_flow_aepe._backends.dis import Dis, dis_flows
+from worldatlas_flow_aepe._backends.dis import Dis
 
 
 def measure(clip):
     return Dis().measure(iter(clip), Context())
 
 
-@pytest.mark.parametrize(("width", "height"), [(320, 256), (299, 263), (64, 64), (70, 500)])
-def test_flows_follow_a_known_shift(width, height):
-    clip = sliding_clip(right=3, down=-2, frames=2, width=width, height=height)
-    ((forward, backward),) = dis_flows(iter(clip))
-    assert forward.shape == (height, width, 2)
-    assert np.median(forward, (0, 1)) == pytest.approx([3, -2], abs=0.2)
-    assert np.median(backward, (0, 1)) == pytest.approx([-3, 2], abs=0.2)
+@pytest.mark.parametrize(("width", "height"), [(320, 256), (299, 263), (64, 64), (832, 480)])
+def test_a_known_shift_is_measured_in_pixels_of_the_frames(width, height):
+    evidence = measure(sliding_clip(right=3, down=-4, frames=2, width=width, height=height))
+    assert evidence.pair_motions == pytest.approx([5], abs=0.2)
+    assert evidence.pair_errors[0] < 0.2
 
 
-def test_working_ahead_gives_each_pair_its_own_flows():
+@pytest.mark.parametrize(("width", "height"), [(64, 1900), (1900, 64)])
+def test_a_very_narrow_video_is_measured(width, height):
+    evidence = measure(sliding_clip(frames=3, width=width, height=height))
+    assert evidence.morphed_shares.max() < 0.1 > evidence.jumped_shares.max()
+
+
+def test_each_pair_has_its_own_flows():
     clip = [sliding_clip(frames=1, seed=seed)[0] for seed in range(5)]
     alone = [measure(clip[start : start + 2]).pair_errors[0] for start in range(4)]
     assert measure(clip).pair_errors.tolist() == alone

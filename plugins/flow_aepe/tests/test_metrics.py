@@ -1,4 +1,4 @@
-"""Both metrics as a user meets them, through the core."""
+"""The benchmark's policies as a user meets them, through the core."""
 
 import subprocess
 import sys
@@ -8,21 +8,22 @@ import pytest
 from flow_cases import CLIPS, CONFORMANCE, sliding_clip
 
 import worldatlas_core
-from worldatlas_core import Result, SampleError, Scored, UsageError, VideoInfo
+from worldatlas_core import SampleError, UsageError
 from worldatlas_core.testing import check_metric, render_clip
 from worldatlas_flow_aepe._backends.dis import Dis
 from worldatlas_flow_aepe._normalizations import ErrorRef, WorldScoreMotion
-from worldatlas_flow_aepe._policies.mean import MeanError
 
 AEPE, MOTION = "optical_flow_aepe", "motion_magnitude"
 
 
 def results(inputs, metric=AEPE, **settings):
-    run = worldatlas_core.score(inputs, metrics=[metric], settings={AEPE: settings})
+    run = worldatlas_core.score(
+        inputs, metrics=[metric], policies="benchmark", settings={AEPE: settings}
+    )
     return [result for row in run.rows for result in row.metrics.values()]
 
 
-@pytest.mark.parametrize("metric", [AEPE, MOTION])
+@pytest.mark.parametrize("metric", [AEPE, MOTION, "flicker"])
 def test_contract(metric):
     check_metric(metric)
 
@@ -70,13 +71,13 @@ def test_motion_is_in_source_pixels_and_unranked(max_side):
     assert error.details["measured_size"][0] == min(max_side, 640)
 
 
-def test_both_metrics_take_one_flow_pass(monkeypatch):
+def test_all_three_metrics_take_one_flow_pass(monkeypatch):
     passes, measure = [], Dis.measure
     monkeypatch.setattr(Dis, "measure", lambda *args: passes.append(1) or measure(*args))
     run = worldatlas_core.score(
-        sliding_clip(), metrics=[AEPE, MOTION], settings={"run.cache": False}
+        sliding_clip(), metrics=[AEPE, MOTION, "flicker"], settings={"run.cache": False}
     )
-    assert [result.measured for result in run.rows[0].metrics.values()] == [True, True]
+    assert [result.measured for result in run.rows[0].metrics.values()] == [True] * 3
     assert passes == [1]
 
 
@@ -127,6 +128,20 @@ def test_sea_raft_on_a_folder_of_frames(stand_in_checkpoint, settings, status, r
     assert result.details["precision"] == settings.get("precision", "float32")
 
 
+def test_the_official_profile_gives_flicker_and_strict_as_diagnostic(stand_in_checkpoint):
+    settings = {AEPE: {"checkpoint": stand_in_checkpoint, "published_weights": True}}
+    for policies, status in ((None, "official"), ("strict", "diagnostic")):
+        (row,) = worldatlas_core.score(
+            CONFORMANCE / CLIPS["small"]["frames"],
+            metrics=[AEPE, "flicker"],
+            profile="official",
+            policies=policies,
+            settings=settings,
+        ).rows
+        found = [(result.backend, result.eligibility_status) for result in row.metrics.values()]
+        assert found == [("sea_raft", status), ("sea_raft", "diagnostic")]
+
+
 def test_a_steady_room_has_under_a_third_of_the_error_of_an_unsteady_one(footage):
     names = "worldscore_room_steady.mp4", "worldscore_room_unsteady.mp4"
     steady, unsteady = results([footage / "generated" / name for name in names])
@@ -153,18 +168,3 @@ def test_motion_is_unranked_until_a_normalization_is_chosen():
         for s in ({}, chosen)
     )
     assert (plain.normalized, ranked.normalized) == (None, pytest.approx(0.4, abs=0.01))
-
-
-@pytest.mark.parametrize(
-    ("pixels", "warnings", "expected"), [(5, (), 0.01), (0.01, ("static",), 2e-5), (0.01, (), None)]
-)
-def test_a_row_of_release_1_has_its_typical_pixels_motion(pixels, warnings, expected):
-    """The last is a subject before a fixed camera, whose motion such a row does not hold."""
-    result = Result(
-        raw=0.1,
-        backend="dis",
-        eligibility_status="diagnostic",
-        details={"motion_magnitude": pixels, "warnings": list(warnings)},
-    )
-    kept = Scored(result=result, video=VideoInfo(400, 300, 9, 9), array={}.get, frame={}.get)
-    assert MeanError.motion_from(kept) == pytest.approx(expected)

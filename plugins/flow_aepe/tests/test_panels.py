@@ -6,7 +6,7 @@ from worldatlas_core import Result, Scored, VideoInfo
 from worldatlas_core.testing import render_clip
 from worldatlas_flow_aepe._evidence import AEPE
 from worldatlas_flow_aepe._panels.overlay import LEGEND_HEIGHT, draw_errors
-from worldatlas_flow_aepe._panels.timelines import ErrorPanel, MotionPanel
+from worldatlas_flow_aepe._panels.timelines import ErrorPanel, FlickerPanel, MotionPanel
 
 DETAILS = {"pair_errors": [0.1, 2.5, 0.2], "worst_pair": 1, "measured_size": [416, 240]}
 VIDEO = VideoInfo(832, 480, frame_count=4, source_frame_count=17, first_frame=10, stride=2)
@@ -57,10 +57,10 @@ def test_motion_timeline():
     assert (timeline.values, timeline.unit) == ([1.0, 3.0], "px")
 
 
-def scored_clip(kind, folder, **options):
-    run = worldatlas_core.score(render_clip(kind), metrics=AEPE, out=folder, **options)
+def scored_clip(frames, folder, metric=AEPE, **options):
+    run = worldatlas_core.score(frames, metrics=metric, out=folder, **options)
     (row,) = run.rows
-    result = row.metrics[AEPE]
+    result = row.metrics[metric]
 
     def array(key):
         name = result.details.get(f"{key}_file")
@@ -75,12 +75,31 @@ def scored_clip(kind, folder, **options):
         ("frozen", "benchmark", "Almost nothing moves", 2),
         ("corrupted", "benchmark", "Followed to the next frame and back", 2),
         ("frozen", "strict", "The picture stands still", 1),
-        ("corrupted", "strict", "The picture moves for", 2),
+        ("clean", "strict", "Things keep their shape", 2),
+        ("corrupted", "strict", "Things change shape", 2),
     ],
 )
 def test_each_policy_says_first_why_it_gave_its_score(tmp_path, kind, policies, opening, count):
-    scored = scored_clip(kind, tmp_path / "run", policies=policies)
+    scored = scored_clip(render_clip(kind), tmp_path / "run", policies=policies)
     assert ErrorPanel().headline(scored).startswith(opening)
     shown = list(ErrorPanel().figures(scored))
     assert len(shown) == count
-    assert shown[0].value_range == ((0, 1) if policies == "strict" else (0, 1.2))
+    assert shown[0].value_range == ((0, 0.5) if policies == "strict" else (0, 1.2))
+
+
+def test_a_flash_is_named_and_coloured_where_it_is(tmp_path):
+    frames = render_clip(frames=8)
+    frames[5:, :, :128] //= 2
+    scored = scored_clip(frames, tmp_path, "flicker", settings={"frames.start": 2})
+    assert FlickerPanel().headline(scored).startswith("At frame 5, 5")
+    timeline, picture = FlickerPanel().figures(scored)
+    assert (np.argmax(timeline.values), picture.title) == (3, "Worst frame: 5")
+    red, _, blue = picture.image.astype(int).T
+    assert (red[100] > blue[100] + 100).all()
+    assert (red[700] == blue[700]).all()
+    assert figures(FlickerPanel(), details={}) == []
+
+
+def test_a_strict_result_of_version_1_shows_its_timeline():
+    details = {"moving_share": 1.0, "pair_scores": [0.9, 0.2], "worst_pair": 1}
+    assert [one.values for one in figures(ErrorPanel(), details)] == [[0.9, 0.2]]

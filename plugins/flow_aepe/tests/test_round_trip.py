@@ -1,3 +1,4 @@
+import itertools
 import weakref
 
 import cv2
@@ -6,7 +7,8 @@ import pytest
 from flow_cases import CASES, CONFORMANCE
 
 from worldatlas_core import SampleError
-from worldatlas_flow_aepe._backends.round_trip import lower_median, measure, round_trip_errors
+from worldatlas_flow_aepe._backends.pairs import measure
+from worldatlas_flow_aepe._backends.round_trip import lower_median, round_trip_errors
 from worldatlas_flow_aepe._preprocessors import LimitSize
 
 
@@ -15,8 +17,10 @@ def uniform(right, down=0.0, width=400, height=200):
 
 
 def evidence_of(pairs):
-    frames = iter([np.zeros((200, 400, 3), np.uint8)])
-    return measure(frames, lambda _: pairs, min_side=64)
+    def estimator(frames):
+        return (pair for pair, _ in zip(pairs, itertools.pairwise(frames), strict=False))
+
+    return measure(itertools.repeat(np.zeros((200, 400, 3), np.uint8)), estimator, (400, 200), None)
 
 
 @pytest.mark.parametrize("case", CASES["round_trips"], ids=lambda case: case["key"])

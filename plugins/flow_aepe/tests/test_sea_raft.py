@@ -110,7 +110,7 @@ def test_the_callers_precision_settings_are_never_touched(backend, monkeypatch, 
 
     def settings():
         cudnn, matmul = torch.backends.cudnn, torch.backends.cuda.matmul
-        newer = cudnn.conv, matmul, torch.backends.mkldnn.matmul
+        newer = (cudnn.conv, matmul, torch.backends.mkldnn.matmul) if hasattr(cudnn, "conv") else ()
         return [cudnn.allow_tf32, matmul.allow_tf32, *(one.fp32_precision for one in newer)]
 
     before, inside, features = settings(), [], backend._network.features

@@ -1,4 +1,4 @@
-"""Optical flow round-trip error (AEPE) for WorldAtlas metrics."""
+"""Optical flow round-trip error (AEPE) and flicker for WorldAtlas metrics."""
 
 from typing import Any
 
@@ -15,13 +15,13 @@ from worldatlas_core import (
 
 from ._backends.dis import Dis
 from ._backends.sea_raft.backend import SeaRaft
-from ._evidence import AEPE, MOTION_MAGNITUDE, FlowEvidence
+from ._evidence import AEPE, FLICKER, MOTION_MAGNITUDE, FlowEvidence
 from ._normalizations import ErrorRef, WorldScoreMotion
-from ._panels.timelines import ErrorPanel, MotionPanel
+from ._panels.timelines import ErrorPanel, FlickerPanel, MotionPanel
 from ._policies.mean import MeanError, MeanMotion
-from ._policies.strict import StrictSteadiness
+from ._policies.strict import StrictFlicker, StrictSteadiness
 from ._preprocessors import LimitSize
-from ._warnings import LITTLE_MOTION, STATIC, STILL_FRAMES
+from ._warnings import STATIC
 
 worldatlas_hook_version = 1
 
@@ -45,13 +45,23 @@ def worldatlas_metrics() -> list[Metric]:
     return [
         Metric(
             name=AEPE,
-            summary="How far from home a pixel lands when followed to the next frame and back.",
+            summary="Whether things keep their shape while the optical flow follows them.",
             evidence=FlowEvidence,
             backends={"embedded": "dis", "official": "sea_raft"},
             policy="mean",
             defaults={"error_range": (0.0, 1.192)},
             suites=SUITES,
             title="AEPE",
+            flattered_by_stillness=True,
+        ),
+        Metric(
+            name=FLICKER,
+            summary="Whether brightness and colour are steady, with no flashes or cuts.",
+            evidence=FlowEvidence,
+            evidence_from=AEPE,
+            policy="strict",
+            suites=SUITES,
+            title="Flicker",
             flattered_by_stillness=True,
         ),
         Metric(
@@ -80,7 +90,7 @@ def worldatlas_backends() -> list[type[Backend[FlowEvidence]]]:
 
 @hookimpl
 def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
-    return [MeanError, StrictSteadiness, MeanMotion]
+    return [MeanError, StrictSteadiness, StrictFlicker, MeanMotion]
 
 
 @hookimpl
@@ -90,9 +100,9 @@ def worldatlas_normalizations() -> list[type[Normalization]]:
 
 @hookimpl
 def worldatlas_panels() -> list[type[Panel]]:
-    return [ErrorPanel, MotionPanel]
+    return [ErrorPanel, FlickerPanel, MotionPanel]
 
 
 @hookimpl
 def worldatlas_warnings() -> list[WarningCode]:
-    return [STATIC, STILL_FRAMES, LITTLE_MOTION]
+    return [STATIC]

@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 from worldatlas_core import Evidence
 
 AEPE = "optical_flow_aepe"
+FLICKER = "flicker"
 MOTION_MAGNITUDE = "motion_magnitude"
 
+DIAGONAL = 128
+"""Pixels: the working size. Faults that anyone sees show at it, and blur hides none of them."""
 BORDER = 15
 """Pixels at each side of a flow that the round trip leaves out."""
 STILL_PIXELS = 0.1
@@ -18,11 +21,13 @@ STILL_PIXELS = 0.1
 
 Flow: TypeAlias = NDArray[np.float32]
 """Height x width x (right, down), in pixels."""
+Flows: TypeAlias = tuple[Flow, Flow]
+"""Forward and backward."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class FlowEvidence(Evidence):
-    """One value per pair of adjacent frames. Lengths are in pixels of the preprocessed frames."""
+    """Lengths are in pixels of the preprocessed frames. A pair is two adjacent frames."""
 
     pair_errors: NDArray[np.float64]
     """How far from home a pixel lands after going to the next frame and back, on average."""
@@ -32,9 +37,15 @@ class FlowEvidence(Evidence):
     height: int
     worst_error_map: NDArray[np.float16] | None = None
     """A shrunken map of the errors of the worst pair, without the border."""
-    pair_steadiness: NDArray[np.float64] | None = None
-    """The share of the picture that moves as a solid scene does."""
-    pair_steps: NDArray[np.float64] | None = None
-    """How far the liveliest part of the picture moves, as a share of the diagonal."""
-    unsteady_map: NDArray[np.bool_] | None = None
-    """A coarse map of where the least steady pair is unsteady."""
+    morphed_shares: NDArray[np.float64] | None = None
+    """For each span of about a second, the share of the picture's detail that changed."""
+    spans: NDArray[np.int64] | None = None
+    """The first and the last frame of each."""
+    morphed_map: NDArray[np.float16] | None = None
+    """Where the worst span changed, in its first frame."""
+    jumped_shares: NDArray[np.float64] | None = None
+    """For each step, the share of the picture that jumped in brightness or colour."""
+    jump_frames: NDArray[np.int64] | None = None
+    """The frame of each step at which that share was largest."""
+    jumped_map: NDArray[np.float16] | None = None
+    """Where the worst of those frames jumped."""

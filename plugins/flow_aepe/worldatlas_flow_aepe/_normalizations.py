@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from worldatlas_core import Normalization, Raw, SampleError
+from worldatlas_core import Metric, Normalization, Policy, Raw, SampleError
 
 from ._evidence import AEPE, MOTION_MAGNITUDE
 
@@ -28,6 +28,10 @@ class ErrorRef(Normalization):
     error_ref: float = attrs.field(
         default=0.2, validator=[attrs.validators.gt(0), attrs.validators.lt(np.inf)]
     )
+
+    @classmethod
+    def fits(cls, policy: type[Policy[Any, Any]], metric: Metric) -> bool:
+        return policy.normalization != "identity"
 
     def normalize(self, raw: Raw, details: Mapping[str, Any]) -> float:
         return 1 / (1 + _length(raw) / self.error_ref)

@@ -1,4 +1,4 @@
-"""Finding checkpoints: the user's own, those in the hub's cache, and those of release 1."""
+"""Finding checkpoints: the user's own, and those in the hub's cache."""
 
 import pytest
 
@@ -42,13 +42,6 @@ def test_the_published_files_are_fetched_once_and_only_when_allowed(fetched):
     assert TrajanBackend().checkpoints(download=False) == found
     assert TrajanBackend().checkpoints(download=True) == found
     assert fetched == [("google/tapnet", name) for name in NAMES]
-
-
-def test_files_that_release_1_fetched_are_still_found(fetched, private_cache):
-    paths = [touch(private_cache / "weights" / "trajan" / name) for name in NAMES]
-    found = TrajanBackend().checkpoints(download=True)
-    assert [(file.path, file.from_source) for file in found] == [(path, True) for path in paths]
-    assert not fetched
 
 
 def test_a_given_file_is_never_replaced_by_a_download(fetched, tmp_path):

@@ -10,7 +10,6 @@ from trajan_clips import moving_disc, score_clip
 import worldatlas_core
 from worldatlas_core.testing import check_metric, render_clip
 from worldatlas_trajan import worldatlas_warnings
-from worldatlas_trajan._protocol import sample_seed
 
 
 def test_contract():
@@ -21,7 +20,6 @@ def test_an_embedded_result():
     result = score_clip(render_clip(frames=6), "case")
     assert (result.backend, result.eligibility_status) == ("proxy", "diagnostic")
     assert result.normalized == result.raw
-    assert result.details["seed"] == sample_seed(17, "case")
     assert result.details["frame_count"] == len(result.details["jaccard_per_frame"]) == 6
     assert not result.warnings
 
@@ -32,10 +30,9 @@ def test_aliases(alias):
     assert list(run.rows[0].metrics) == ["trajan"]
 
 
-def test_the_id_and_the_seed_choose_the_points_even_for_a_cached_video():
+def test_the_proxy_does_not_depend_on_the_id():
     frames = render_clip("corrupted", frames=4)
-    results = score_clip(frames, "a"), score_clip(frames, "b"), score_clip(frames, "a", seed=3)
-    assert len({result.raw for result in results}) == 3
+    assert score_clip(frames, "a").raw == score_clip(frames, "b").raw
 
 
 @pytest.mark.parametrize("noise", [0, 3])
@@ -55,23 +52,16 @@ def test_a_small_moving_object_is_not_static():
     assert not score_clip(moving_disc(3, radius=20)).warnings
 
 
-@pytest.mark.parametrize("unseen", [0, 2])
-def test_frames_after_the_150th_are_not_seen(unseen):
-    frames = render_clip(frames=150 + unseen, width=64, height=48)
-    result = score_clip(frames, support_track_count=64, target_track_count=64)
-    assert result.details["frame_count"] == 150
-    assert result.details["unseen_frame_count"] == unseen
-    assert ("unseen_frames" in result.warnings) == bool(unseen)
+def test_the_proxy_sees_the_whole_of_a_long_video():
+    frames = render_clip(frames=170, width=64, height=48)
+    frames[160:] = frames[160:, ::-1]
+    result = score_clip(frames, policy="strict")
+    assert (result.details["frame_count"], result.warnings) == (170, ())
+    assert result.details["worst_moment"]["frame"] == 160
 
 
 def test_every_warning_has_words():
     assert {each.code for each in worldatlas_warnings()} == {"static", "unseen_frames"}
-
-
-def test_frames_of_another_size_are_refused():
-    result = score_clip(render_clip(frames=2), preprocess="native")
-    assert result.eligibility_status == "failed"
-    assert "256x192" in result.error
 
 
 @pytest.mark.parametrize(
@@ -96,7 +86,7 @@ def test_missing_weights_are_a_failure_that_names_both_files(empty_hub_cache):
 
 @pytest.mark.parametrize(
     ("backend", "module", "remedy"),
-    [("trajan", "jax", "[official]"), ("tapnet", "tapnet", "google-deepmind/tapnet@")],
+    [("trajan", "jax", '"jax>='), ("tapnet", "tapnet", "google-deepmind/tapnet@")],
 )
 def test_a_missing_runtime_is_a_failure_with_its_remedy(monkeypatch, backend, module, remedy):
     monkeypatch.setitem(sys.modules, module, None)

@@ -5,7 +5,9 @@ from trajan_clips import CASES, conformance_clip, score_clip
 
 import worldatlas_core
 from worldatlas_core.testing import render_clip, write_video
+from worldatlas_trajan._backends.base import _collect
 from worldatlas_trajan._backends.official import TrajanBackend
+from worldatlas_trajan._preprocessors import SquareEpisode
 
 pytest.importorskip("jax")
 
@@ -31,17 +33,30 @@ def test_the_conformance_clip(stand_in_checkpoints, tmp_path, backend):
     case = CASES["end_to_end"]
     video = write_video(tmp_path / "clip.mkv", conformance_clip(), lossless=True)
     counts = {key: case[key] for key in ("support_track_count", "target_track_count")}
-    run = worldatlas_core.score(
-        worldatlas_core.Sample(case["sample_id"], video),
-        metrics="trajan",
-        settings={"trajan": {"backend": backend, **stand_in_checkpoints, **counts}},
+    result, strict = (
+        worldatlas_core.score(
+            worldatlas_core.Sample(case["sample_id"], video),
+            metrics="trajan",
+            policies=policies,
+            settings={"trajan": {"backend": backend, **stand_in_checkpoints, **counts}},
+        )
+        .rows[0]
+        .metrics["trajan"]
+        for policies in ("benchmark", "strict")
     )
-    result = run.rows[0].metrics["trajan"]
+    assert (strict.backend, strict.policy, strict.measured) == (backend, "strict", True)
     assert (result.eligibility_status, result.error) == ("diagnostic", None)
     assert result.details["precision"] == "float32"
     found = {"raw": result.raw, **result.details}
     for key, tolerance in CASES["tolerances"]["end_to_end"].items():
         assert found[key] == pytest.approx(case[key], abs=tolerance["atol"])
+
+
+def test_an_episode_is_150_frames_of_256_x_256():
+    frames = render_clip(frames=2)
+    assert len(_collect(SquareEpisode().process(iter([frames[0]] * 152)))) == 150
+    with pytest.raises(worldatlas_core.SampleError, match="256x192"):
+        _collect(iter(frames))
 
 
 @needs_published

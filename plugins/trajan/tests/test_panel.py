@@ -16,7 +16,9 @@ from worldatlas_trajan._panels.tracks import TrackPanel
 def scored(tmp_path):
     frames = moving_disc(3, frame_count=12)
     settings = {"frames.start": 4}
-    (row,) = worldatlas_core.score(frames, metrics="trajan", out=tmp_path, settings=settings).rows
+    (row,) = worldatlas_core.score(
+        frames, metrics="trajan", policies="benchmark", out=tmp_path, settings=settings
+    ).rows
     result = row.metrics["trajan"]
     return Scored(
         result=result,
@@ -46,7 +48,7 @@ def test_the_headline_names_a_bad_frame_by_its_number_in_the_source(scored):
     details = {"jaccard_by_threshold": {"1": 0.5, "16": 0.9}, "jaccard_per_frame": [None, 1, 0.2]}
     result = attrs.evolve(scored.result, details=details)
     assert TrackPanel().headline(attrs.evolve(scored, result=result)) == (
-        "Points were predicted from how the others move: 50% within 1 px and 90% within 16 px. "
+        "Points were reconstructed: 50% within 1 px and 90% within 16 px. "
         "The worst frame is 6, at 20%."
     )
     bare = attrs.evolve(scored.result, details={})
@@ -58,8 +60,9 @@ def test_the_headline_names_a_bad_frame_by_its_number_in_the_source(scored):
     [
         ([0] * 5, "average_jaccard", "Almost nothing moves"),
         ([0] * 5, "strict", "stands still or creeps throughout"),
-        ([0, 1, 2, 2, 2], "strict", "moves for 50% of the time"),
-        ([0, 1, 2, 3, 4], "strict", "moves throughout"),
+        ([0, 1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4], "strict", "Only 50% of the video moves"),
+        ([0, 1, 2, 3, 4], "strict", "moves gently"),
+        ([0, 2, 4], "strict", "moves throughout"),
     ],
 )
 def test_the_headline_says_whether_the_picture_moves(scored, order, policy, words):
@@ -70,13 +73,15 @@ def test_the_headline_says_whether_the_picture_moves(scored, order, policy, word
 def test_a_strict_result_shows_both_of_its_factors(scored):
     result = score_clip(render_clip(frames=5)[[0, 1, 2, 2, 2]], policy="strict")
     predicted, moving, picture = TrackPanel().figures(attrs.evolve(scored, result=result))
-    earned = np.multiply(predicted.values[1:], moving.values[1:])
-    assert earned.mean() == pytest.approx(result.raw, abs=1e-3)
+    assert [value is not None for value in predicted.values] == [0, 1, 1, 0, 0]
+    assert np.mean(moving.values[1:]) == pytest.approx(result.details["moving_share"], abs=1e-3)
     assert isinstance(picture, Picture)
 
 
 def test_the_kept_tracks_are_a_fair_sample(tmp_path):
-    run = worldatlas_core.score(render_clip("corrupted"), metrics="trajan", out=tmp_path)
+    run = worldatlas_core.score(
+        render_clip("corrupted"), metrics="trajan", policies="benchmark", out=tmp_path
+    )
     details = run.rows[0].metrics["trajan"].details
     true, reconstructed = np.isnan(np.load(tmp_path / details["tracks_file"])[:, :, 1:, 0])
     assert (true == reconstructed).mean() == pytest.approx(details["occlusion_accuracy"], abs=0.05)

@@ -11,13 +11,10 @@ from trajan_clips import moving_disc, score_clip, texture, warp
 from worldatlas_core import Context
 from worldatlas_core.testing import render_clip
 from worldatlas_trajan._backends.proxy import ProxyBackend
-from worldatlas_trajan._backends.proxy.neighbours import _follow_neighbours, _nearest
-from worldatlas_trajan._protocol import Tracks
 
 
-def measure(frames, progress=lambda fraction: None):
-    context = Context(inputs={"sample_id": "clip"}, progress=progress)
-    return ProxyBackend().measure(iter(frames), context)
+def measure(frames):
+    return ProxyBackend().measure(iter(frames), Context())
 
 
 def assert_falls_with_warping(frames):
@@ -69,7 +66,7 @@ def test_the_worst_frame_is_next_to_the_fault():
 
 def test_tracks_follow_a_known_shift():
     evidence = measure([np.roll(texture(0), (-index, 2 * index), (0, 1)) for index in range(8)])
-    seen = evidence.target_visible[:, 0] & evidence.target_visible[:, -1]
+    seen = evidence.target_visible.all(axis=1)
     moves = evidence.target_tracks[seen, -1] - evidence.target_tracks[seen, 0]
     np.testing.assert_allclose(np.median(moves, axis=0), (14, -7), atol=0.2)
     assert 0.85 < seen.mean() < 0.96  # 8% of the first frame leaves the picture.
@@ -89,37 +86,9 @@ def test_the_thread_count_changes_nothing():
     np.testing.assert_array_equal(one.reconstructed_tracks, several.reconstructed_tracks)
 
 
-@pytest.mark.parametrize("count", [0, 5, 300])
-def test_of_equally_near_neighbours_the_first_is_taken(count):
-    rng = np.random.default_rng(0)
-    points, anchors = (np.float32(rng.integers(0, 8, (size, 2))) for size in (count, 20))
-    squared = np.square(points - anchors[:, None]).sum(axis=2)
-    expected = np.argsort(squared, axis=1, kind="stable")[:, :12]
-    np.testing.assert_array_equal(_nearest(points.T[:, None], anchors), expected)
-
-
-def test_a_target_follows_the_tracks_in_view_at_its_frame_and_does_not_come_back():
-    steps = np.arange(7, dtype=np.float32)[:, None]
-    positions = np.float32([100 + steps * [2, 0], 100 + steps * [0, 9]])
-    visible = np.array([[1, 0, 1, 1, 1, 0, 1], [0, 0, 1, 0, 1, 0, 1]], bool)
-    places = np.where(visible.T, positions.T, np.inf)
-    anchors = np.float32([[106, 110], [50, 50]])
-    found = _follow_neighbours(Tracks(positions, visible), places, np.array([3, 1]), anchors)
-    assert found.positions[0, 2:5].tolist() == [[104, 110], [106, 110], [108, 110]]
-    assert found.visible.tolist() == [[0, 0, 1, 1, 1, 0, 0], [0] * 7]
-
-
-def test_progress_rises_within_a_clip():
-    reported = []
-    measure(moving_disc(3, frame_count=4), reported.append)
-    assert len(reported) > 3
-    assert reported == sorted(reported)
-    assert 0 <= reported[0] < reported[-1] <= 1
-
-
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(("frame_count", "tracks"), [(2, 2048), (2, 1), (12, 1), (12, 3)])
 def test_very_few_frames_or_tracks(frame_count, tracks):
     frames = moving_disc(9, frame_count=frame_count)
-    result = score_clip(frames, support_track_count=tracks, target_track_count=tracks)
+    result = score_clip(frames, target_track_count=tracks)
     assert 0 <= result.raw <= 1

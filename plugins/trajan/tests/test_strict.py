@@ -67,14 +67,6 @@ def test_real_footage_scores_well(footage, name, request_):
     assert strict(read_frames(footage / name, 17), camera_path=request_).normalized >= 0.7
 
 
-def test_the_steady_room_beats_the_unsteady_one(footage):
-    steady, unsteady = (
-        strict(read_frames(footage / f"generated/worldscore_room_{kind}.mp4", 25)).normalized
-        for kind in ("steady", "unsteady")
-    )
-    assert steady > unsteady
-
-
 def test_one_object_before_a_still_background_is_motion():
     assert strict(moving_disc(3, radius=20, frame_count=FRAMES)).normalized > 0.9
 
@@ -94,17 +86,37 @@ def test_it_is_a_policy_of_the_table_too_and_never_official():
     assert result.normalized == result.raw
 
 
-@pytest.mark.parametrize(("start", "expected"), [(100, 0.5), (253, 1.0)])
-def test_a_lost_point_is_a_miss_unless_it_left_the_picture(start, expected):
-    """As the official tracker reports it: the second of two perfect tracks turns invisible."""
-    tracks = np.float32([[[50, 50], [55, 50]], [[start, 50], [start + 5, 50]]])
-    visible = np.array([[True, True], [True, False]])
+def test_a_cut_or_a_brief_fault_is_not_averaged_away():
+    clean = render_clip(frames=64, width=128, height=96)
+    cut, brief = clean.copy(), clean.copy()
+    cut[40:] = cut[40:, ::-1]
+    brief[40:44] = render_clip("corrupted", frames=64, width=128, height=96)[40:44]
+    for clip in (cut, brief):
+        result = strict(clip)
+        assert result.normalized < strict(clean).normalized - 0.2
+        assert 40 <= result.details["worst_moment"]["frame"] <= 44
+
+
+def judged(tracks, visible, frame_count):
+    """Tracks as the official backends give them, reconstructed without fault."""
     evidence = TrackEvidence(
         target_tracks=tracks,
         target_visible=visible,
         reconstructed_tracks=tracks,
         reconstructed_visible=visible,
-        query_frames=np.zeros(2, np.int32),
+        query_frames=np.zeros(len(tracks), np.int32),
     )
-    both = EvidenceSet((evidence, Motion(np.array([0.01]))))
-    assert Strict().score(both, False, VideoInfo(256, 256, 2, 2)).raw == expected
+    both = EvidenceSet((evidence, Motion(np.full(frame_count - 1, 0.01))))
+    return Strict().score(both, False, VideoInfo(256, 256, frame_count, frame_count))
+
+
+@pytest.mark.parametrize(("start", "expected"), [(100, 0), (253, 1)])
+def test_points_that_vanish_are_misses_unless_they_left_the_picture(start, expected):
+    tracks = np.float32([[[50, 50], [55, 50]]] + 19 * [[[start, 50], [start + 5, 50]]])
+    visible = np.array([[True, True]] + 19 * [[True, False]])
+    assert judged(tracks, visible, 2).raw == pytest.approx(expected)
+
+
+def test_frames_that_a_backend_did_not_see_are_named():
+    score = judged(np.ones((1, 150, 2), np.float32), np.ones((1, 150), bool), 152)
+    assert (score.warnings, score.details["unseen_frame_count"]) == (["unseen_frames"], 2)

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from worldatlas_core import Evidence
 
 _KEPT_TRACKS = 128
+_KEPT_POINTS = 128 * 150
+"""A longer video keeps fewer tracks, so that its file is no larger."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -30,9 +32,9 @@ class TrackEvidence(Evidence):
     def arrays(self) -> Mapping[str, NDArray[Any]]:
         """`tracks`: (target, reconstruction) x points x frames x (x, y), NaN where invisible.
 
-        Targets are in random order, so the first few are a fair sample.
+        Only the first targets are kept.
         """
-        kept = slice(_KEPT_TRACKS)
+        kept = slice(min(_KEPT_TRACKS, _KEPT_POINTS // self.target_visible.shape[1] + 1))
         tracks = np.stack([self.target_tracks[kept], self.reconstructed_tracks[kept]])
         visible = np.stack([self.target_visible[kept], self.reconstructed_visible[kept]])
         return {"tracks": np.where(visible[..., None], tracks, np.nan).astype(np.float16)}

@@ -1,4 +1,4 @@
-"""The frames that every TRAJAN backend sees."""
+"""The frames that the official backends see."""
 
 from collections.abc import Iterator
 from itertools import islice

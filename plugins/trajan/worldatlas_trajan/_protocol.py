@@ -1,6 +1,6 @@
 """The benchmark's protocol: which points are tracked, and which tracks are held out.
 
-Every backend follows it, so the order of the random draws here is part of the metric.
+The official backends follow it, so the order of the random draws here is part of the metric.
 """
 
 import hashlib

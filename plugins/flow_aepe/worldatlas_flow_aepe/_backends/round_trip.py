@@ -1,25 +1,17 @@
-"""The protocol from flows onwards, which all backends share."""
+"""The benchmark's measurements of a pair of flows: the round trip, and the median length."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
-from typing import TypeAlias
+import math
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from worldatlas_core import Frame, SampleError
+from worldatlas_core import SampleError
 
-from .._evidence import BORDER, STILL_PIXELS, Flow, FlowEvidence
+from .._evidence import BORDER, STILL_PIXELS, Flow
 from .._preprocessors import shrink
-from .._warnings import STATIC
-from .steadiness import Steadiness
-
-Estimator: TypeAlias = Callable[[Iterator[Frame]], Iterable[tuple[Flow, Flow]]]
-"""Yields the forward and the backward flow of each pair of adjacent frames.
-
-It may write each pair's flows over the last pair's."""
+from .fields import vectors
 
 ERROR_MAP_SIDE = 160
 BAND_PIXELS = 2**16
@@ -34,67 +26,47 @@ MEDIAN_BRACKET = (0.48, 0.52)
 STATIC_SHARE = 0.9
 
 
-def measure(frames: Iterator[Frame], estimator: Estimator, *, min_side: int) -> FlowEvidence:
-    """Reduce each pair's flows to a few numbers as soon as they are made."""
-    first = next(frames)
-    height, width = first.shape[:2]
-    if min(width, height) < min_side:
-        raise SampleError(
-            f"The video is too small: its frames are measured at {width}x{height}, "
-            f"and this backend needs at least {min_side} pixels on each side"
-        )
+class RoundTrips:
+    """The numbers of each pair of frames, in pixels of frames `scale` times the flows' size."""
 
-    errors: list[float] = []
-    motions: list[float] = []
-    still: list[bool] = []
-    steady_shares: list[float] = []
-    steps: list[float] = []
-    worst_error, worst_map = -1.0, None
-    least_steady, unsteady_map = np.inf, None
-    steadiness = Steadiness(width, height)
-    for forward, backward in estimator(chain([first], frames)):
-        lengths = np.abs(_vectors(forward))
-        mean_length = float(lengths.mean())
+    def __init__(self, scale: float) -> None:
+        self._scale = scale
+        self._still = 0
+        self._worst = -1.0
+        self.errors: list[float] = []
+        self.motions: list[float] = []
+        self.worst_map: NDArray[np.float32] | None = None
+
+    def add(self, forward: Flow, backward: Flow) -> None:
+        scale, lengths = self._scale, np.abs(vectors(forward))
+        mean_length = scale * float(lengths.mean())
         if not (np.isfinite(mean_length) and np.isfinite(backward).all()):
-            raise SampleError(f"The flow is not finite in pair {len(errors) + 1} of those scored")
-        still.append(mean_length < STILL_PIXELS)
-        motions.append(lower_median(lengths))
+            pair = len(self.errors) + 1
+            raise SampleError(f"The flow is not finite in pair {pair} of those scored")
+        self._still += mean_length < STILL_PIXELS
+        self.motions.append(scale * lower_median(lengths))
         del lengths  # The errors then take its memory.
 
-        error_map = round_trip_errors(forward, backward)
-        errors.append(float(error_map.mean(dtype=np.float64)))
-        if errors[-1] > worst_error:
-            worst_error, worst_map = errors[-1], shrink(error_map, ERROR_MAP_SIDE)
+        border = min(math.ceil(BORDER / scale), (min(forward.shape[:2]) - 1) // 2)
+        error_map = round_trip_errors(forward, backward, border)
+        self.errors.append(error := scale * float(error_map.mean(dtype=np.float64)))
+        if error > self._worst:
+            self._worst, self.worst_map = error, scale * shrink(error_map, ERROR_MAP_SIDE)
 
-        steady, step, unsteady = steadiness.judge(forward, backward)
-        steady_shares.append(steady)
-        steps.append(step)
-        if steady < least_steady:
-            least_steady, unsteady_map = steady, unsteady
-        del error_map
-
-    return FlowEvidence(
-        pair_errors=np.array(errors),
-        pair_motions=np.array(motions),
-        width=width,
-        height=height,
-        worst_error_map=None if worst_map is None else worst_map.astype(np.float16),
-        pair_steadiness=np.array(steady_shares),
-        pair_steps=np.array(steps),
-        unsteady_map=unsteady_map,
-        warnings=(STATIC.code,) if np.mean(still) >= STATIC_SHARE else (),
-    )
+    @property
+    def static(self) -> bool:
+        return self._still >= STATIC_SHARE * len(self.errors)
 
 
-def round_trip_errors(forward: Flow, backward: Flow) -> NDArray[np.float32]:
+def round_trip_errors(forward: Flow, backward: Flow, border: int = BORDER) -> NDArray[np.float32]:
     """For each pixel inside the border, the distance from home after both flows."""
-    inside = np.s_[BORDER:-BORDER, BORDER:-BORDER]
+    inside = np.s_[border:-border, border:-border]
     there = forward[inside]
-    back = _vectors(backward)[inside].view(np.float64)  # OpenCV copies one number faster than two.
+    back = vectors(backward)[inside].view(np.float64)  # OpenCV copies one number faster than two.
     height, width = back.shape
     # An even height, so that a tie rounds the same way within a band as within the frame.
     band_height = 2 * max(BAND_PIXELS // width // 2, 1)
-    places = _places(width, band_height)
+    places = _places(width, min(band_height, height))
     errors = np.empty((height, width), np.float32)
     for top in range(0, height, band_height):
         band = there[top : top + band_height]
@@ -112,11 +84,6 @@ def round_trip_errors(forward: Flow, backward: Flow) -> NDArray[np.float32]:
 def _places(width: int, height: int) -> NDArray[np.float64]:
     """Each pixel's own (x, y)."""
     return np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float64)
-
-
-def _vectors(flow: Flow) -> NDArray[np.complex64]:
-    """One number a pixel, which NumPy adds and measures much faster than two."""
-    return np.ascontiguousarray(flow).view(np.complex64)[..., 0]
 
 
 def lower_median(values: NDArray[np.float32]) -> float:

@@ -33,11 +33,11 @@ def draw_errors(error_map: NDArray[Any], frame: Frame | None, width: int, height
     return np.vstack([picture.astype(np.uint8), _legend(picture.shape[1])])
 
 
-def draw_unsteady(unsteady: NDArray[Any], frame: Frame | None, width: int, height: int) -> Frame:
-    """Colour the cells of a coarse map that are true."""
-    backdrop = _backdrop(frame, width, height)
-    levels = cv2.resize(unsteady.astype(np.float32), backdrop.shape[1::-1])
-    return _tint(0.8 * backdrop, 0.75 * levels).astype(np.uint8)
+def draw_shares(shares: NDArray[Any], frame: Frame | None) -> Frame:
+    """Colour a frame by a coarse map of values from 0 to 1."""
+    backdrop = _backdrop(frame, *(shares if frame is None else frame).shape[1::-1])
+    levels = cv2.resize(shares.astype(np.float32), backdrop.shape[1::-1])
+    return _tint(0.8 * backdrop, levels.clip(0, 1)).astype(np.uint8)
 
 
 def _backdrop(frame: Frame | None, width: int, height: int) -> NDArray[np.float32]:

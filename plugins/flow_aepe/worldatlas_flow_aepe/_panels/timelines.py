@@ -1,18 +1,22 @@
 """What the report shows of each metric."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from worldatlas_core import Figure, Frame, Panel, Picture, Scored, Timeline
+from worldatlas_core import Figure, Panel, Picture, Scored, Timeline
 
-from .._evidence import AEPE, MOTION_MAGNITUDE
+from .._evidence import AEPE, FLICKER, MOTION_MAGNITUDE
 from .._warnings import STATIC
 
 ERROR_AXIS = (0.0, 1.2)
 """Pixels: the benchmark's range, at the top of which a video scores nothing."""
 MOTION_AXIS = (0.0, 5.0)
 """Pixels a frame: a slow pan at 832x480."""
+SHARE_AXIS = (0.0, 0.5)
+"""A share of the picture. A cut reaches the top."""
+NOTABLE_SHARE = 0.1
+"""A share of the picture from which the headline names the worst moment."""
 NOTABLE_PEAK = 2.0
 """How many times the mean a pair's error must be for the headline to name it."""
 
@@ -26,15 +30,17 @@ class ErrorPanel(Panel):
     def headline(self, scored: Scored) -> str | None:
         details = scored.result.details
         if "moving_share" in details:
-            return _strict_verdict(scored)
+            return _stillness(scored) or _morphing(scored)
         if not (errors := details.get("pair_errors")):
             return None
         mean = float(np.mean(errors))
-        verdict = f"Followed to the next frame and back, a pixel lands {mean:.2f} px from home."
+        verdict = (
+            f"Followed to the next frame and back, a pixel lands {mean:.2f} px from its start."
+        )
         if {STATIC.code, "barely_moves"} & set(scored.result.warnings):
             return f"Almost nothing moves, which makes this score easy. {verdict}"
         if max(errors) > NOTABLE_PEAK * mean:
-            first, second = _frames(scored, int(np.argmax(errors)))
+            first, second = (_in_source(scored, int(np.argmax(errors)) + n) for n in (0, 1))
             verdict += f" The worst step is from frame {first} to {second}: {max(errors):.2f} px."
         return verdict
 
@@ -46,64 +52,112 @@ class ErrorPanel(Panel):
                 values=errors,
                 unit="px",
                 value_range=ERROR_AXIS,
-                caption="How far from home a pixel lands, on average, after following the flow to "
-                "the next frame and back. Cuts, flicker, morphing and occlusion all raise it.",
+                caption="How far from its start a pixel lands, on average, after following the "
+                "flow to the next frame and back. Cuts, morphing and occlusion all raise it.",
             )
-        if shares := details.get("pair_scores"):
+        if shares := details.get("pair_scores"):  # Version 1 of the strict policy.
+            title = "Steady motion per frame pair"
+            yield Timeline(title=title, values=shares, higher_is_better=True, value_range=(0, 1))
+        if shares := details.get("morphed_per_pair"):
             yield Timeline(
-                title="Steady motion per frame pair",
+                title="Detail that changes within a second",
                 values=shares,
-                higher_is_better=True,
-                value_range=(0, 1),
-                caption="The share of the picture that moves as a solid scene does. A pair of "
-                "frames in which nothing moves earns nothing, unless a fixed camera was asked for.",
+                value_range=SHARE_AXIS,
+                caption="The share of the picture's detail that looks different after it has been "
+                "followed for a second. Water and fast motion are allowed for.",
             )
-        yield from _worst_pair(scored)
+            first, last = (_in_source(scored, frame) for frame in details["worst_span"])
+            title = f"Worst second: frames {first} to {last}"
+            yield from _share_map(scored, "morphed_map", details["worst_span"][0], title)
+        if (errors_at := scored.array("worst_error_map")) is not None and errors:
+            from .overlay import draw_errors
+
+            first, second = (_in_source(scored, details["worst_pair"] + n) for n in (0, 1))
+            frame = scored.frame(details["worst_pair"])
+            yield Picture(
+                title=f"Worst pair: frames {first} and {second}",
+                image=draw_errors(errors_at, frame, *details["measured_size"]),
+                caption=f"Round-trip error, {max(errors):.2f} px on average. The colour scale is "
+                "logarithmic, and the same for every video. The dark border is not scored. "
+                + ("The video is gone." if frame is None else f"Drawn over frame {first}."),
+            )
 
 
-def _strict_verdict(scored: Scored) -> str:
+class FlickerPanel(Panel):
+    """When and where the picture jumps."""
+
+    name = "jumps"
+    metric = FLICKER
+
+    def headline(self, scored: Scored) -> str | None:
+        if not (shares := scored.result.details.get("jumped_per_frame")):
+            return None
+        verdict = "Brightness and colour are steady."
+        if max(shares) >= NOTABLE_SHARE:
+            frame = _in_source(scored, int(np.argmax(shares)))
+            verdict = (
+                f"At frame {frame}, {max(shares):.0%} of the picture jumps in brightness or colour."
+            )
+        return _stillness(scored) or verdict + _pauses(scored)
+
+    def figures(self, scored: Scored) -> Iterator[Figure]:
+        if shares := scored.result.details.get("jumped_per_frame"):
+            yield Timeline(
+                title="Jumps in brightness or colour",
+                values=shares,
+                value_range=SHARE_AXIS,
+                caption="The share of the picture that changes at once, beyond what its motion "
+                "explains. Flashes, blinking patches and cuts raise it.",
+            )
+            worst = int(np.argmax(shares))
+            title = f"Worst frame: {_in_source(scored, worst)}"
+            yield from _share_map(scored, "jumped_map", worst, title)
+
+
+def _stillness(scored: Scored) -> str | None:
     details = scored.result.details
-    steady = f"{details['steadiness']:.0%} of the picture moves as a solid scene does"
-    if details.get("fixed_asked"):
-        return f"A fixed camera was asked for, so still frames cost nothing, and {steady}."
-    if not details["motion_credit"]:
-        return "The picture stands still or creeps throughout, and still frames earn nothing."
-    verdict = (
-        f"The picture moves for {details['moving_share']:.0%} of the time. While it does, {steady}."
-    )
-    if details["motion_credit"] < 1:
-        verdict += f" It moves so little that it earns {details['motion_credit']:.0%} of that."
-    return verdict
+    if details.get("fixed_asked") or round(details["moving_share"], 2):
+        return None
+    return "The picture stands still or creeps throughout, and still frames earn nothing."
 
 
-def _frames(scored: Scored, pair: int) -> tuple[int, int]:
-    """The source's numbers for the two frames of a pair."""
-    first, second = scored.video.frame_indices[pair:][:2] if scored.video else (pair, pair + 1)
-    return first, second
-
-
-def _worst_pair(scored: Scored) -> Iterator[Picture]:
-    from .overlay import draw_errors, draw_unsteady
-
+def _pauses(scored: Scored) -> str:
     details = scored.result.details
-    draw: Callable[..., Frame]
-    if (values := scored.array("unsteady_map")) is not None and values.any():
-        draw, legend = draw_unsteady, "The coloured parts do not move as a solid scene does."
-    elif (values := scored.array("worst_error_map")) is not None and "pair_errors" in details:
-        draw, legend = (
-            draw_errors,
-            f"Round-trip error, {max(details['pair_errors']):.2f} px on average. The colour scale "
-            "is logarithmic, and the same for every video. The dark border is not scored.",
+    if details.get("fixed_asked") or round(details["moving_share"], 2) == 1:
+        return ""
+    return f" Only {details['moving_share']:.0%} of the video moves, and only that counts."
+
+
+def _morphing(scored: Scored) -> str | None:
+    details = scored.result.details
+    if not (shares := details.get("morphed_per_pair")):
+        return None
+    verdict = "Things keep their shape as they move."
+    if max(shares) >= NOTABLE_SHARE:
+        frame = _in_source(scored, details["worst_pair"] + 1)
+        verdict = (
+            f"Things change shape, most around frame {frame}: "
+            f"{max(shares):.0%} of the detail differs after a second."
         )
-    else:
+    return verdict + _pauses(scored)
+
+
+def _in_source(scored: Scored, frame: int) -> int:
+    return scored.video.frame_indices[frame] if scored.video else frame
+
+
+def _share_map(scored: Scored, key: str, index: int, title: str) -> Iterator[Picture]:
+    from .overlay import draw_shares
+
+    if (shares := scored.array(key)) is None or not shares.any():
         return
-    frame = scored.frame(details["worst_pair"])
-    first, second = _frames(scored, details["worst_pair"])
-    backdrop = "The video is gone" if frame is None else f"Drawn over frame {first}"
+    frame = scored.frame(index)
+    backdrop = f"Drawn over frame {_in_source(scored, index)}."
     yield Picture(
-        title=f"Worst pair: frames {first} and {second}",
-        image=draw(values, frame, *details["measured_size"]),
-        caption=f"{legend} {backdrop}.",
+        title=title,
+        image=draw_shares(shares, frame),
+        caption="The coloured parts change, and the yellow ones most. "
+        + ("The video is gone." if frame is None else backdrop),
     )
 
 

@@ -1,14 +1,11 @@
 """The benchmark's measurements: means over all pairs of frames."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
-from worldatlas_core import Policy, Score, Scored, VideoInfo
+from worldatlas_core import Policy, Score, VideoInfo
 
-from .._evidence import AEPE, MOTION_MAGNITUDE, STILL_PIXELS, FlowEvidence
-from .._warnings import STATIC
+from .._evidence import AEPE, MOTION_MAGNITUDE, FlowEvidence
 
 
 class MeanError(Policy[FlowEvidence, None]):
@@ -18,6 +15,7 @@ class MeanError(Policy[FlowEvidence, None]):
     metric = AEPE
     normalization = "linear"
     reference = True
+    depends_on = ("size", "rate", "length")
 
     def score(self, evidence: FlowEvidence, request: None, video: VideoInfo) -> Score:
         error_map = evidence.worst_error_map
@@ -30,18 +28,8 @@ class MeanError(Policy[FlowEvidence, None]):
                 "measured_size": [evidence.width, evidence.height],
             },
             arrays={} if error_map is None else {"worst_error_map": error_map},
+            worst_frame=int(evidence.pair_errors.argmax()) + 1,
         )
-
-    @classmethod
-    def motion_from(cls, scored: Scored) -> float | None:
-        """The typical pixel's motion. That misses a subject before a fixed camera, so a video
-        whose typical pixel is still, but which is not `static`, has no estimate."""
-        pixels, video = scored.result.details.get("motion_magnitude"), scored.video
-        if pixels is None or video is None:
-            return None
-        if pixels < STILL_PIXELS and STATIC.code not in scored.result.warnings:
-            return None
-        return float(pixels / math.hypot(video.width, video.height))
 
 
 class MeanMotion(Policy[FlowEvidence, None]):
@@ -49,6 +37,7 @@ class MeanMotion(Policy[FlowEvidence, None]):
 
     name = "mean"
     metric = MOTION_MAGNITUDE
+    depends_on = ("size", "rate")
 
     def score(self, evidence: FlowEvidence, request: None, video: VideoInfo) -> Score:
         motions = _source_motions(evidence, video)

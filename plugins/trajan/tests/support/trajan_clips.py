@@ -16,9 +16,11 @@ def conformance_clip():
 
 
 def score_clip(frames, sample_id="clip", **settings):
-    """The `trajan` result of frames in memory, under settings of the metric's table."""
+    """The result of frames in memory, under the benchmark's policy and these settings."""
     sample = worldatlas_core.Sample(sample_id, frames=frames)
-    run = worldatlas_core.score(sample, metrics=["trajan"], settings={"trajan": settings})
+    run = worldatlas_core.score(
+        sample, metrics=["trajan"], policies="benchmark", settings={"trajan": settings}
+    )
     return run.rows[0].metrics["trajan"]
 
 

@@ -1,4 +1,4 @@
-"""What all TRAJAN backends share: their settings, and the protocol from frames to evidence."""
+"""What the official backends share: their settings, and the protocol from frames to evidence."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping

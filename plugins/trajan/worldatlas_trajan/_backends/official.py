@@ -4,11 +4,11 @@ from abc import abstractmethod
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
-from worldatlas_core import Checkpoint, Readiness, Unavailable, operational
+from worldatlas_core import Checkpoint, Readiness, Unavailable, operational, require
 
 from .._protocol import MotionModel
 from .base import TrackBackend
@@ -26,9 +26,6 @@ class _NetworkBackend(TrackBackend):
     version = "2"
     official = True
     needs_gpu = True
-    _modules: ClassVar[tuple[str, ...]]
-    _install: ClassVar[str]
-    """The command that provides `_modules`."""
 
     tracker_checkpoint: Path | None = operational(None)
     autoencoder_checkpoint: Path | None = operational(None)
@@ -41,9 +38,7 @@ class _NetworkBackend(TrackBackend):
         """Import the networks' code and give it the weights."""
 
     def check(self) -> Readiness:
-        if missing := [module for module in self._modules if find_spec(module) is None]:
-            cause = f"The backend `{self.name}` needs {', '.join(missing)}"
-            raise Unavailable(cause, f"Run: {self._install}")
+        require("jax", package="worldatlas-trajan", extra="official")
         from .devices import FOR_A_CARD, device_name
 
         device = device_name(self.device)
@@ -94,8 +89,6 @@ class TrajanBackend(_NetworkBackend):
     """The benchmark's networks, with JAX as the only requirement."""
 
     name = "trajan"
-    _modules = ("jax",)
-    _install = 'pip install "worldatlas-trajan[official]"'
 
     precision: Literal["float32", "tensorfloat32", "bfloat16"] = "float32"
 
@@ -113,11 +106,14 @@ class TapnetBackend(_NetworkBackend):
     """The benchmark's networks in their authors' code."""
 
     name = "tapnet"
-    _modules = ("tapnet", "jax", "haiku", "flax", "chex", "optax", "einops")
-    _install = (
-        'pip install "worldatlas-trajan[tapnet]" && '
-        f"pip install --no-deps git+https://github.com/google-deepmind/tapnet@{_TESTED_TAPNET}"
-    )
+
+    def check(self) -> Readiness:
+        if find_spec("tapnet") is None:
+            source = f"git+https://github.com/google-deepmind/tapnet@{_TESTED_TAPNET}"
+            raise Unavailable("It needs tapnet", f"Run: pip install --no-deps {source}")
+        libraries = ("jax", "haiku", "flax", "chex", "optax", "einops")
+        require(*libraries, package="worldatlas-trajan", extra="tapnet")
+        return super().check()
 
     def _build(self, tracker: Tensors, autoencoder: Tensors, device: "jax.Device") -> MotionModel:
         from .tapnet import Tapnet

@@ -29,7 +29,7 @@ class TrackPanel(Panel):
         elif by_threshold := details.get("jaccard_by_threshold"):
             shares = [f"{by_threshold[limit]:.0%} within {limit} px" for limit in by_threshold]
             verdict = (
-                "Points were predicted from how the others move: "
+                "Points were reconstructed: "
                 f"{' and '.join(dict.fromkeys([shares[0], shares[-1]]))}."
             )
             if {STATIC.code, "barely_moves"} & set(scored.result.warnings):
@@ -48,15 +48,15 @@ class TrackPanel(Panel):
             yield _timeline(
                 "Jaccard per frame",
                 per_frame,
-                "The share of held-out points that were reconstructed in place, averaged over "
+                "The share of points that were reconstructed in place, averaged over "
                 "five tolerances. The first frame is not counted.",
             )
         if per_frame := details.get("reconstructed_per_frame"):
             yield _timeline(
                 "Points that moved as predicted",
                 per_frame,
-                "The share of held-out points whose step into this frame was predicted from the "
-                "others, averaged over five tolerances that grow with the speed.",
+                "The share of points whose step into this frame was as predicted. Jitter, jumps "
+                "and cuts lower it.",
             )
         if per_frame := details.get("moving_per_frame"):
             yield _timeline(
@@ -82,12 +82,11 @@ def _strict_verdict(details: Mapping[str, Any]) -> str:
         return f"A fixed camera was asked for, so still frames cost nothing, and {predicted}."
     if round(moving, 2) == 0:
         return "The picture stands still or creeps throughout, and still frames earn nothing."
-    if round(moving, 2) == 1:
-        return f"The picture moves throughout, and {predicted}."
-    return (
-        f"The picture moves for {moving:.0%} of the time, and still frames earn nothing. "
-        f"While it moves, {predicted}."
-    )
+    if round(moving, 2) < 1:
+        return f"Only {moving:.0%} of the video moves, and only that counts. There, {predicted}."
+    if (liveliness := round(details.get("liveliness", 1), 2)) < 1:
+        return f"The picture moves gently, which earns {liveliness:.0%} at most, and {predicted}."
+    return f"The picture moves throughout, and {predicted}."
 
 
 def _timeline(title: str, shares: Sequence[float | None], caption: str) -> Timeline:
@@ -124,7 +123,7 @@ def _worst_frame(scored: Scored) -> Iterator[Picture]:
     yield Picture(
         title=f"Tracked against reconstructed, frame {_in_source(scored, index)}",
         image=draw_tracks(frame, trails[0], trails[1]),
-        caption=f"The worst frame ({value:.0%} predicted), with a sample of the held-out points "
+        caption=f"The worst frame ({value:.0%} predicted), with a sample of the points "
         f"and their last {trails.shape[2] - 1} steps. Blue dots are tracked points, orange rings "
         "are their reconstructions, and a white line joins a pair that lies apart. A dot or ring "
         "alone is a point that only one of the two takes to be visible.",

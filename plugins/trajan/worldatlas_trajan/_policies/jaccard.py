@@ -1,14 +1,13 @@
-"""The default policy: TAP-Vid's Average Jaccard of held-out tracks and their reconstructions."""
+"""The benchmark's policy: TAP-Vid's Average Jaccard of tracks and their reconstructions."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from worldatlas_core import Policy, Score, Scored, VideoInfo
+from worldatlas_core import Policy, Score, VideoInfo
 
 from .._evidence import TrackEvidence
 from .._protocol import METRIC
 from .._warnings import STATIC, UNSEEN_FRAMES
-from .stored_motion import stored_motion
 
 THRESHOLDS = (1, 2, 4, 8, 16)
 _MOVING_DISTANCE = 2.0
@@ -23,6 +22,7 @@ class AverageJaccard(Policy[TrackEvidence, None]):
     name = "average_jaccard"
     metric = METRIC
     reference = True
+    depends_on = ("size", "rate", "length")
 
     def score(self, evidence: TrackEvidence, request: None, video: VideoInfo) -> Score:
         # The benchmark leaves out frame 0, whichever frame a target was queried on.
@@ -55,11 +55,8 @@ class AverageJaccard(Policy[TrackEvidence, None]):
                 "raw_direction": "higher_is_better",
             },
             warnings=[code for code, applies in warnings.items() if applies],
+            worst_frame=int(np.where(unions[0], by_frame, np.inf).argmin()) + 1,
         )
-
-    @classmethod
-    def motion_from(cls, scored: Scored) -> float | None:
-        return stored_motion(scored)
 
 
 def _ratio(hits: ArrayLike, unions: ArrayLike) -> NDArray[np.float64]:
@@ -77,4 +74,4 @@ def _hardly_moves(evidence: TrackEvidence) -> bool:
     anchors = tracks[np.arange(len(tracks)), evidence.query_frames]
     away = visible & (_squared_length(tracks - anchors[:, None]) > _MOVING_DISTANCE**2)
     followed = visible.sum(axis=1) > 1
-    return bool(away.any(axis=1).sum() < _LEAST_MOVING_SHARE * followed.sum())
+    return bool(away.any(axis=1).sum() < max(_LEAST_MOVING_SHARE * followed.sum(), 1))

@@ -1,9 +1,8 @@
-"""The policy `strict`: a frame earns its score by moving, and by moving as reconstructed.
+"""The policy `strict`: the video moves, and moves as smoothly as its reconstruction.
 
-Axes: q targets, t steps from one frame to the next. Distances are pixels of the 256 x 256 frame.
+Axes: t steps, q targets. A vector is a complex number, in pixels of the 256 x 256 frame.
 """
 
-import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -13,31 +12,37 @@ from numpy.typing import NDArray
 from worldatlas_core import EvidenceSet, Motion, Policy, Sample, SampleError, Score, VideoInfo
 
 from .._evidence import TrackEvidence
-from .._protocol import METRIC, SIZE, Flags, Floats
+from .._protocol import METRIC, SIZE, Floats
 from .._warnings import UNSEEN_FRAMES
-from .jaccard import THRESHOLDS
 
-_DIAGONAL = math.hypot(SIZE, SIZE)
-_TOLERANCE_AT_REST = 1 / 16
-"""Pixels, for the least of the five tolerances. The greatest is then one pixel a frame."""
-_TOLERANCE_PER_SPEED = 0.02
-"""Trackers err in proportion to speed. The greatest tolerance grows by a third of the speed."""
-_MOST_TREMOR = 0.75
-"""Pixels by which the whole frame may tremble. A camera fixed in a driving car usually does 0.4."""
-_FASTEST_TRACKS = 0.99
-"""The quantile of the tracks' speed that tells a held frame. An object of 1% of the picture
-reaches it, and a few stray tracks do not."""
-_CREDIT_RAMP = (0.5, 1.5)
-"""Multiples of `Motion.least`: the speeds at which a frame counts as still and as moving."""
-_STILL_WEIGHT = 0.01
-"""What a still frame weighs beside a moving one when stillness was asked for. It is small, so that
-padding earns next to nothing, and above zero, so that a wholly still clip has a score."""
+_Array = NDArray[Any]
+
+_TOLERANCE = (1.0, 0.7)
+"""A step is half a miss if it is off by this many pixels plus this share of its length."""
+_MOVING_STEP = 0.7
+"""Pixels. A point that moves this far has full weight, so that a small subject counts."""
+_STILL_WEIGHT = 0.1
+"""What a still point weighs beside it."""
+_STILL_STEP = 0.001
+"""What a still step weighs beside a moving one. Padding earns nothing, and a still has a score."""
+_LOST = (0.35, 0.8)
+"""Shares of the points that vanish in one step. Water and fast turns reach the first, and a cut
+the second, at which the whole step is a miss."""
+_EDGE = 2
+"""Pixels. A point that vanishes this near the edge has left the picture."""
+_WORST = 1 / 3
+"""The weight of the worst step, beside that of the mean of all."""
+_LIVELY = (0.03, 0.15)
+"""Shares of the diagonal a second: a gentle drift, and a camera that travels."""
+_GENTLE = 0.84
+"""What the gentle drift earns beside the travelling camera. Slow motion is easily smooth."""
 
 
 class Strict(Policy[EvidenceSet, bool]):
-    """The share of points whose steps were reconstructed, counting still frames as misses."""
+    """The share of points whose steps were reconstructed, times a credit for moving."""
 
     name = "strict"
+    version = "2"
     metric = METRIC
     also_reads: ClassVar[Mapping[str, str]] = {Motion.KIND: "worldatlas-core"}
 
@@ -45,65 +50,61 @@ class Strict(Policy[EvidenceSet, bool]):
         return sample.asks_for_fixed
 
     def score(self, evidence: EvidenceSet, request: bool, video: VideoInfo) -> Score:
-        tracks = evidence[TrackEvidence]
-        steps = np.diff(tracks.target_tracks, axis=1)
-        misses = np.diff(tracks.reconstructed_tracks, axis=1) - steps
-        followed, counted = _followed_and_counted(tracks)
-        errors = np.linalg.norm(misses - _tremor(misses, followed), axis=2)
-        speeds = _speeds(steps * followed[..., None], evidence[Motion])
+        tracks, motion = evidence[TrackEvidence], evidence[Motion]
+        seen = tracks.target_visible.shape[1]
+        if seen > video.frame_count:
+            raise SampleError("The policy `strict` needs a trajan.preprocess that adds no frames.")
+        stride = min(Motion.Sampler(video.rate).stride, seen - 1)
+        shares, activity = _reconstructed(tracks, stride)
+        moving = motion.moving(video)
+        weights = activity * moving[::stride][: len(shares)] + _STILL_STEP
+        reconstructed = (1 - _WORST) * np.average(shares, weights=weights) + _WORST * shares.min()
 
-        least_tolerance = _TOLERANCE_AT_REST + _TOLERANCE_PER_SPEED * speeds
-        hits = [(followed & (errors < n * least_tolerance)).sum(axis=0) for n in THRESHOLDS]
-        reconstructed = np.mean(hits, axis=0) / np.maximum(counted.sum(axis=0), 1)
-        moving = np.interp(speeds / (Motion.least(video) * _DIAGONAL), _CREDIT_RAMP, (0, 1))
-
-        while_moving = float(np.average(reconstructed, weights=moving + _STILL_WEIGHT))
-        unseen = video.frame_count - tracks.target_visible.shape[1]
+        speed = np.log(max(motion.amount * video.rate, _LIVELY[0]))
+        liveliness = np.interp(speed, np.log(_LIVELY), (_GENTLE, 1))
+        per_frame: list[float | None] = [None] * seen
+        for step in np.flatnonzero(activity):
+            per_frame[(step + 1) * stride] = round(shares[step], 4)
+        unseen = video.frame_count - seen
         return Score(
-            while_moving if request else float(np.mean(reconstructed * moving)),
+            reconstructed * (1 if request else moving.mean() * liveliness),
             details={
-                "reconstructed_share": while_moving,
-                "moving_share": float(moving.mean()),
-                "reconstructed_per_frame": [None, *reconstructed.round(4)],
+                "reconstructed_share": reconstructed,
+                "moving_share": moving.mean(),
+                "liveliness": liveliness,
+                "reconstructed_per_frame": per_frame,
                 "moving_per_frame": [None, *moving.round(4)],
-                "fixed_asked": request,
                 "unseen_frame_count": unseen,
                 "raw_direction": "higher_is_better",
             },
             warnings=[UNSEEN_FRAMES.code] if unseen > 0 else [],
+            worst_frame=(int(shares.argmin()) + 1) * stride,
         )
 
 
-def _followed_and_counted(tracks: TrackEvidence) -> tuple[Flags, Flags]:
-    """The steps [q, t] that are visible at both ends, and those on which the score is taken.
+def _reconstructed(tracks: TrackEvidence, stride: int) -> tuple[_Array, _Array]:
+    """For each step, the share that was reconstructed, and from 0 to 1 whether anything happens."""
+    places = _vectors(tracks.target_tracks, stride)
+    visible = tracks.target_visible.T[::stride]
+    followed = visible[1:] & visible[:-1]
+    steps = np.diff(places, axis=0) * followed
+    predicted = np.diff(_vectors(tracks.reconstructed_tracks, stride), axis=0) * followed
+    errors, lengths = np.abs(steps - predicted), np.abs(steps + predicted) / 2
 
-    A point that appears or vanishes inside the picture is counted, and cannot be a hit. Otherwise
-    a tracker that gives up on a dissolving video would leave nothing to count against it.
-    """
-    visible, places = tracks.target_visible, tracks.target_tracks
-    inside = np.asarray(((places >= 0) & (places <= SIZE)).all(axis=2))
-    followed = visible[:, 1:] & visible[:, :-1]
-    glimpsed = (visible[:, 1:] | visible[:, :-1]) & inside[:, 1:] & inside[:, :-1]
-    return followed, followed | glimpsed
+    ratios = (errors / (_TOLERANCE[0] + _TOLERANCE[1] * lengths)) ** 4
+    activity = np.minimum((lengths + errors / 2) / _MOVING_STEP, 1)
+    weights = followed * (activity + _STILL_WEIGHT)
+    missed = (weights * ratios / (1 + ratios)).sum(axis=1) / (weights.sum(axis=1) + 1)
+
+    inside = np.maximum(abs(places.real - SIZE / 2), abs(places.imag - SIZE / 2)) < SIZE / 2 - _EDGE
+    vanished = (visible[:-1] & ~visible[1:] & inside[1:]).sum(axis=1)
+    lost = np.interp(vanished / (vanished + followed.sum(axis=1) + 1), _LOST, (0, 1))
+    happens = np.maximum(activity.max(axis=1), lost)
+    # Jitter takes several steps to show, and the count of one step is noisy.
+    if (some := happens > _STILL_WEIGHT).any():
+        missed[some] = np.convolve(np.pad(missed[some], 1, "edge"), np.ones(3) / 3, "valid")
+    return (1 - missed) * (1 - lost), happens
 
 
-def _tremor(misses: Floats, followed: Flags) -> Floats:
-    """The part of each step's miss [t, 2] that all tracks share, as far as a camera trembles."""
-    shared = np.zeros(misses.shape[1:])
-    for step in np.flatnonzero(followed.any(axis=0)):
-        shared[step] = np.median(misses[followed[:, step], step], axis=0)
-    sizes = np.linalg.norm(shared, axis=1, keepdims=True)
-    return np.asarray(shared * _MOST_TREMOR / np.maximum(sizes, _MOST_TREMOR), np.float32)
-
-
-def _speeds(steps: Floats, motion: Motion) -> NDArray[np.floating[Any]]:
-    """The speed [t] on which two witnesses agree.
-
-    `Motion` adds up several frames, so it is not fooled by jitter but misses one repeated frame.
-    For the tracks it is the other way round.
-    """
-    count = steps.shape[1]
-    if len(motion.steps) < count:
-        raise SampleError("The policy `strict` needs a trajan.preprocess that adds no frames.")
-    fastest = np.quantile(np.linalg.norm(steps, axis=2), _FASTEST_TRACKS, axis=0)
-    return np.asarray(np.minimum(motion.steps[:count] * _DIAGONAL, fastest))
+def _vectors(tracks: Floats, stride: int) -> _Array:
+    return np.asarray(tracks[:, ::stride, 0] + 1j * tracks[:, ::stride, 1]).T

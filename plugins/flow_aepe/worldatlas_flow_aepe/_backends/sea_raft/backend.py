@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -16,8 +15,9 @@ from worldatlas_core import (
     HubFile,
     Readiness,
     Unavailable,
-    cache_dir,
     operational,
+    require,
+    torch_device,
 )
 
 from ..._evidence import AEPE, FlowEvidence
@@ -57,12 +57,12 @@ class SeaRaft(Backend[FlowEvidence]):
     precision: Literal["float32", "float16", "bfloat16"] = "float32"
 
     def check(self) -> Readiness:
-        _require("torch", "safetensors")
-        from .devices import choose_device
+        _require()
+        import torch
 
-        device = choose_device(self.device)
+        device = torch_device(torch, self.device)
         slow = "On a CPU, 81 frames of 832x480 can take a minute or more."
-        return Readiness(str(device), slow if device.type == "cpu" else None)
+        return Readiness(device, slow if device == "cpu" else None)
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
         if self.checkpoint is None:
@@ -80,27 +80,26 @@ class SeaRaft(Backend[FlowEvidence]):
         _ = self._network
 
     def measure(self, frames: Iterator[Frame], context: Context) -> FlowEvidence:
-        from ..round_trip import measure
+        from ..pairs import measure, sized
         from .flows import sea_raft_flows
 
         network = self._network
         batch_size = self.batch_size or (1 if network.device.type == "cpu" else GPU_BATCH_SIZE)
-        evidence = measure(frames, partial(sea_raft_flows, network, batch_size), min_side=MIN_SIDE)
+        size, frames = sized(frames, MIN_SIDE)
+        evidence = measure(frames, partial(sea_raft_flows, network, batch_size), size, context.fps)
         return attrs.evolve(evidence, details={"precision": self.precision})
 
     @cached_property
     def _network(self) -> "Network":
         import torch
 
-        from .devices import choose_device
         from .network import Network
         from .weights import BadCheckpoint, Weights
 
         path = self.checkpoints(download=True)[0].path
+        device = torch.device(torch_device(torch, self.device))
         try:
-            return Network(
-                Weights(path, choose_device(self.device), getattr(torch, self.precision))
-            )
+            return Network(Weights(path, device, getattr(torch, self.precision)))
         except BadCheckpoint as error:
             raise Unavailable(
                 f"{path} is not a checkpoint of SEA-RAFT spring-M: {error}",
@@ -109,23 +108,12 @@ class SeaRaft(Backend[FlowEvidence]):
             ) from error
 
 
-def _require(*libraries: str) -> None:
-    missing = [library for library in libraries if find_spec(library) is None]
-    if missing:
-        raise Unavailable(
-            f"The sea_raft backend needs {' and '.join(missing)}",
-            'In a checkout of WorldAtlas metrics, run: pip install "./plugins/flow_aepe[official]"',
-        )
+def _require() -> None:
+    require("torch", "safetensors", package="worldatlas-flow-aepe", extra="official")
 
 
 def _published_file(*, download: bool) -> Path:
-    # Release 1 kept a hub cache of its own.
-    earlier = cache_dir() / "flow_aepe" / f"models--{PUBLISHED.repository.replace('/', '--')}"
-    return PUBLISHED.find(
-        download=download,
-        by_hand=f"pass --set {AEPE}.checkpoint=FILE",
-        also_at=earlier.glob(f"snapshots/*/{PUBLISHED.name}"),
-    )
+    return PUBLISHED.find(download=download, by_hand=f"pass --set {AEPE}.checkpoint=FILE")
 
 
 def _has_published_tensors(path: Path, *, download: bool) -> bool:
@@ -135,7 +123,7 @@ def _has_published_tensors(path: Path, *, download: bool) -> bool:
     for a `.pth` only: a safetensors file is known by its own hash.
     """
     try:
-        _require("torch", "safetensors")
+        _require()
         from .weights import PICKLED, same_tensors
 
         published = _published_file(download=download and path.suffix.lower() in PICKLED)

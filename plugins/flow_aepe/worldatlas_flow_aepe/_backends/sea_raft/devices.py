@@ -1,4 +1,4 @@
-"""Choosing a device, and moving data to and from it without making either side wait."""
+"""Moving data to and from a device without making either side wait."""
 
 from collections.abc import Sequence
 
@@ -7,22 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from worldatlas_core import Frame, Unavailable
-
-from ..._evidence import AEPE
-
-
-def choose_device(name: str) -> torch.device:
-    """Resolve the setting `device`. A device that is named but absent is never replaced."""
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    device = torch.device(name)
-    if (device.index or 0) >= torch.get_device_module(device).device_count():
-        raise Unavailable(
-            f"torch {torch.__version__} does not see the device {name}",
-            f"Install a build of torch for that device, or pass --set {AEPE}.device=auto",
-        )
-    return device
+from worldatlas_core import Frame
 
 
 def upload(frames: Sequence[Frame], device: torch.device) -> Tensor:

@@ -20,18 +20,23 @@ _PRODUCTS = (Tensor.matmul, Tensor.__matmul__, torch.mm, torch.bmm, functional.l
 
 def true_float32(device: torch.device) -> AbstractContextManager[Any]:
     """Within this, the network's products and convolutions keep all 23 bits, in this thread."""
-    backends: Any = torch.backends
-    convolutions, products = (
-        (backends.cudnn.conv, backends.cuda.matmul)
-        if device.type == "cuda"
-        else (backends.mkldnn.conv, backends.mkldnn.matmul)
-    )
+    convolutions_round, products_round = _rounding(device.type == "cuda")
     detours: dict[Callable[..., Any], Callable[..., Tensor]] = {}
-    if products.fp32_precision not in _EXACT:
+    if products_round:
         detours |= dict.fromkeys(_PRODUCTS, _in_float64)
-    if convolutions.fp32_precision not in _EXACT:
+    if convolutions_round:
         detours[functional.conv2d] = _without_tf32 if device.type == "cuda" else _in_float64
     return _Detours(detours) if detours else nullcontext()
+
+
+def _rounding(cuda: bool) -> tuple[bool, bool]:
+    """Whether torch's settings let it round float32 in convolutions, and in products."""
+    backends: Any = torch.backends
+    if not hasattr(backends.cudnn, "conv"):  # Before torch 2.9.
+        return cuda and backends.cudnn.allow_tf32, torch.get_float32_matmul_precision() != "highest"
+    convolutions = backends.cudnn.conv if cuda else backends.mkldnn.conv
+    products = backends.cuda.matmul if cuda else backends.mkldnn.matmul
+    return convolutions.fp32_precision not in _EXACT, products.fp32_precision not in _EXACT
 
 
 class _Detours(TorchFunctionMode):

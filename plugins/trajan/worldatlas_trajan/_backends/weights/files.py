@@ -5,7 +5,7 @@ from pathlib import Path
 
 import attrs
 
-from worldatlas_core import Checkpoint, HubFile, Unavailable, cache_dir
+from worldatlas_core import Checkpoint, HubFile, Unavailable
 
 from .tensors import BadCheckpoint, Tensors, read_autoencoder, read_tracker
 
@@ -27,11 +27,7 @@ class PublishedFile:
             if not path.is_file():
                 raise Unavailable(f"There is no file {path}", self._remedy)
             return Checkpoint(self.setting, path, published_sha256=self.source.sha256)
-        path = self.source.find(
-            download=download,
-            by_hand=f"set trajan.{self.setting} to its path",
-            also_at=[cache_dir() / "weights" / "trajan" / self.source.name],  # As release 1 did.
-        )
+        path = self.source.find(download=download, by_hand=f"set trajan.{self.setting} to its path")
         return Checkpoint(self.setting, path, from_source=True)
 
     def read(self, path: Path) -> Tensors:

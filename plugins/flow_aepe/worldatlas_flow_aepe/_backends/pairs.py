@@ -1,0 +1,110 @@
+"""From a video's flows to evidence, pair by pair. All backends share it."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from worldatlas_core import Frame, Motion, SampleError
+
+from .._evidence import DIAGONAL, Flow, FlowEvidence, Flows
+from .._warnings import STATIC
+from .fields import Field, join
+from .jumps import Jumps
+from .morphing import Morphing
+from .round_trip import RoundTrips
+
+Estimator: TypeAlias = Callable[[Iterator[Frame]], Iterable[Flows]]
+"""Yields the flows of each pair of adjacent frames, at the size of those frames."""
+Size: TypeAlias = tuple[int, int]
+
+
+def sized(frames: Iterator[Frame], min_side: int) -> tuple[Size, Iterator[Frame]]:
+    """The width and height of the frames, and the frames again."""
+    first = next(frames)
+    height, width = first.shape[:2]
+    if min(width, height) < min_side:
+        raise SampleError(
+            f"The video is too small: its frames are measured at {width}x{height}, "
+            f"and this backend needs at least {min_side} pixels on each side"
+        )
+    return (width, height), chain([first], frames)
+
+
+def measure(
+    frames: Iterator[Frame],
+    estimator: Estimator,
+    size: Size,
+    fps: float | None,
+    between: Callable[[Frame, Frame], Flows] | None = None,
+) -> FlowEvidence:
+    """Reduce each pair's flows to a few numbers as soon as they are made.
+
+    The round trip is in pixels of `size`. Morphing and jumps are judged at the working size, from
+    one frame that the sampler takes to the next. Where it leaves frames out, `between` finds the
+    flows across them. Without that, the flows of the pairs are joined.
+    """
+    sampler = Motion.Sampler(fps, DIAGONAL)
+    first = next(frames)
+    start = sampler.shrink(first)
+    grey = sampler.take(start)
+    assert grey is not None
+    trips = RoundTrips(max(size) / max(first.shape[:2]))
+    morphing, jumps = Morphing(grey, sampler.rate), Jumps(start, sampler.rate)
+    pictures: deque[Frame] = deque()
+
+    def noted(frame: Frame) -> Frame:
+        pictures.append(sampler.shrink(frame))
+        return frame
+
+    since: Flows | None = None
+    for index, (forward, backward) in enumerate(estimator(chain([first], map(noted, frames))), 1):
+        trips.add(forward, backward)
+        picture = pictures.popleft()
+        grey = sampler.take(picture)
+        there, back = _resized(forward, picture), _resized(backward, picture)
+        if since is None:
+            since = there, back
+        elif between and grey is not None:
+            since = between(start, picture)
+        else:
+            since = join(since[0], there), join(back, since[1])
+        jumps.compare(index, picture, since[1], is_step=grey is not None)
+        if grey is not None:
+            morphing.step(index, grey, since)
+            start, since = picture, None
+    if since and index < sampler.stride:  # The video is shorter than a stride.
+        morphing.step(index, sampler.grey(picture), since)
+    morphing.finish()
+    jumps.finish()
+
+    return FlowEvidence(
+        pair_errors=np.array(trips.errors),
+        pair_motions=np.array(trips.motions),
+        width=size[0],
+        height=size[1],
+        worst_error_map=_compact(trips.worst_map),
+        morphed_shares=np.array(morphing.shares),
+        spans=np.array(morphing.spans, np.int64).reshape(-1, 2),
+        morphed_map=_compact(morphing.worst_map),
+        jumped_shares=np.array(jumps.shares),
+        jump_frames=np.array(jumps.frames, np.int64),
+        jumped_map=_compact(jumps.worst_map),
+        warnings=(STATIC.code,) if trips.static else (),
+    )
+
+
+def _resized(flow: Flow, picture: Frame) -> Flow:
+    if flow.shape[:2] == picture.shape[:2]:
+        return flow
+    size = picture.shape[1::-1]
+    scale = np.divide(size, flow.shape[1::-1]).astype(np.float32)
+    return np.asarray(cv2.resize(flow, size, interpolation=cv2.INTER_AREA) * scale, np.float32)
+
+
+def _compact(field: Field | None) -> NDArray[Any] | None:
+    return None if field is None else field.astype(np.float16)

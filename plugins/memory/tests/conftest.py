@@ -10,7 +10,7 @@ import pytest
 @pytest.fixture(scope="session")
 def dinov2():
     """The real weights, fetched as a user would. Tests themselves are kept off the hub."""
-    command = ["weights", "--metrics", "drift", "--set", "revisit.backend=dinov2"]
+    command = ["weights", "--metrics", "revisit", "--set", "revisit.backend=dinov2"]
     done = subprocess.run(
         [sys.executable, "-m", "worldatlas_core", *command], capture_output=True, text=True
     )

@@ -1,12 +1,13 @@
 """`drift` on rendered clips and on the footage."""
 
+import cv2
 import numpy as np
 import pytest
-from lesser_clips import STILL, read_frames
+from lesser_clips import LESS, STILL, read_frames, strongly_warped
 from memory_clips import blur, room, saturate, scored, slowly
 
 from worldatlas_core import Sample, compare, score
-from worldatlas_core.testing import check_metric, render_clip
+from worldatlas_core.testing import check_metric, render_clip, write_video
 
 REAL = [
     "posed/kitti_straight.mp4",
@@ -28,11 +29,11 @@ def small_street():
     return np.asarray(render_clip(frames=48))
 
 
-def assert_decay_costs(frames, settings=None):
-    sound = scored("drift", frames, settings)
+def assert_decay_costs(frames):
+    sound = scored("drift", frames)
     assert sound.normalized >= 0.7
     for change in (blur, saturate):
-        decayed = scored("drift", slowly(change, frames), settings)
+        decayed = scored("drift", slowly(change, frames))
         assert decayed.normalized <= sound.normalized - 0.3, change.__name__
 
 
@@ -40,11 +41,10 @@ def test_the_contract():
     check_metric("drift")
 
 
-def test_a_rendered_street(street, backend):
-    assert_decay_costs(street, backend)
+def test_a_rendered_street(street):
+    assert_decay_costs(street)
 
 
-@pytest.mark.xfail(reason="A blur of under a pixel costs a soft picture only 0.2", strict=True)
 def test_a_small_soft_street(small_street):
     assert_decay_costs(small_street)
 
@@ -54,12 +54,61 @@ def test_real_footage(footage, name):
     assert_decay_costs(read_frames(footage / name, 81))
 
 
-def test_a_collapse_scores_below_a_sound_street(footage, backend):
+def test_a_collapse_scores_below_a_sound_street(footage):
     collapse, sound = (
-        scored("drift", read_frames(footage / "generated" / f"{name}.mp4"), backend)
+        scored("drift", read_frames(footage / "generated" / f"{name}.mp4"))
         for name in ("wanx_street_collapse", "gamecraft_street")
     )
-    assert collapse.normalized < sound.normalized
+    assert collapse.normalized <= 0.5
+    assert sound.normalized >= 0.9
+
+
+@pytest.fixture(scope="module")
+def decaying(small_street):
+    return slowly(saturate, small_street)
+
+
+def test_doing_less_does_not_hide_decay(decaying):
+    own = scored("drift", decaying).normalized
+    assert own <= 0.7
+    for name, change in {**LESS, "warped": strongly_warped}.items():
+        assert scored("drift", np.asarray(change(decaying))).normalized <= own + 0.05, name
+
+
+def test_size_and_rate_do_not_matter(decaying, tmp_path):
+    larger = [cv2.resize(frame, None, None, 2, 2, cv2.INTER_CUBIC) for frame in decaying]
+    copies = {"own": (decaying, 30), "larger": (larger, 30), "slower": (decaying[::2], 15)}
+    videos = [write_video(tmp_path / f"{name}.mp4", *copy) for name, copy in copies.items()]
+    scores = [row.metrics["drift"].normalized for row in score(videos, metrics="drift").rows]
+    assert max(scores) < 0.8
+    assert np.ptp(scores) <= 0.03
+
+
+@pytest.mark.parametrize("count", [17, 48])
+def test_a_washed_out_opening_costs_nothing(small_street, count):
+    frames = small_street[:count].copy()
+    frames[:4] = frames[:4] // 2 + 100
+    assert scored("drift", frames).normalized >= 0.95
+
+
+@pytest.mark.parametrize("fault", ["noise", "black"])
+def test_a_late_collapse_is_found(small_street, fault):
+    frames = small_street.copy()
+    if fault == "black":
+        frames[32:] = 0
+    else:
+        half = frames[32:, :, : frames.shape[2] // 2]
+        half[:] = np.random.default_rng(0).integers(0, 256, half.shape)
+    result = scored("drift", frames)
+    assert result.normalized <= 0.5
+    assert result.details["worst_moment"]["frame"] >= 32
+
+
+@pytest.mark.parametrize("metric", ["drift", "revisit"])
+@pytest.mark.parametrize("shape", [(2, 16, 16), (3, 16, 900), (5, 900, 16)])
+def test_odd_shapes_are_scored(metric, shape):
+    frames = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    assert 0 <= scored(metric, frames, suite="memory_loop").normalized <= 1
 
 
 def test_a_new_place_is_no_decay():
@@ -89,7 +138,7 @@ def test_strict_spares_motion_and_a_pause_that_was_asked_for(small_street):
 def test_a_frozen_model_is_never_better(small_street):
     def run(model, change):
         clips = [Sample(str(n), frames=change(small_street[n : n + 12])) for n in range(6)]
-        return score(clips, metrics="drift", model=model)
+        return score(clips, metrics="drift", model=model, policies="benchmark")
 
     decaying = run("decaying", lambda clip: slowly(blur, clip))
     frozen = run("frozen", lambda clip: clip[[0] * len(clip)])

@@ -1,19 +1,19 @@
-"""Long videos for WorldAtlas metrics: does the world stay the same, and does the picture hold?"""
+"""Long videos for WorldAtlas metrics: does the world stay the same, and does the picture decay?"""
 
 from typing import Any
 
 from worldatlas_core import Backend, Metric, Panel, Policy, WarningCode, hookimpl
 
 from ._backends.dinov2 import Dinov2
-from ._backends.pixels import Pixels
-from ._evidence import DRIFT, REVISIT, Appearance
+from ._backends.pixels import PicturePixels, Pixels
+from ._evidence import DRIFT, REVISIT, Appearance, PictureStatistics
 from ._panels.drift import DriftPanel
 from ._panels.revisit import RevisitPanel
 from ._policies.drift import Strict, WorstQuarter
 from ._policies.revisit import HiddenParts
 from ._warnings import WARNINGS
 
-__all__ = ["Appearance"]
+__all__ = ["Appearance", "PictureStatistics"]
 
 worldatlas_hook_version = 1
 
@@ -32,12 +32,11 @@ def worldatlas_metrics() -> list[Metric]:
         ),
         Metric(
             name=DRIFT,
-            summary="Whether sharpness, colour, contrast and structure hold from start to end.",
-            evidence=Appearance,
-            evidence_from=REVISIT,
+            summary="Whether sharpness, colour, contrast and structure last from start to end.",
+            evidence=PictureStatistics,
+            backends={"embedded": PicturePixels.name},
             policy=WorstQuarter.name,
             title="Drift",
-            only_when_named=True,
             flattered_by_stillness=True,
         ),
     ]
@@ -45,7 +44,7 @@ def worldatlas_metrics() -> list[Metric]:
 
 @hookimpl
 def worldatlas_backends() -> list[type[Backend[Any]]]:
-    return [Pixels, Dinov2]
+    return [Pixels, Dinov2, PicturePixels]
 
 
 @hookimpl

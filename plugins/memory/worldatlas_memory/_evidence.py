@@ -1,5 +1,6 @@
-"""What every appearance backend returns."""
+"""What the backends return."""
 
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import attrs
@@ -15,26 +16,12 @@ Array: TypeAlias = NDArray[Any]
 
 QUALITIES = ("sharpness", "colour", "contrast", "structure")
 """What `drift` follows: the rows of its array `holds`."""
-TONES = ("brightness", "contrast", "saturation", "red", "blue")
-"""The columns of a tone. The first three are natural logarithms, and the rest are grey levels."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
 class Appearance(Evidence):
-    """A few numbers for each of N frames, and a small picture for each of V distinct views."""
+    """How each of N frames moves, and a small picture for each of V distinct views."""
 
-    sharpness: NDArray[np.float32]
-    """N. How crisp the strongest edges are, as a natural logarithm."""
-    blank: NDArray[np.bool_]
-    """N. Whether the frame is all of one colour."""
-    tones: NDArray[np.float32]
-    """N x 5, of the whole frame. They change when the camera finds a new place."""
-    tone_steps: NDArray[np.float32]
-    """N-1 x 5. How the tones of surfaces seen in both frames changed. NaN if there are none."""
-    churn: NDArray[np.float32]
-    """N-1. The share of the picture whose detail is not found again in the next frame."""
-    grain: NDArray[np.float32]
-    """N-1. By how many grey levels even the calmest detail differs in the next frame."""
     shifts: NDArray[np.float32]
     """N-1 x rows x columns x 2. Where a grid of points goes, in diagonals of the frame."""
     view_frames: NDArray[np.int64]
@@ -44,7 +31,33 @@ class Appearance(Evidence):
     features: NDArray[np.int8] | None = None
     """V x rows x columns x C, from a network. Only a vector's direction has meaning."""
 
-    @property
-    def speeds(self) -> Array:
-        """N-1. How far the picture moves on average, in diagonals."""
-        return np.asarray(np.linalg.norm(self.shifts, axis=-1).mean(axis=(1, 2)))
+    @cached_property
+    def path(self) -> Array:
+        """N x rows x columns x 2. The sum of the shifts up to each frame."""
+        return np.cumsum(np.insert(self.shifts, 0, 0, axis=0), axis=0)
+
+    def distances(self, frame: int) -> Array:
+        """N. How far most of the picture has moved between this frame and each, in diagonals."""
+        lengths = np.linalg.norm(self.path - self.path[frame], axis=-1)
+        return np.asarray(np.median(lengths, axis=(1, 2)))
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class PictureStatistics(Evidence):
+    """A few numbers for each of N frames that were measured."""
+
+    frames: NDArray[np.int64]
+    """N. Which they are, counted inside the frame window."""
+    blur: NDArray[np.float32]
+    """N. The variance of the blur of the crisp edges, in squared pixels of the working size."""
+    detail: NDArray[np.float32]
+    """N. How much fine contrast there is, as a natural logarithm."""
+    speckle: NDArray[np.float32]
+    """N. The share of the picture that looks like colour noise."""
+    tones: NDArray[np.float32]
+    """N x 5, of the whole frame in CIELAB: the mean and deviation of L*, the means of a* and b*,
+    and the natural logarithm of the mean chroma."""
+    tone_steps: NDArray[np.float32]
+    """N-1 x 5. How those of the surfaces seen in both frames changed."""
+    shifts: NDArray[np.float32]
+    """N-1. How far the picture moves on average, in diagonals."""

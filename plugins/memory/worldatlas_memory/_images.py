@@ -1,6 +1,7 @@
 """Small operations on images, for the backends and the policies alike."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -19,7 +20,7 @@ def with_diagonal(image: Array, diagonal: float) -> Array:
 
 def resized(image: Array, width: int, height: int) -> Array:
     """Each new pixel is the mean of those that it covers."""
-    while image.shape[0] >= 4 * height and image.shape[1] >= 4 * width:  # Many times faster.
+    while image.shape[0] >= 2 * height and image.shape[1] >= 2 * width:  # Many times faster.
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     method = cv2.INTER_AREA if width < image.shape[1] else cv2.INTER_LINEAR
     return cv2.resize(image, (width, height), interpolation=method)
@@ -50,8 +51,17 @@ def inside(image: Array, places: Array) -> Array:
     return np.asarray((x > -0.5) & (y > -0.5) & (x < image.shape[1] - 0.5) & (y < len(image) - 0.5))
 
 
-def flow(first: Array, second: Array, finest_scale: int = 0) -> Array:
-    """How far each pixel of a grey image moves, by dense inverse search (Kroeger et al. 2016)."""
-    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    search.setFinestScale(finest_scale)
-    return search.calc(first, second, None)  # type: ignore[call-overload,no-any-return]
+def frame_flow(first: Array, second: Array) -> Array:
+    """How far each pixel of a grey frame moves, by dense inverse search (Kroeger et al. 2016).
+
+    A quick turn outruns the search, so it starts from the best shift of the whole frame.
+    """
+    a, b = (cv2.pyrDown(cv2.pyrDown(image)).astype(np.float32) for image in (first, second))
+    window = cv2.createHanningWindow(a.shape[::-1], cv2.CV_32F)
+    shift = np.array(cv2.phaseCorrelate(a * window, b * window)[0], np.float32)
+    shifted = at(b, pixel_grid(a) + shift)
+    helps = np.median(np.abs(shifted - a)) < np.median(np.abs(b - a))
+    search: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    search.setFinestScale(1)
+    start = np.tile(4 * shift, (*first.shape, 1)) if helps else None
+    return np.asarray(search.calc(first, second, start))

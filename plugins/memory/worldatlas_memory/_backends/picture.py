@@ -1,6 +1,7 @@
-"""Measures of one frame's quality, and of how it changes into the next."""
+"""For `drift`: statistics of a few frames a second, and of the steps between them."""
 
 import math
+from collections.abc import Iterator
 from typing import Self
 
 import attrs
@@ -9,123 +10,128 @@ import numpy as np
 
 from worldatlas_core import Frame
 
-from .._evidence import TONES, Array
-from .._images import at, flow, grey, inside, pixel_grid, resized, smooth, with_diagonal
+from .._evidence import Array, PictureStatistics
+from .._images import at, frame_flow, grey, inside, pixel_grid, smooth, with_diagonal
 
-_EDGE_DIAGONAL = 720
-"""Pixels. Larger frames are shrunk to it, so that sharpness means the same at any size."""
-_FINE, _COARSE = 0.6, 2.0
-"""Pixels. An edge is sharp if it is much steeper at the first blur than at the second."""
-_TILE = 16
-"""Pixels. Each tile gives its steepest edge."""
+_DIAGONAL = 300
+"""Pixels: the working size, at which a sensor's grain averages out. Colours are at half of it."""
+_MOST_RATE = 8.5
+"""Frames a second that are measured, at most. The flow still follows a walking camera."""
+_TILE = 10
+"""Pixels. Edges and colour noise are measured tile by tile."""
 _CRISPEST = 0.8
-"""The quantile of tiles that stands for the frame: a soft background is no fault."""
-_DETAIL_DIAGONAL = 360
-"""Pixels. At this size a sensor's grain averages out, and a model's noise does not."""
-_DETAIL = 2.0
-"""Pixels. Detail is what a blur of this size removes."""
-_SPOT = (11, 11)
-"""Pixels over which detail is compared."""
-_FAINT = 12.0
-"""Squared grey levels. Detail with less energy than this is neither kept nor lost."""
-_LOST = 0.35
-"""The share of a spot's energy that differs, above which it was not found again."""
-_LEAST_FOUND = 0.25
-"""The share of the detail that must be found again for two frames to show the same surfaces."""
-_CALMEST = 0.15
-"""The quantile of spots that shows grain. Movement leaves some spots calm, and noise does not."""
-_BLANK = 1.5
-"""Grey levels of standard deviation, under which a frame shows nothing."""
-_DARK, _FLAT, _GREY = 8.0, 2.0, 1.0
-"""Grey levels added before a logarithm is taken, so that noise near zero does not count."""
-_EXPOSURE = 0.5
-"""Colours fade as a camera's exposure falls. This power of the brightness is taken out of them."""
-_GRID = (8, 6)
-"""Columns and rows of `Appearance.shifts`."""
+"""The quantile of tiles whose edge stands for the frame: a soft background is no fault."""
+_WIDEST = 10.0
+"""Squared pixels: the blur of a frame that has no edges."""
+_SPECKLED = 0.12
+"""A noisy tile's colours vary this share as much along their third axis as along their first."""
+_JUMP = 20.0
+"""CIELAB units. A pixel whose colour changes by more in one step shows another surface."""
+_GREY, _FLAT, _FAINT = 1.0, 0.2, 2.0
+"""Added to chroma, to detail and to a tile's contrast, so that noise near zero does not count."""
+
+
+def statistics(frames: Iterator[Frame], rate: float) -> PictureStatistics:
+    """Keeps two frames at a time."""
+    numbers, measures, tones, tone_steps, shifts = [], [], [], [], list[float]()
+    previous = None
+    for number, frame in _sampled(frames, rate):
+        picture = _Picture.of(frame)
+        numbers.append(number)
+        measures.append((picture.blur(), picture.detail(), picture.speckle()))
+        tones.append(_tone(picture.lab))
+        if previous:
+            # The flow's errors bias a step alike in either direction, so they cancel in turn.
+            sign = (-1) ** len(shifts)
+            change, shift = _step(*[previous, picture][::sign])
+            tone_steps.append(sign * change)
+            shifts.append(shift)
+        previous = picture
+    blur, detail, speckle = np.array(measures, np.float32).T
+    return PictureStatistics(
+        frames=np.array(numbers, np.int64),
+        blur=blur,
+        detail=detail,
+        speckle=speckle,
+        tones=np.array(tones, np.float32),
+        tone_steps=np.array(tone_steps, np.float32),
+        shifts=np.array(shifts, np.float32),
+    )
+
+
+def _sampled(frames: Iterator[Frame], rate: float) -> Iterator[tuple[int, Frame]]:
+    """The stride is a power of two, so a copy at half the rate gives the same frames."""
+    stride = 2 ** max(0, math.ceil(math.log2(rate / _MOST_RATE)))
+    for number, frame in enumerate(frames):
+        if not number % stride:
+            yield number, frame
+    if 0 < number < stride:
+        yield number, frame
 
 
 @attrs.frozen(eq=False)
-class Picture:
-    """A frame, made ready to be compared with its neighbours."""
-
-    image: Frame
-    """Shrunk, if it was large."""
+class _Picture:
     luma: Array
-    detail: Array
-    colours: Array
-    """Luma, red difference and blue difference, at half the size of `luma`."""
+    blurred: Array
+    """By a Gaussian of one pixel."""
+    rgb: Array
+    lab: Array
+    """L*, a*, b* and chroma."""
 
     @classmethod
     def of(cls, frame: Frame) -> Self:
-        diagonal = min(math.hypot(*frame.shape[:2]), _EDGE_DIAGONAL)
-        image = with_diagonal(frame, diagonal)
-        small = with_diagonal(image, _DETAIL_DIAGONAL)
-        luma = grey(small)
-        colours: Array = cv2.cvtColor(cv2.pyrDown(small.astype(np.float32)), cv2.COLOR_RGB2YCrCb)
-        colours[..., 1:] -= 0.5  # OpenCV's offset for floats.
-        return cls(image, luma, smooth(luma, _FINE) - smooth(luma, _DETAIL), colours)
+        image = with_diagonal(frame, _DIAGONAL)
+        luma, rgb = grey(image), cv2.pyrDown(image.astype(np.float32))
+        lab = cv2.cvtColor(rgb / 255, cv2.COLOR_RGB2Lab)
+        chroma = np.sqrt(lab[..., 1] ** 2 + lab[..., 2] ** 2)
+        return cls(luma, smooth(luma, 1), rgb, cv2.merge([lab, chroma]))
 
-    def blank(self) -> bool:
-        return bool(self.luma.std() < _BLANK)
-
-    def tone(self) -> Array:
-        return _tone(self.colours.reshape(-1, 3))
-
-    def sharpness(self) -> float:
-        """The ratio of gradients before and after a further blur (Zhuo and Sim 2011).
+    def blur(self) -> float:
+        """From the ratio of slopes before and after a further blur (Zhuo and Sim 2011).
 
         It depends on how wide edges are, not on how many there are or how strong. The sharper of
         two directions counts, because a quick turn smears only one.
         """
-        luma = grey(self.image).astype(np.float32)
-        fine, coarse = smooth(luma, _FINE), smooth(luma, _COARSE)
-        ratios = [1.0]
+        ratios = []
         for axis in (0, 1):
-            before, after = _steepest(fine, axis), _steepest(coarse, axis)
+            before, after = _steepest(self.luma, axis), _steepest(self.blurred, axis)
             strong = after >= np.median(after)
             ratios.append(np.quantile(before[strong] / (after[strong] + 0.1), _CRISPEST))
-        return math.log(max(ratios))
+        return float(1 / max(max(ratios) ** 2 - 1, 1 / _WIDEST))
 
+    def detail(self) -> float:
+        return math.log((self.blurred - smooth(self.blurred, 2)).std() + _FLAT)
 
-@attrs.frozen(eq=False)
-class Step:
-    """From one frame to the next. The fields are those of `Appearance`."""
-
-    tone: Array
-    churn: float
-    grain: float
-    shifts: Array
-
-    @classmethod
-    def between(cls, first: Picture, second: Picture) -> Self:
-        moved = flow(first.luma, second.luma, finest_scale=1)
-        places = pixel_grid(moved) + moved
-        seen = inside(moved, places)
-        before, after = first.detail, at(second.detail, places)
-        energy = cv2.blur(before**2 + after**2, _SPOT)
-        differs = cv2.blur((before - after) ** 2, _SPOT)
-        lost = seen & (differs > _LOST * energy + _FAINT)
-        detailed = seen & (energy > _FAINT)
-        tone = np.full(len(TONES), np.nan)
-        same = (seen & ~lost)[::2, ::2]
-        if same.any() and (detailed & ~lost).sum() >= _LEAST_FOUND * detailed.sum():
-            # Interpolating would flatten the second frame a little, and that would add up.
-            found = at(second.colours, places[::2, ::2] / 2, nearest=True)
-            tone = _tone(found[same]) - _tone(first.colours[same])
-        shifts = resized(moved, *_GRID) / math.hypot(*first.luma.shape)
-        grain = math.sqrt(max(np.quantile(differs[::4, ::4], _CALMEST), 0))
-        return cls(tone, lost.sum() / max(seen.sum(), 1), grain, shifts)
-
-
-def _tone(colours: Array) -> Array:
-    luma, red, blue = np.ascontiguousarray(colours.T)
-    brightness = math.log(luma.mean() + _DARK)
-    contrast = math.log(luma.std() + _FLAT)
-    saturation = math.log(np.hypot(red, blue).mean() + _GREY) - _EXPOSURE * brightness
-    return np.array([brightness, contrast, saturation, red.mean(), blue.mean()])
+    def speckle(self) -> float:
+        """A real tile's colours lie near a line or a plane in RGB. Noise fills all three axes."""
+        rows, columns = (side // _TILE for side in self.rgb.shape[:2])
+        detail = (self.rgb - smooth(self.rgb, 2))[: rows * _TILE, : columns * _TILE]
+        tiles = detail.reshape(rows, _TILE, columns, _TILE, 3).swapaxes(1, 2)
+        tiles = tiles.reshape(rows * columns, -1, 3) / _TILE
+        least, _, most = np.sqrt(np.abs(np.linalg.eigvalsh(tiles.swapaxes(1, 2) @ tiles))).T
+        return float((least > _SPECKLED * (most + _FAINT)).mean())
 
 
 def _steepest(image: Array, axis: int) -> Array:
-    slopes = np.abs(np.diff(image, axis=axis))
+    slopes = np.abs(np.diff(image.astype(np.float32), axis=axis))
     peaks = cv2.dilate(slopes, np.ones((_TILE, _TILE), np.uint8))
     return peaks[_TILE // 2 :: _TILE, _TILE // 2 :: _TILE].ravel()
+
+
+def _tone(lab: Array, mask: Array | None = None) -> Array:
+    """The columns of `PictureStatistics.tones`."""
+    means, deviations = cv2.meanStdDev(lab, mask=mask)
+    lightness, a, b, chroma = means.ravel()
+    return np.array([lightness, deviations[0, 0], a, b, math.log(chroma + _GREY)])
+
+
+def _step(first: _Picture, second: _Picture) -> tuple[Array, float]:
+    """The change of tone on the surfaces that both show, and how far they move in diagonals."""
+    moved = frame_flow(first.luma, second.luma)[::2, ::2] / 2
+    places = pixel_grid(moved) + moved
+    # Interpolating would flatten the second frame a little.
+    found = at(second.lab, places, nearest=True)
+    change = (found - first.lab) ** 2 @ np.array([1, 1, 1, 0], np.float32)
+    same = (inside(moved, places) & (change < _JUMP**2)).astype(np.uint8)
+    shift = 2 * np.linalg.norm(moved[::4, ::4], axis=-1).mean() / _DIAGONAL
+    return _tone(found, same) - _tone(first.lab, same), shift

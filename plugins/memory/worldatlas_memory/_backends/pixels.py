@@ -1,10 +1,10 @@
-"""The embedded backend."""
+"""The embedded backends."""
 
 from collections.abc import Iterator
 
-from worldatlas_core import Backend, Context, Frame
+from worldatlas_core import Backend, Context, Frame, VideoInfo
 
-from .._evidence import REVISIT, Appearance
+from .._evidence import DRIFT, REVISIT, Appearance, PictureStatistics
 
 
 class Pixels(Backend[Appearance]):
@@ -12,8 +12,22 @@ class Pixels(Backend[Appearance]):
 
     name = "pixels"
     metric = REVISIT
+    version = "3"
 
     def measure(self, frames: Iterator[Frame], context: Context) -> Appearance:
         from .description import describe
 
         return describe(frames)
+
+
+class PicturePixels(Backend[PictureStatistics]):
+    """Measures the sharpness, colour and detail of a small copy. It needs no weights."""
+
+    name = "pixels"
+    metric = DRIFT
+    version = "3"
+
+    def measure(self, frames: Iterator[Frame], context: Context) -> PictureStatistics:
+        from .picture import statistics
+
+        return statistics(frames, VideoInfo(0, 0, 0, 0, context.fps).rate)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from worldatlas_core import Curve, Figure, Panel, Picture, Plot, Scored, Timeline
 
 from .._evidence import DRIFT, QUALITIES
-from .._warnings import STANDS_STILL
 from .frames import side_by_side
 
 _RANGE = (0.0, 1.0)
+_MOSTLY = 0.9
+"""Stillness is the headline when it leaves less than this share of the score."""
 
 
 class DriftPanel(Panel):
@@ -20,21 +21,19 @@ class DriftPanel(Panel):
         if "qualities" not in details:
             return None
         qualities, onset = details["qualities"], details["onset_frame"]
-        if onset is None:
-            words = f"The picture holds: its worst quarter keeps {details['held']:.0%}."
-        else:
+        if scored.result.raw < _MOSTLY * details["held"]:
+            if (stop := details.get("stop_frame")) is not None:
+                return f"The picture stops moving at frame {stop}, and earns nothing after that."
+            return f"Only {details['moving_share']:.0%} of the video moves, and only that counts."
+        if onset is not None:
             weakest = min(qualities, key=qualities.get)
-            words = (
-                f"Decay sets in at frame {onset}, and is worst at frame {details['worst_frame']}. "
-                f"{weakest.capitalize()} suffers most, and keeps {qualities[weakest]:.0%}."
+            return (
+                f"Decay starts at frame {onset}. {weakest.capitalize()} suffers most, "
+                f"and keeps {qualities[weakest]:.0%}."
             )
-        if STANDS_STILL.code in scored.result.warnings:
-            words += (
-                f" Only {details['moving_share']:.0%} of the video moves, and only that counts."
-            )
-        elif "barely_moves" in scored.result.warnings:
-            words += " But it barely moves, and a still picture cannot decay."
-        return words
+        if "barely_moves" in scored.result.warnings:
+            return "The picture barely moves, and a still picture cannot decay."
+        return f"The picture does not decay: its worst quarter keeps {details['held']:.0%}."
 
     def figures(self, scored: Scored) -> Iterator[Figure]:
         holds, details = scored.array("holds"), scored.result.details
@@ -42,7 +41,7 @@ class DriftPanel(Panel):
             return
         frames = scored.video.frame_indices
         yield Timeline(
-            title="How well the picture holds",
+            title="Quality over time",
             values=holds.prod(axis=0).tolist(),
             higher_is_better=True,
             value_range=_RANGE,
@@ -59,7 +58,7 @@ class DriftPanel(Panel):
             y_range=_RANGE,
             caption="The four multiply to give the line above.",
         )
-        worst = details["worst_frame"]
+        worst = frames[int(holds.prod(axis=0).argmin())]
         image = side_by_side(scored, frames[0], worst) if details["onset_frame"] else None
         if image is not None:
             caption = f"Frame {frames[0]} on the left, and frame {worst} on the right."

@@ -7,10 +7,10 @@ import numpy as np
 from worldatlas_core import Figure, Frame, Panel, Picture, Scored, Table, Timeline
 
 from .._evidence import REVISIT, Array
-from .._warnings import SHORT_TRIP
+from .._warnings import NO_RETURN, SHORT_TRIP
 from .frames import side_by_side, source_frame
 
-_COLUMNS = ("first_frame", "return_frame", "gap_degrees", "compared_share", "likeness")
+_COLUMNS = ("first_frame", "return_frame", "compared_share", "likeness")
 _CHANGED = (230, 40, 40)
 _TINT, _DIMMED = 0.6, 0.3
 """How strongly a changed spot is painted, and how bright a spot that was not compared stays."""
@@ -25,38 +25,32 @@ class RevisitPanel(Panel):
         if "returns" not in details:
             return None
         if not details["returns"]:
-            words = "A return was asked for, but the camera never left a view and came back to it."
-        else:
-            shown = details["returns"][0]
-            words = (
-                f"At frame {shown['return_frame']} the camera is back at the view of frame "
-                f"{shown['first_frame']}. Over all returns, {details['likeness']:.0%} of what had "
-                "been out of sight is as it was."
-            )
-        if SHORT_TRIP.code in scored.result.warnings:
-            words += (
-                f" The trip was shorter than asked, so {details['completed']:.0%} of that counts."
-            )
-        if "unreliable" in scored.result.warnings:
-            words += " The camera's path is unreliable, so watch the video."
+            return NO_RETURN.meaning
+        shown = details["returns"][0]
+        words = (
+            f"At frame {shown['return_frame']} the camera is back at the view of frame "
+            f"{shown['first_frame']}, and {shown['likeness']:.0%} of what was out of sight "
+            "is the same."
+        )
+        if {NO_RETURN.code, SHORT_TRIP.code} & set(scored.result.warnings):
+            words += f" It makes only {details['completed']:.0%} of the requested trip."
         return words
 
     def figures(self, scored: Scored) -> Iterator[Figure]:
         returns = scored.result.details.get("returns") or []
         yield from _pictures(scored, returns)
-        if (away := scored.array("away")) is not None:
+        if (distance := scored.array("distance")) is not None:
             yield Timeline(
-                title="How far the camera is from the view to return to",
-                values=away.tolist(),
-                unit="°",
-                value_range=(0.0, 90.0),
-                caption="A step counts as the angle by which it shifts the scene.",
+                title="How far the picture has moved from the first view",
+                values=distance.tolist(),
+                value_range=(0.0, 0.5),
+                caption="In diagonals of the frame. It stays high after a full turn or orbit.",
             )
         if returns:
             yield Table(
                 title="Returns",
-                columns=["First frame", "Return frame", "Gap (°)", "Share compared", "Likeness"],
-                rows=[[record[key] for key in _COLUMNS] for record in returns],
+                columns=["First frame", "Return frame", "Share compared", "Likeness"],
+                rows=[[round(record[key], 2) for key in _COLUMNS] for record in returns],
             )
 
 

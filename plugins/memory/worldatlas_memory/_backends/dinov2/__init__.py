@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +16,8 @@ from worldatlas_core import (
     Readiness,
     Unavailable,
     operational,
+    require,
+    torch_device,
 )
 
 from ..._evidence import REVISIT, Appearance
@@ -38,6 +39,8 @@ class Dinov2(Backend[Appearance]):
 
     name = "dinov2"
     metric = REVISIT
+    version = "3"
+    needs_gpu = True
 
     checkpoint: Path | None = operational(None)
     """The weights, or a folder that holds them under their published name."""
@@ -46,14 +49,10 @@ class Dinov2(Backend[Appearance]):
     )
 
     def check(self) -> Readiness:
-        if missing := [name for name in ("torch", "safetensors") if find_spec(name) is None]:
-            raise Unavailable(
-                f"The dinov2 backend needs {' and '.join(missing)}",
-                'In a checkout of WorldAtlas metrics, run: pip install "./plugins/memory[dinov2]"',
-            )
-        from .network import choose_device
+        require("torch", "safetensors", package="worldatlas-memory", extra="dinov2")
+        import torch
 
-        return Readiness(str(choose_device(self.device)))
+        return Readiness(torch_device(torch, self.device))
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
         if self.checkpoint is None:
@@ -77,13 +76,14 @@ class Dinov2(Backend[Appearance]):
 
     @cached_property
     def _network(self) -> "Network":
+        import torch
         from safetensors import SafetensorError
 
-        from .network import Network, choose_device
+        from .network import Network
 
         path = self.checkpoints(download=True)[0].path
         try:
-            return Network.read(path, choose_device(self.device))
+            return Network.read(path, torch.device(torch_device(torch, self.device)))
         except (SafetensorError, ValueError) as error:
             raise Unavailable(
                 f"{path} is not the {WEIGHTS.name} of {WEIGHTS.repository}: {error}",

@@ -15,28 +15,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from worldatlas_core import Frame, Unavailable
+from worldatlas_core import Frame
 
-from ..._evidence import REVISIT, Array
+from ..._evidence import Array
 from ..._images import resized
 
 _PATCH, _WIDTH, _HEADS, _LAYERS, _TRAINED_SIDE = 14, 384, 6, 12, 37
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _PATCHES = 144
 """About how many a view is cut into: 16 by 9 for a wide frame."""
-
-
-def choose_device(name: str) -> torch.device:
-    """Resolve the setting `device`. A device that is named but absent is never replaced."""
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    device = torch.device(name)
-    if (device.index or 0) >= torch.get_device_module(device).device_count():
-        raise Unavailable(
-            f"torch {torch.__version__} does not see the device {name}",
-            f"Install a build of torch for that device, or pass --set {REVISIT}.device=auto",
-        )
-    return device
 
 
 @attrs.frozen(eq=False)

@@ -1,18 +1,20 @@
 """How alike a view and its return are, once one is laid over the other."""
 
+from typing import Any
+
 import attrs
 import cv2
 import numpy as np
 
 from ..._evidence import Appearance, Array
-from ..._images import at, flow, grey, inside, pixel_grid, resized, smooth
-from .geometry import Sight, grid
-from .returns import Return
+from ..._images import at, grey, inside, pixel_grid, resized, smooth
 
 # Lengths are in pixels of a thumbnail, which is 144 across its diagonal.
-_POSE_ERROR = 20
-"""How far the poses may misplace a view: about ten degrees."""
-_STIFFNESS = 5.0
+_SEARCH = 29
+"""How far from its first place a view is looked for: a fifth of the diagonal."""
+_PATCH = 12
+"""The side of the flow's patches. Smaller ones would find a match in any texture."""
+_STIFFNESS = 2.0
 """The flow is smoothed this much, so that it follows parallax but cannot redraw a room."""
 _FINE, _COARSE = 0.7, 3.0
 """Detail lies between these two blurs."""
@@ -20,7 +22,7 @@ _SPOT = 4.0
 """The blur over which detail is compared."""
 _FAINT = 8.0
 """Squared grey levels. A spot with less detail than this has less say."""
-_DETAIL_RANGE = (0.35, 0.85)
+_DETAIL_RANGE = (0.4, 0.75)
 """Correlations, from what unrelated pictures reach after alignment to what the same one does."""
 _FEATURE_RANGE = (0.1, 0.6)
 """The same for features, of which 0 is a patch's likeness to its rivals and 1 is identity."""
@@ -33,44 +35,63 @@ _COLOUR_RANGE = (20.0, 100.0)
 @attrs.frozen(eq=False)
 class Comparison:
     likeness: float
-    weight: float
+    compared: float
     """The share of the first view that was compared."""
+    seen_again: float
+    """The share of its hidden part that the return shows."""
+    gap: float
+    """How far apart the two views are, in diagonals."""
     spots: Array
     """The likeness at each pixel of the first thumbnail. NaN where it was not compared."""
 
 
-def compare(appearance: Appearance, found: Return, move: Array, sight: Sight) -> Comparison:
-    """`move` takes points from the first camera's axes to those of the return."""
-    pair = [found.first, found.again]
-    first, again = appearance.thumbnails[pair]
-    height, width = first.shape[:2]
-    points = sight.project(grid(sight.size, width, height).reshape(-1, 2), move[None])
-    expected = (points.reshape(height, width, 2) / sight.size + 0.5) * (width, height) - 0.5
-    places = _aligned(first, again, expected)
+def best_shift(first: Array, second: Array, hidden: Array) -> tuple[Array, float]:
+    """The shift at which the first thumbnail's hidden detail best fits the second, and how well."""
+    wanted, shown = _detail(first) * hidden, _detail(second)
+    agreement = cv2.matchTemplate(np.pad(shown, _SEARCH), wanted, cv2.TM_CCORR)
+    _, best, _, place = cv2.minMaxLoc(agreement)
+    energy = np.sum(wanted**2 + shown**2 * hidden) + _FAINT
+    return np.array(place, np.float32) - _SEARCH, float(best / energy)
+
+
+def compare(
+    appearance: Appearance, views: tuple[int, int], hidden: Array, shift: Array
+) -> Comparison:
+    first, again = appearance.thumbnails[list(views)]
+    places = _aligned(first, again, shift)
 
     detail, say = _detail_likeness(first, at(again, places))
     spots = np.interp(detail, _DETAIL_RANGE, (0, 1))
     if appearance.features is not None:
         # Features know a thing whose detail was redrawn, but a shift of half a patch upsets them.
-        alike = _feature_likeness(appearance.features[pair], places)
+        alike = _feature_likeness(appearance.features[list(views)], places)
         spots = np.maximum(spots, np.interp(alike, _FEATURE_RANGE, (0, 1)))
     colours = smooth(first, _COARSE) - smooth(at(again, places), _COARSE)
     spots *= np.interp(np.linalg.norm(colours, axis=-1), _COLOUR_RANGE, (1, 0))
 
-    hidden = resized(found.hidden.astype(np.float32), width, height) > 0.5
     compared = hidden & inside(again, places)
-    likeness = np.average(spots[compared], weights=say[compared]) if compared.any() else 0
-    return Comparison(float(likeness), float(compared.mean()), np.where(compared, spots, np.nan))
+    gap = np.median(np.linalg.norm(places - pixel_grid(first), axis=-1)) / np.hypot(*hidden.shape)
+    return Comparison(
+        likeness=float(np.average(spots[compared], weights=say[compared])) if compared.any() else 0,
+        compared=float(compared.mean()),
+        seen_again=float(compared.sum() / hidden.sum()),
+        gap=float(gap),
+        spots=np.where(compared, spots, np.nan),
+    )
 
 
-def _aligned(first: Array, again: Array, expected: Array) -> Array:
-    """Where each pixel of the first view is in the return: the poses' guess, then refined."""
+def _aligned(first: Array, again: Array, shift: Array) -> Array:
+    """Where each pixel of the first view is in the return."""
+    search: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    search.setFinestScale(0)
+    search.setPatchSize(_PATCH)
 
     def refined(places: Array) -> Array:
         for _ in range(2):
             shown = inside(again, places)
             # Where the return shows nothing, there is nothing to follow.
-            moved = flow(grey(first), np.where(shown, grey(at(again, places)), grey(first)))
+            laid = np.where(shown, grey(at(again, places)), grey(first))
+            moved = search.calc(grey(first), laid, None)
             known = shown[..., None].astype(np.float32)
             support = smooth(known, _STIFFNESS)[..., None] + 1e-3
             places = places + smooth(moved * known, _STIFFNESS) / support
@@ -80,16 +101,8 @@ def _aligned(first: Array, again: Array, expected: Array) -> Array:
         detail, say = _detail_likeness(first, at(again, places))
         return float((detail * say * inside(again, places)).sum())
 
-    expected = expected.astype(np.float32)
-    shifted = expected + _offset(first, at(again, expected), inside(again, expected))
-    return max([expected, refined(expected), refined(shifted)], key=fit)
-
-
-def _offset(first: Array, second: Array, shown: Array) -> Array:
-    """The shift, no larger than an error of pose, at which the detail of two pictures agrees."""
-    padded = np.pad(_detail(second) * shown, _POSE_ERROR)
-    agreement = cv2.matchTemplate(padded, _detail(first), cv2.TM_CCORR)
-    return np.array(cv2.minMaxLoc(agreement)[3], np.float32) - _POSE_ERROR
+    same = pixel_grid(first)
+    return max([same, refined(same), refined(same + shift)], key=fit)
 
 
 def _detail(image: Array) -> Array:

@@ -1,20 +1,20 @@
-"""Was a return asked for, and how much of that trip did the camera make?"""
+"""Which returns a video was asked to make."""
 
 import itertools
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 from worldatlas_core import VideoInfo
 
-from ..._evidence import Array
-from .geometry import extent, gaps, turns
-from .returns import NEAR, comebacks
+from ..._evidence import Appearance, Array
+from .geometry import distances, extent, fitted_depth, turn_away
+from .trips import Trip, trips
 
 if TYPE_CHECKING:
-    from worldatlas_camera_error import CameraRequest
+    from worldatlas_camera_error import CameraRequest, TruePoses
 
 _TURN, _STEP = math.radians(30), 0.5
 """What a move with no amount is taken to do, as in the benchmark. The step is in depths."""
@@ -22,50 +22,65 @@ _JITTER = 0.1
 """Of a path's extent. A long path whose usual step is larger only trembles on the spot."""
 _FEW_POSES = 60
 """A path of fewer poses may take such steps on purpose."""
-_WAY_BACK = (0.5, 0.75)
-"""Shares of the way back, from no credit to full credit."""
-_ENOUGH_TURN = 2 / 3
-"""The share of a requested turn that earns full credit. An estimated angle can be a fifth off."""
+_LEAST_SHIFT = 0.45
+"""Diagonals that a turn of one radian moves the picture, through the widest lens."""
+_LAST_PART = 1 / 3
+"""The share of a closed path, at its end, in which the return is looked for."""
 
 
-@attrs.frozen
-class Trip:
-    """A return that was asked for."""
+@attrs.frozen(eq=False)
+class Asked:
+    """What the manifest says of a sample's camera."""
 
-    home: int = 0
-    """The frame whose view is to be seen again."""
-    turn: float = 0.0
-    """How far to turn away from it, in radians. 0 if the request has no amounts."""
+    poses: "TruePoses | None"
+    moves: "CameraRequest | None"
+    loop: bool
+    """Whether its suite promises a closed path."""
 
-    def completed(self, poses: Array, depth: float) -> float:
-        """From 0 to 1. A smaller trip is an easier test of memory, so it must not score as well."""
-        home, later = poses[self.home], poses[self.home :]
-        gap = gaps(home, later, depth)
-        farthest = np.maximum.accumulate(gap)
-        left = farthest >= farthest[-1] / 2
-        remaining = np.where(gap <= NEAR, 0, gap / np.maximum(farthest, NEAR))[left].min()
-        back = float(np.interp(1 - remaining, _WAY_BACK, (0, 1)))
-        if self.turn <= NEAR:
-            return back
-        return back * min(1.0, float(turns(home, later).max()) / self.turn / _ENOUGH_TURN)
+    def trips(self, appearance: Appearance, video: VideoInfo) -> list[Trip]:
+        if self.poses:
+            return _trips_of_poses(self.poses, appearance, video)
+        if self.moves and (found := _trips_of_moves(self.moves, video)):
+            return found
+        # The suite's paths are closed, whatever amounts we would guess for their moves.
+        one_way = self.moves is not None and len(self.moves.moves) == 1
+        return [closed_path(video)] if self.loop and not one_way else []
+
+    def canonical(self) -> Any:
+        """The request, whatever its notation, unit and frame rate."""
+        if self.poses:
+            return {"half_radians": round(2 * turn_away(self.poses.poses))}
+        if self.moves:
+            runs = itertools.groupby(self.moves.moves)
+            return [[move.translation, move.rotation] for move, _ in runs]
+        return "closed path"
 
 
-def trip_of_poses(poses: Array, depth: float) -> Trip | None:
-    """`poses` has one for each frame, and `depth` is what the video suggests in their unit.
+def closed_path(video: VideoInfo) -> Trip:
+    return Trip(0, 0, range(int((1 - _LAST_PART) * video.frame_count), video.frame_count))
 
-    A video that stands still suggests nothing, so the path is also tried at its own scale.
-    """
+
+def _trips_of_poses(true: "TruePoses", appearance: Appearance, video: VideoInfo) -> list[Trip]:
+    """A still video suggests no depth, so the path is also tried at its own scale."""
+    from worldatlas_camera_error import CameraPoses
+
+    pairs = true.pairs(CameraPoses(poses=np.tile(np.eye(4), (video.frame_count, 1, 1))), video)
+    assert pairs.frames is not None
+    nearest = np.interp(range(video.frame_count), pairs.frames, range(len(pairs.frames)))
+    poses = pairs.truth[nearest.round().astype(int)]
     reach = extent(poses)
     steps = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1)
     trembles = len(poses) >= _FEW_POSES and np.median(steps) > _JITTER * reach
-    own = [] if trembles or np.isclose(reach, 0) else [reach / _STEP]
-    for scale in [depth, *own]:
-        for home, visits in comebacks(poses, scale):
-            return Trip(home, float(turns(poses[home], poses[home : visits[-1]]).max()))
-    return None
+    found = _trips(poses, fitted_depth(poses, appearance.shifts, video))
+    if not (found or trembles or np.isclose(reach, 0)):
+        found = _trips(poses, reach / _STEP)
+    return [
+        attrs.evolve(one, reach=_LEAST_SHIFT * turn_away(poses[one.start : one.window.start + 1]))
+        for one in found
+    ]
 
 
-def trip_of_moves(request: "CameraRequest", video: VideoInfo) -> Trip | None:
+def _trips_of_moves(request: "CameraRequest", video: VideoInfo) -> list[Trip]:
     """Carry the moves out. Each word of `camera_path` is one move, as is a file's longest run."""
     from scipy.spatial.transform import Rotation
 
@@ -82,6 +97,8 @@ def trip_of_moves(request: "CameraRequest", video: VideoInfo) -> Trip | None:
         step[:3, 3] = np.multiply(segment.move.translation, _STEP * per_frame)
         for _ in range(segment.end - segment.start - 1):
             poses.append(poses[-1] @ step)
-    return next(
-        (Trip(home) for home, _ in comebacks(np.array(poses)[video.frame_indices], 1)), None
-    )
+    return _trips(np.array(poses)[video.frame_indices], 1)
+
+
+def _trips(poses: Array, depth: float) -> list[Trip]:
+    return trips(lambda home: distances(poses[home], poses, depth), len(poses))

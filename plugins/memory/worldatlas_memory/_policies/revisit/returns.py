@@ -1,83 +1,99 @@
-"""Finds where a path comes back to a view that it had left."""
+"""Finds the frame of a trip that is most like its first view, and judges it."""
 
-import math
-from collections.abc import Iterator
+from functools import cache
 
 import attrs
 import numpy as np
 
 from ..._evidence import Appearance, Array
-from .geometry import Sight, gaps, grid, relative, strides
+from ..._images import inside, pixel_grid, resized
+from .likeness import Comparison, best_shift, compare
+from .trips import NEAR, Trip
 
-NEAR = math.radians(15)
-"""The largest gap between a view and its return: most of the picture is then shared."""
-_AWAY = math.radians(10)
-"""The least gap that could take a good part of a view out of sight."""
-_CLOSED = 1 / 3
-"""A return's gap is at most this share of the farthest that the camera went."""
+_RECOGNIZED = (0.45, 0.65)
+"""Likenesses over which a view comes to be known by appearance. Two plain landscapes reach 0.6."""
+_STANDS_OUT = (0.15, 0.3)
+"""The same for its lead over the least similar view on the way. All of a road looks alike."""
 _LEAST_HIDDEN = 0.25
 """The share of a view that must go out of sight for it to have been left."""
-_ELSEWHERE = 0.25
-"""Depths. After a step this long, say backwards or round a subject, the whole view was left."""
-_LEAST_TRAVEL = 0.1
-"""Diagonals that the picture itself must move. A file's poses may belie a frozen video."""
-_MOST_PLACES = 256
-"""First views that are followed up, so that time grows only in step with length."""
-_CELLS = (24, 16)
-"""Columns and rows of `Return.hidden`."""
+_RECEDED = 0.15
+"""A view that has shrunk by this share, as the camera backs away, was left as a whole."""
+_WAY_BACK = (0.5, 0.75)
+"""Shares of the way back, from no credit to full credit."""
+_CANDIDATES = 3
+"""The most similar views that are aligned in full, besides the closest and the last."""
 
 
 @attrs.frozen(eq=False)
 class Return:
     first: int
     again: int
-    """Both count the evidence's views."""
-    hidden: Array
-    """Rows x columns: the part of the first view that was out of sight in between."""
+    """Both are frames."""
+    comparison: Comparison
+    recognized: float
+    """From 0 to 1: how surely appearance alone shows that it is the same view."""
+    completed: float
+    """From 0 to 1. A smaller trip is an easier test of memory, so it must not score as well."""
+
+    @property
+    def score(self) -> float:
+        return self.comparison.likeness * self.completed
 
 
-def comebacks(poses: Array, depth: float) -> Iterator[tuple[int, list[int]]]:
-    """The first pose at each place, with the closest pose of each later visit to it."""
-    for first in _places(poses, depth):
-        gap = gaps(poses[first], poses[first:], depth)
-        farthest = np.maximum.accumulate(gap)
-        back = (farthest >= _AWAY) & (gap <= np.minimum(NEAR, _CLOSED * farthest))
-        visits = np.flatnonzero(np.diff(back, prepend=False, append=False)).reshape(-1, 2)
-        if len(visits):
-            yield first, [int(first + start + gap[start:end].argmin()) for start, end in visits]
+def find_return(appearance: Appearance, trip: Trip) -> Return | None:
+    """None if the view was never left, or neither the motion nor the picture shows a return."""
+    frames = appearance.view_frames
+    home = int(np.abs(frames - trip.home).argmin())
+    thumbnail = appearance.thumbnails[home]
+    distance = appearance.distances(frames[home])
+    hidden = _hidden(appearance, trip)
+    views = [view for view in hidden if frames[view] in trip.window]
+    if not views:
+        return None
+    shifts = {v: best_shift(thumbnail, appearance.thumbnails[v], hidden[v]) for v in hidden}
 
+    @cache
+    def compared(view: int) -> Comparison:
+        return compare(appearance, (home, view), hidden[view], shifts[view][0])
 
-def find_returns(poses: Array, appearance: Appearance, sight: Sight) -> list[Return]:
-    """`poses` has one for each frame."""
-    views = poses[appearance.view_frames]
-    travel = np.append(0, np.cumsum(appearance.speeds))[appearance.view_frames]
+    by_fit = sorted(hidden, key=lambda view: shifts[view][1])
+    best = [view for view in by_fit if view in views][-_CANDIDATES:]
+    closest = min(views, key=lambda view: distance[frames[view]])
     found = []
-    for first, visits in comebacks(views, sight.depth):
-        since = first
-        for again in visits:
-            hidden = _hidden(views[first], views[since:again], sight)
-            if hidden.any() and travel[again] - travel[since] >= _LEAST_TRAVEL:
-                found.append(Return(first, again, hidden))
-                since = again
+    for view in sorted({*best, closest, views[-1]}):
+        comparison = compared(view)
+        lead = comparison.likeness - compared(next(v for v in by_fit if v <= view)).likeness
+        recognized = min(_ramp(comparison.likeness, _RECOGNIZED), _ramp(lead, _STANDS_OUT))
+        farthest = max(distance[trip.start : frames[view] + 1].max(), NEAR / 2)
+        # After a full turn or orbit the summed flow stays high, and only appearance tells.
+        completed = max(
+            _ramp(1 - distance[frames[view]] / farthest, _WAY_BACK),
+            _ramp(1 - comparison.gap / farthest, _WAY_BACK) * recognized,
+        )
+        completed *= _ramp(comparison.seen_again, _WAY_BACK)
+        if trip.reach:
+            completed *= min(1, farthest / trip.reach)
+        if completed:
+            found.append(Return(frames[home], frames[view], comparison, recognized, completed))
+    return max(found, key=lambda one: one.score, default=None)
+
+
+def _ramp(value: float, ends: tuple[float, float]) -> float:
+    return float(np.interp(value, ends, (0, 1)))
+
+
+def _hidden(appearance: Appearance, trip: Trip) -> dict[int, Array]:
+    """For each view by which the first has been left, the part that was out of sight."""
+    height, width = appearance.thumbnails.shape[1:3]
+    grid = pixel_grid(appearance.thumbnails[0])
+    radii = grid - (width / 2, height / 2) + 0.25  # None is zero.
+    found, gone, receded = {}, np.zeros((height, width), bool), False
+    views = {int(frame): view for view, frame in enumerate(appearance.view_frames)}
+    for frame in range(trip.start + 1, trip.window.stop):
+        moved = appearance.path[frame] - appearance.path[trip.start]
+        moved = resized(moved, width, height) * np.hypot(width, height)
+        gone |= ~inside(grid, grid + moved)
+        receded |= np.median((moved * radii).sum(-1) / (radii**2).sum(-1)) <= -_RECEDED
+        if frame in views and (gone.mean() >= _LEAST_HIDDEN or receded):
+            found[views[frame]] = gone | receded
     return found
-
-
-def _places(poses: Array, depth: float) -> list[int]:
-    """Poses that are not close to an earlier one. A return is compared with the first sight."""
-    firsts, new = [], np.ones(len(poses), bool)
-    least_wait = len(poses) // _MOST_PLACES + 1
-    while new.any():
-        firsts.append(int(new.argmax()))
-        new &= gaps(poses[firsts[-1]], poses, depth) > NEAR / 2
-        new[: firsts[-1] + least_wait] = False
-    return firsts
-
-
-def _hidden(view: Array, away: Array, sight: Sight) -> Array:
-    """Empty unless the view was left."""
-    points = grid(sight.size, *_CELLS)
-    shown = sight.shows(sight.project(points.reshape(-1, 2), relative(view, away)))
-    hidden = ~shown.all(axis=0).reshape(points.shape[:2])
-    if hidden.mean() >= _LEAST_HIDDEN:
-        return np.asarray(hidden)
-    return np.full(hidden.shape, strides(view, away).max() >= _ELSEWHERE * sight.depth)

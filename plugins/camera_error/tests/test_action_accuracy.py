@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from camera_paths import MOVES, OPPOSITE, jittered, motion, performed, poses_from
+from camera_paths import MOVES, OPPOSITE, jittered, judge, motion, performed, poses_from
 from key_responses import held, measure, played
 
 from worldatlas_core import Sample, score
@@ -56,7 +56,24 @@ def test_a_frozen_camera_scores_low_and_has_no_latency(keys, frames, jitter):
         found = respond(keys, frames, jitter=jitter, seed=seed, speed=0, degrees=0)
         assert found.raw <= 0.1
         assert found.details["latency_frames"] is None
-        assert "no_motion" in found.warnings
+
+
+@pytest.mark.parametrize("size", [0.02, 0.05, 0.08, 0.1, 0.13, 0.17, 0.25, 1])
+def test_no_clip_satisfies_two_requests_that_exclude_each_other(size):
+    requests = ["fixed", "d", "w", "w+d", "l", "d+l"]
+    for poses in (motion((size, 0, 0)), motion(turn=(0, 50 * size, 0)), motion((size / 2, 0, 1))):
+        scores = [measure("action_accuracy", poses, camera_path=one).raw for one in requests]
+        assert sum(scores) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("pace", [lambda t: t, np.square, lambda t: t * t * (3 - 2 * t)])
+@pytest.mark.parametrize("size", [0.05, 0.5])
+def test_a_clear_move_in_five_frames(pace, size):
+    poses = jittered(motion((size, 0, 0), count=5, pace=pace), 0.001, 0.02)
+    assert measure("action_accuracy", poses, fps=16, camera_path="d").raw == 1
+    assert measure("action_accuracy", poses, fps=16, camera_path="fixed").raw == 0
+    assert judge("strict", poses, camera_path="d").raw > 0.9
+    assert judge("strict", poses, camera_path="fixed").raw < 0.1
 
 
 def test_a_creep_or_a_single_jump_is_no_response():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from camera_paths import chain, judge, performed, run_on_frames, with_actions
+from key_responses import played
 
 from worldatlas_camera_error import CameraRequest
 from worldatlas_core import Sample, SampleError
@@ -35,6 +36,14 @@ def asked(text, dialect="worldatlas"):
 )
 def test_their_words_mean_ours(dialect, theirs, ours):
     assert controls(asked(theirs, dialect)) == controls(asked(ours))
+    if theirs != "W+left":  # It has two meanings.
+        assert controls(asked(theirs, None)) == controls(asked(ours))
+
+
+@pytest.mark.parametrize("text", ["psh_in, camera pans right", "w, up", "w-3, jmp-1"])
+def test_no_dialect_is_guessed_to_get_round_an_unknown_word(text):
+    with pytest.raises(SampleError, match="unknown camera move"):
+        asked(text, None)
 
 
 @pytest.mark.parametrize("policy", ["native_intended", "strict_intent", "strict"])
@@ -50,20 +59,29 @@ def test_a_refusal_names_the_dialect_that_reads_the_words():
 
 
 @pytest.mark.parametrize("policy", ["native_intended", "strict_intent"])
-@pytest.mark.parametrize(("words", "warned"), [("W+left", True), ("w+a", False), ("left", False)])
-def test_left_beside_a_key_is_ambiguous(policy, words, warned):
-    score = judge(policy, performed("push_in"), actions=[words])
-    assert ("ambiguous_action" in score.warnings) == warned
+def test_left_beside_a_key_gets_no_score_until_its_meaning_is_stated(policy):
+    turning = played(["w+j"], 48)
+    with pytest.raises(SampleError, match=r"two meanings.*=worldplay.*=worldatlas"):
+        judge(policy, turning, actions=["W+left"])
+
+    def score(poses, words, **fields):
+        found = judge(policy, poses, actions=[words], **fields)
+        return found.details.get("native_intent_accuracy", found.raw)
+
+    assert score(turning, "W+left", action_dialect="worldplay") > 0.95
+    stated = score(turning, "W+left", action_dialect="worldatlas")
+    assert stated == score(turning, "w+a")
+    assert score(performed("fixed"), "W+left") == score(performed("fixed"), "w+a")
+    assert score(performed("move_left"), "left") == 1
 
 
 @pytest.mark.parametrize("policy", ["native_intended", "strict_intent"])
-def test_keys_that_move_no_camera_are_passed_over_with_a_notice(policy):
+def test_keys_that_move_no_camera_are_passed_over(policy):
     plain, more = (
         judge(policy, performed("push_in"), actions=[keys]) for keys in ("w", "w+jump+attack")
     )
     assert more.raw == plain.raw
     assert sorted(more.details["ignored_keys"]) == ["attack", "jump"]
-    assert "passed over" in " ".join(more.advice)
 
 
 def test_rows_of_keyboard_and_mouse_are_a_request(tmp_path):

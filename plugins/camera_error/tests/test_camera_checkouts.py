@@ -114,7 +114,11 @@ def test_megasam(root, tmp_path):
 def test_megasam_is_official_with_the_published_weights(root, tmp_path):
     settings = install("megasam", root)
     (root / "torchhub/facebookresearch_dinov2_main").mkdir(parents=True)
-    result = score("megasam", {**settings, "published_weights": True}, tmp_path / "run")
+    result = score(
+        "megasam",
+        {**settings, "published_weights": True, "policy": "native_intended"},
+        tmp_path / "run",
+    )
     assert result.eligibility_status == "official"
     assert "--localhub" in log_in(tmp_path / "run")
 
@@ -131,17 +135,17 @@ def test_each_video_gets_a_scene_name_of_its_own(root):
 
 
 @pytest.mark.parametrize(
-    ("fields", "lens", "hints"),
+    ("fields", "lens"),
     [
-        ({}, "591.0 443.0 295.5 221.5", []),
-        ({"intrinsics": "32, 32, 16, 12"}, "295.5 295.3 147.8 110.8", ["intrinsics_suspect"]),
+        ({}, "591.0 443.0 295.5 221.5"),
+        ({"intrinsics": "64, 64, 64, 48", "intrinsics_size": "128x96"}, "295.5 295.3 295.5 221.5"),
     ],
 )
-def test_droid_slam_keeps_its_axes(fields, lens, hints, root, tmp_path):
+def test_droid_slam_keeps_its_axes(fields, lens, root, tmp_path):
     out = tmp_path / "run"
-    result = score("droid_slam", install("droid_slam", root), out, **fields)
+    result = score("droid_slam", install("droid_slam", root), out, gt_poses=EXPECTED, **fields)
     np.testing.assert_allclose(np.load(out / result.details["poses_file"]), EXPECTED, atol=1e-6)
-    assert set(result.warnings) == {"pose_scale_unset", *hints}
+    assert (result.normalized, result.warnings) == (pytest.approx(1), ())
     assert f"size 440 584 intrinsics {lens}" in log_in(out)
 
 
@@ -188,7 +192,8 @@ def test_a_failure_has_its_cause_and_its_log(script, message, root, tmp_path):
     (root / TRACKER).write_text(script.format(tracker=(root / TRACKER).read_text()))
     result = score("megasam", settings, tmp_path / "run")
     assert message in result.error
-    assert Path(result.error.partition("Its log is ")[2]).is_file()
+    assert (tmp_path / "run" / result.error.partition("run folder is ")[2]).is_file()
+    assert str(tmp_path) not in result.error
     assert list(root.glob("reconstructions/*")) == []
 
 

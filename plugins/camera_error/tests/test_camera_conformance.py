@@ -72,13 +72,19 @@ def test_native_intended_refuses(case, tmp_path):
         judge("native_intended", case["poses"], sample_of(case, tmp_path))
 
 
-@cases("actions", lambda case: case["intents"] and case["id"] != "lookup:broken_file_skipped")
+REFUSED_HERE = {
+    "lookup:broken_file_skipped": r"^clip_actions\.json is not valid JSON",
+    "item:flags_non_flag_value": "no key of the action",
+    "item:move_view_key_case": "no key of the action",
+}
+
+
+@cases("actions", lambda case: case["intents"] and case["id"] not in REFUSED_HERE)
 def test_actions(case, tmp_path):
     details = dict(judge("native_intended", motion(count=25), sample_of(case, tmp_path)).details)
     assert_close(details["native_intent_segments"], case["intents"], 0)
-    source = details.pop("native_camera_source_path", None)
-    if "native_camera_source_path" in case["details"]:
-        details["native_camera_source_path"] = source.removeprefix(f"{tmp_path}/")
+    if "native_camera_source_path" not in case["details"]:
+        details.pop("native_camera_source_path", None)
     about_request = {
         key: value
         for key, value in details.items()
@@ -104,9 +110,9 @@ def test_actions_without_a_usable_request(case, tmp_path):
         judge("native_intended", motion(), sample_of(case, tmp_path))
 
 
-@cases("actions", lambda case: case["id"] == "lookup:broken_file_skipped")
-def test_an_unreadable_action_file_is_an_error_here(case, tmp_path):
-    with pytest.raises(SampleError, match=r"clip_actions\.json is not valid JSON"):
+@cases("actions", lambda case: case["id"] in REFUSED_HERE)
+def test_what_the_benchmark_cannot_read_is_an_error_here(case, tmp_path):
+    with pytest.raises(SampleError, match=REFUSED_HERE[case["id"]]):
         judge("native_intended", motion(), sample_of(case, tmp_path))
 
 

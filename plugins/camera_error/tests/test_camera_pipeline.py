@@ -1,8 +1,10 @@
 """The plugin inside the core: settings, statuses, frame windows, normalizations and the report."""
 
+import re
 import subprocess
 import sys
 
+import attrs
 import numpy as np
 import pytest
 from camera_paths import (
@@ -23,13 +25,14 @@ from worldatlas_core import Plot, Result, SampleError, Scored, Table, Timeline, 
 from worldatlas_core.testing import check_metric, render_clip
 
 PUSH = performed("push_in", 9)
+KNOWN = {"pose_scale": 1, "pose_convention": "camera_to_world"}
 DIRECT = {"rotation_error": 7.5, "translation_error": 0.4}
 
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_the_contract(policy):
     settings = {"camera_error.backend": "file", "camera_error.policy": policy}
-    fields = {"camera_path": "move_right", "poses": performed("move_right", 16)}
+    fields = {"camera_path": "move_right", "poses": performed("move_right", 16), "pose_scale": 1}
     check_metric("camera_error", settings, fields)
 
 
@@ -40,7 +43,7 @@ def test_the_embedded_profile_needs_only_a_request():
     followed, frozen = (row.metrics["camera_error"] for row in run.rows)
     assert followed.backend == "geometric"
     assert followed.normalized > 0.9
-    assert (frozen.normalized, frozen.warnings) == (0, ("no_motion",))
+    assert (frozen.normalized, frozen.warnings) == (0, ())
 
 
 def test_importing_the_plugin_loads_no_heavy_library():
@@ -50,14 +53,14 @@ def test_importing_the_plugin_loads_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_the_default_policy_scores_accuracy_and_keeps_the_poses(tmp_path):
-    result = run_on_frames(9, out=tmp_path, poses=PUSH, camera_path="move_left")
-    assert (result.policy, result.eligibility_status) == ("native_intended", "diagnostic")
+def test_the_benchmarks_policy_scores_accuracy_and_keeps_the_poses(tmp_path):
+    fields = {"poses": PUSH, "camera_path": "move_left", **KNOWN}
+    result = run_on_frames(9, {"policy": "native_intended"}, out=tmp_path, **fields)
+    assert (result.eligibility_status, result.warnings) == ("diagnostic", ())
     assert result.normalized == result.details["native_intent_accuracy"] == 0.5
-    assert result.warnings == ("pose_scale_unset",)
     np.testing.assert_array_equal(np.load(tmp_path / result.details["poses_file"]), PUSH)
     settings = {"policy": "intended", "normalization": "error_ref", "error_ref": 0.5}
-    assert run_on_frames(9, settings, poses=PUSH, camera_path="move_left").normalized == 0.5
+    assert run_on_frames(9, settings, **fields).normalized == 0.5
 
 
 @pytest.mark.parametrize("policy", POLICIES)
@@ -75,9 +78,10 @@ def test_other_samples_that_it_does_not_apply_to():
 
 def test_pose_scale_brings_poses_to_the_unit_of_the_thresholds():
     fields = {"poses": scaled(PUSH, 0.01), "camera_path": "push_in"}
-    assert run_on_frames(9, **fields).normalized == 0.5
+    assert "camera_error.pose_scale" in run_on_frames(9, **fields).error
+    assert run_on_frames(9, {"pose_scale": 1}, **fields).normalized == 0
     result = run_on_frames(9, {"pose_scale": 100}, **fields)
-    assert (result.normalized, result.warnings) == (1, ())
+    assert (result.normalized, result.warnings) == (pytest.approx(1), ())
 
 
 @pytest.mark.parametrize(
@@ -86,6 +90,9 @@ def test_pose_scale_brings_poses_to_the_unit_of_the_thresholds():
         ("pose_scale", 0),
         ("gt_scale", "nan"),
         ("pose_convention", "c2w"),
+        ("gt_convention", "camera_to_world_RLF"),
+        ("gt_format", "tun"),
+        ("gt_pairing", "every_0"),
         ("rotation_range", (15, 0)),
     ],
 )
@@ -119,10 +126,6 @@ def test_a_frame_window_selects_the_same_true_poses(policy, recovered):
     result = run_on_frames(21, settings, poses=recovered, gt_poses=winding(21))
     assert result.details["camera_aligned_frame_count"] == 8
     assert result.normalized > 0.999
-
-
-def test_too_few_poses_for_the_frames_are_flagged():
-    assert "pose_count_mismatch" in run_on_frames(12, poses=PUSH, camera_path="push_in").warnings
 
 
 def test_times_pair_the_poses(tmp_path):
@@ -199,7 +202,7 @@ def figures_of(result, arrays):
 @pytest.mark.parametrize("policy", POLICIES)
 def test_the_panel_shows_where_the_camera_went_wrong(policy, tmp_path):
     poses = jittered(chain(PUSH, performed("move_left", 9)), 0.001)
-    fields = {"poses": poses, "camera_path": "push_in, move_right"}
+    fields = {"poses": poses, "camera_path": "push_in, move_right", **KNOWN}
     result = run_on_frames(17, {"policy": policy}, out=tmp_path, **fields)
     comparison = np.load(tmp_path / result.details["comparison_file"])
     figures = figures_of(result, {"comparison": comparison})
@@ -215,7 +218,7 @@ def test_the_panel_shows_where_the_camera_went_wrong(policy, tmp_path):
 
 
 def test_the_panel_makes_do_with_what_is_left():
-    result = run_on_frames(9, poses=PUSH, camera_path="push_in")
+    result = run_on_frames(9, poses=PUSH, camera_path="push_in", **KNOWN)
     assert [type(figure) for figure in figures_of(result, {}).values()] == [Table]
     rising = figures_of(result, {"poses": motion((0, -1, 0))})
     assert list(rising) == ["Camera path from above", "Camera path from the side", "Segments"]
@@ -224,8 +227,14 @@ def test_the_panel_makes_do_with_what_is_left():
     )
 
 
-def test_the_panel_names_the_frames_that_are_not_to_be_trusted():
-    details = {"unreliable_frames": [[3, 5]]}
-    result = Result(backend="geometric", details=details, eligibility_status="diagnostic")
-    caption = figures_of(result, {"poses": PUSH})["Camera path from above"].caption
-    assert "frames 3\N{EN DASH}5" in caption
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_card_gives_one_judgement_in_a_readers_words(policy, tmp_path):
+    fields = {"poses": scaled(jittered(PUSH, 0.001), 0.05), "camera_path": "push_in", **KNOWN}
+    result = run_on_frames(9, {"policy": policy}, out=tmp_path, **fields)
+    doubted = attrs.evolve(result, details={**result.details, "unreliable_frames": [[3, 5]]})
+    arrays = {"comparison": np.load(tmp_path / result.details["comparison_file"])}
+    scored = Scored(result=doubted, video=None, array=arrays.get, frame=lambda index: None)
+    figures = figures_of(doubted, arrays).values()
+    said = " ".join([worldatlas_panels()[0]().headline(scored), *(f.caption for f in figures)])
+    assert said.startswith("Asked to")
+    assert not re.search(r"trust|unit|--|`|\de-\d", said)

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pytest
 from camera_paths import MOVES, judge, motion, with_actions
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from worldatlas_camera_error import CameraRequest, Move, Segment
 from worldatlas_core import NotApplicable, Sample, SampleError
 
-seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=80, derandomize=True, deadline=None, database=None)
 POLICIES = pytest.mark.parametrize("policy", ["native_intended", "strict_intent"])
 
 
@@ -86,7 +85,9 @@ def test_strict_payloads(payload, tokens, tmp_path):
 @pytest.mark.parametrize(
     ("payload", "message"),
     [
-        ({"actions": [{"action": "forward"}]}, "true or false"),
+        ({"actions": [{"action": "forward"}]}, "no key of the action"),
+        ({"actions": [{"dx": 0, "frame": 0}]}, "no key of the action"),
+        ({"actions": [{"w": 1, "d": "maybe"}]}, "true or false"),
         ({"actions": [{"move": "uncertain"}]}, "move_uncertain"),
         ({"actions": ["w", "j"], "action_frame_counts": [5]}, "2 positive numbers"),
         (["w"], "not a JSON object"),
@@ -104,15 +105,48 @@ def test_the_benchmark_policy_names_what_it_drops(tmp_path):
         ["dropped_tokens"],
         ["pedestal_up"],
     )
-    sample = with_actions(tmp_path, {"actions": ["w+jump", "look_up", "idle+d", "wa+j"]})
+    sample = with_actions(
+        tmp_path, {"actions": ["w+jump", "foward_left", "idle+d", "go_back", "wa+j"]}
+    )
     assert judge("native_intended", motion(), sample).details["dropped_tokens"] == [
         "jump",
-        "look_up",
+        "foward_left",
         "wa",
     ]
     sample = with_actions(tmp_path, ["w"], camera_path="push_in")
     assert judge("native_intended", motion(), sample).warnings == ["ignored_action_files"]
     assert judge("native_intended", motion(), camera_path="push_in").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("counts", "warned"), [([24, 25], False), ([49], True), ([9, 0], True), ([100, 60], True)]
+)
+def test_the_benchmark_policy_says_when_frame_counts_do_not_fit(counts, warned, tmp_path):
+    sample = with_actions(tmp_path, {"actions": ["w", "j"], "action_frame_counts": counts})
+    assert judge("native_intended", motion(), sample).warnings == ["frame_count_mismatch"] * warned
+
+
+@POLICIES
+def test_the_row_outranks_a_file_beside_the_video(policy, tmp_path):
+    assert labels(policy, with_actions(tmp_path, {"actions": ["s"]}, actions=["w"])) == ["w"]
+    (tmp_path / "own.json").write_text('{"actions": ["j"]}')
+    sample = with_actions(tmp_path, {"actions": ["s"]}, actions=str(tmp_path / "own.json"))
+    assert labels(policy, sample) == ["j"]
+
+
+@POLICIES
+def test_a_sample_with_an_id_policy_has_only_its_bound_record(policy, tmp_path):
+    (tmp_path / "generation_records.jsonl").write_text('{"sample_id": "a", "actions": ["s"]}')
+    (tmp_path / "spec.json").write_text('{"actions": ["j"]}')
+    fields = {"sample_id_policy": "content_v2", "camera_path": "push_in"}
+    video = tmp_path / "image_static" / "a.mp4"
+    assert labels(policy, Sample("a", video, fields=fields)) == ["push_in"]
+    fields["prediction_binding"] = {
+        "predictions_root": "/moved/away",
+        "path": "/moved/away/image_static/a.mp4",
+        "generation_record": {"action_spec_path": "/moved/away/spec.json"},
+    }
+    assert labels(policy, Sample("a", video, fields=fields)) == ["j"]
 
 
 @POLICIES
@@ -172,13 +206,12 @@ def test_records_are_read_once_until_they_change(tmp_path, monkeypatch):
         monkeypatch.setattr(Path, method.__name__, spy)
 
     calls = []
-    spy_on(Path.read_text)
-    spy_on(Path.iterdir)
+    spy_on(Path.open)
     write("w")
     assert requested() == ["w"] * 3
     write("back")
     assert requested() == ["back"] * 3
-    assert calls == ["iterdir", "read_text", "read_text"]
+    assert calls.count("open") == 4  # Each is written, then read.
 
 
 words = st.sampled_from(

@@ -9,10 +9,10 @@ from evo.core import metrics, sync
 from evo.core.geometry import GeometryException
 from evo.core.trajectory import PosePath3D
 from evo.tools.file_interface import read_tum_trajectory_file
-from key_responses import measure
+from key_responses import POLICY_OF, measure
 from scipy.spatial.transform import Rotation
 
-from worldatlas_core import NotApplicable, Sample, compare, leaderboard, score
+from worldatlas_core import NotApplicable, Sample, SampleError, compare, leaderboard, score
 from worldatlas_core.testing import check_metric
 
 SUMS = ("rot_err", "trans_err", "cam_mc")
@@ -142,17 +142,27 @@ LESS = {
 
 
 @pytest.mark.parametrize("name", ERRORS)
-def test_doing_less_is_never_silent(name):
-    for poses in LESS.values():
-        assert "too_little_motion" in measure(name, poses, gt_poses=TRUTH).warnings
-    assert not measure(name, jittered(TRUTH), gt_poses=TRUTH).warnings
-    assert not measure(name, LESS["creeping"], gt_poses=TRUTH, unit_known=False).warnings
+def test_doing_less_is_marked(name):
+    marks = [measure(name, poses, gt_poses=TRUTH).flattered for poses in LESS.values()]
+    assert marks == [*["barely moves"] * 3, "turns too little"]
+    sound = measure(name, jittered(TRUTH), gt_poses=TRUTH)
+    assert (sound.flattered, sound.warnings) == (None, [])
+    assert not measure(name, LESS["creeping"], gt_poses=TRUTH, unit_known=False).flattered
 
 
-def test_ate_warns_when_its_fit_turns_a_path_round():
+def test_ate_is_marked_when_its_fit_turns_a_path_round():
     found = measure("ate", performed("pull_out"), gt_poses=performed("push_in"))
     assert found.raw == pytest.approx(0, abs=1e-6)
-    assert "wrong_heading" in found.warnings
+    assert found.flattered == "goes the wrong way"
+
+
+@pytest.mark.parametrize("name", ERRORS)
+def test_the_worst_frame(name):
+    poses = TRUTH.copy()
+    poses[30] = poses[30] @ poses_from((0, 5, 0), (0.2, 0, 0))[0]
+    assert measure(name, poses, gt_poses=TRUTH).worst_frame in (
+        (30, 31) if "rpe" in name else (30,)
+    )
 
 
 def test_rows_need_no_video_and_lower_ranks_first(tmp_path):
@@ -172,10 +182,8 @@ def test_rows_need_no_video_and_lower_ranks_first(tmp_path):
     assert [one.verdict for one in compare(*runs).differences] == ["better"] * 6
 
 
-def test_only_the_sums_warn_of_different_numbers_of_frames():
-    runs = [run_of(f"m{count}", [winding(count)]) for count in (41, 81)]
-    said = " ".join(leaderboard(runs).warnings)
-    assert [name for name in ERRORS if f" {name}: " in said] == list(SUMS)
+def test_only_ate_compares_paths_of_different_numbers_of_frames():
+    assert [name for name in ERRORS if "length" not in POLICY_OF[name].depends_on] == ["ate"]
 
 
 def test_they_run_only_when_named():
@@ -184,15 +192,10 @@ def test_they_run_only_when_named():
 
 
 @pytest.mark.parametrize("name", ERRORS)
-def test_a_path_in_another_convention_gets_the_hints_of_camera_error(name):
-    inverted = np.linalg.inv(TRUTH)
-    names = ["camera_error", name]
-    (row,) = run_of("m", [TRUTH], inverted, names, **{"camera_error.policy": "strict_pose"}).rows
-    own, shared = (row.metrics[one] for one in names)
-    assert "convention_suspect" in shared.warnings
-    suggestion = shared.details["suggested_convention"]
-    assert (suggestion, shared.advice) == (own.details["suggested_convention"], own.advice)
-    (row,) = run_of(
-        "m", [TRUTH], inverted, [name], **{"camera_error.gt_convention": suggestion}
-    ).rows
-    assert row.metrics[name].raw == pytest.approx(0, abs=1e-4)
+def test_a_path_in_another_convention_gets_no_figure_until_that_is_stated(name):
+    truth = winding(16)
+    fields = {"gt_poses": np.linalg.inv(truth), "gt_convention": None}
+    with pytest.raises(SampleError, match="gt_convention=world_to_camera"):
+        measure(name, truth, **fields)
+    stated = measure(name, truth, **fields | {"gt_convention": "world_to_camera"})
+    assert stated.raw == pytest.approx(0, abs=1e-4)

@@ -1,5 +1,6 @@
 """Every pose format gives the same camera-to-world poses, or an error that names the place."""
 
+import itertools
 import json
 import re
 
@@ -7,8 +8,7 @@ import numpy as np
 import pose_writers
 import pytest
 from camera_paths import poses_from, winding
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pose_writers import TABLES, kitti, tum, vectors
 
 from worldatlas_camera_error import TruePoses
@@ -64,7 +64,7 @@ def test_tables_as_people_save_them(name, habit, tmp_path):
     found = read(saved(tmp_path, HABITS[habit](TABLES[name](POSES))))
     assert_poses(found)
     assert found.details["gt_format"] == name
-    assert found.details["gt_convention_assumed"] == (name == "kitti")
+    assert found.details["gt_convention_assumed"] == (name in ("kitti", "tum"))
     if name not in ("kitti", "colmap"):
         np.testing.assert_allclose(np.diff(found.times), 0.1, atol=1e-5)
 
@@ -81,6 +81,32 @@ def test_a_header_names_the_columns(tmp_path):
         for i, v in enumerate(vectors(POSES))
     ]
     assert_poses(read(saved(tmp_path, "\n".join(["Image,QW,QX,QY,QZ,X (m),Y (m),Z (m)", *rows]))))
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("pos_x,pos_y,pos_z,rot_w,rot_x,rot_y,rot_z", [0, 1, 2, 6, 3, 4, 5]),
+        (",x,y,z,qw,qx,qy,qz", [7, 0, 1, 2, 6, 3, 4, 5]),
+        ("Unnamed: 0,x,y,z,qw,qx,qy,qz", [7, 0, 1, 2, 6, 3, 4, 5]),
+        (",0,1,2,3,4,5,6", [7, 0, 1, 2, 3, 4, 5, 6]),
+        ("0,1,2,3,4,5,6", [0, 1, 2, 3, 4, 5, 6]),
+        ("qx,qy,qz,qw,frame,tx,ty,tz", [3, 4, 5, 6, 7, 0, 1, 2]),
+    ],
+)
+@pytest.mark.parametrize("habit", ["as written", "title", "tabs", "decimal commas", "quoted cells"])
+def test_headers_and_the_index_of_pandas(header, columns, habit, tmp_path):
+    rows = np.column_stack([vectors(POSES), range(12)])[:, columns].tolist()
+    text = "\n".join([header, *(",".join(map(str, row)) for row in rows)])
+    assert_poses(read(saved(tmp_path, HABITS[habit](text))))
+
+
+def test_a_header_that_leaves_the_order_open_needs_a_format(tmp_path):
+    rows = [",".join(map(str, row[[0, 1, 2, 6, 3, 4, 5]])) for row in vectors(POSES)]
+    fields = {"gt_poses": saved(tmp_path, "\n".join(["x,y,z,q0,q1,q2,q3", *rows]))}
+    with pytest.raises(SampleError, match=r"gt_format=nx7 .*gt_format=nx7_wxyz"):
+        TruePoses.from_sample(Sample("clip", fields=fields))
+    assert_poses(TruePoses.from_sample(Sample("clip", fields=fields), format="nx7_wxyz"))
 
 
 def test_a_comment_may_have_words_around_the_names(tmp_path):
@@ -147,6 +173,60 @@ def test_a_setting_overrides_the_assumed_convention(tmp_path):
         )
 
 
+@pytest.mark.parametrize("direction", ["camera_to_world", "world_to_camera"])
+@pytest.mark.parametrize("mirrored_world", [False, True])
+def test_any_three_letters_name_the_axes(direction, mirrored_world):
+    ways = dict(zip("RDFLUB", [*np.eye(4)[:3], *-np.eye(4)[:3]], strict=True))
+    for pairs in itertools.permutations(["RL", "DU", "FB"]):
+        for letters in itertools.product(*pairs):
+            axes = np.column_stack([*map(ways.get, letters), np.eye(4)[3]])
+            stored = np.diag([-1 if mirrored_world else 1, 1, 1, 1]) @ POSES @ axes
+            stored = stored if direction == "camera_to_world" else np.linalg.inv(stored)
+            found = read(stored, f"{direction}_{''.join(letters)}").poses
+            relative = [np.linalg.inv(poses[0]) @ poses for poses in (found, POSES)]
+            np.testing.assert_allclose(*relative, atol=1e-9)
+
+
+MATRICES, INVERSES = POSES.tolist(), np.linalg.inv(POSES).tolist()
+
+
+@pytest.mark.parametrize(
+    ("content", "key"),
+    [
+        ({"fps": 16, "my_w2c": INVERSES, "K": np.eye(3).tolist()}, None),
+        ({"camera": {"path": MATRICES}, "hand": {"path": INVERSES}}, "camera.path"),
+        ({"cam01": INVERSES, "cam02": MATRICES}, "CAM02"),
+        ({"cam01": {"poses": INVERSES}, "cam02": {"poses": MATRICES}}, "cam02.poses"),
+        ({f"{i}.png": MATRICES[i] for i in reversed(range(12))}, None),
+        ({"frames": [{"camera": {"world_to_cam": one}, "id": 1} for one in INVERSES]}, None),
+        ([{"left": one, "right": INVERSES[0]} for one in MATRICES], "left"),
+    ],
+)
+def test_a_key_finds_the_poses_in_any_json(content, key, tmp_path):
+    sample = Sample("clip", fields={"gt_poses": saved(tmp_path, json.dumps(content), "a.json")})
+    assert_poses(TruePoses.from_sample(sample, key=key))
+    if key:
+        with pytest.raises(SampleError, match="gt_key"):
+            TruePoses.from_sample(sample)
+
+
+@pytest.mark.parametrize("name", ["{}.txt", "frame-{:06}.pose.txt", "{}.npy", "{}.json"])
+def test_a_folder_has_a_file_for_each_frame_and_may_have_lost_some(name, tmp_path):
+    for frame, pose in enumerate(POSES):
+        pose, path = (
+            np.full((4, 4), -np.inf) if frame in (0, 5) else pose,
+            tmp_path / name.format(frame),
+        )
+        (tmp_path / f"{frame}.png").touch()
+        if name.endswith("json"):
+            path.write_text(json.dumps({"c2w": pose.tolist(), "fx": 500}))
+        else:
+            (np.save if name.endswith("npy") else np.savetxt)(path, pose)
+    found = read(tmp_path)
+    assert_poses(found, np.delete(POSES, [0, 5], axis=0))
+    assert found.lost.tolist() == [0, 5]
+
+
 def spoilt(change):
     poses = POSES.copy()
     poses[3] = change(poses[3])
@@ -199,15 +279,16 @@ def test_files_that_cannot_be_read(tmp_path):
     saved(tmp_path, "PK\x03\x04 cut short", "cut.npz")
     for name, message in {
         "utf16.txt": "UTF-8",
-        "other.npz": "none of the keys",
+        "other.npz": "gt_key",
         "cut.npz": "damaged",
         "absent.npy": "No such file",
         "absent.txt": "No such file",
         "images.bin": "model_converter",
         "poses.xlsx": "CSV",
     }.items():
-        with pytest.raises(SampleError, match=f"{name}.*{message}"):
+        with pytest.raises(SampleError, match=f"{name}.*{message}") as failure:
             read(tmp_path / name)
+        assert str(tmp_path) not in str(failure.value)
 
 
 triples = st.lists(st.tuples(*[st.floats(-180, 180)] * 6), min_size=1, max_size=6).map(np.array)
@@ -239,10 +320,11 @@ def test_damage_gives_rigid_poses_or_a_message(name, start, length, junk, tmp_pa
     except SampleError as error:
         message = str(error)
     else:
-        message = str(path)
+        message = path.name
         assert np.isfinite(poses).all()
         np.testing.assert_allclose(np.linalg.det(poses), 1, atol=0.1)
-    assert str(path) in message
+    assert path.name in message
+    assert str(path.parent) not in message
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,21 @@
-"""Pose files as other projects write them: a perfect path is read right, or the hint mends it."""
+"""Pose files as other projects write them: a perfect path is read right, or gets no score."""
 
 import json
 import pickle
+import re
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from camera_paths import jittered, performed, poses_from, run_on_frames, winding
-from estimated_paths import estimated
 from pose_writers import vectors
-from rendered_scenes import camera_path, render
 
 from worldatlas_camera_error._pose_files import read_poses
 from worldatlas_camera_error._pose_files.formats import MAX_POSES
-from worldatlas_core import SampleError
+from worldatlas_core import Sample, SampleError, score
 
+FORMS = Path(__file__).parent / "conformance" / "pose_forms"
 COUNT = 25
 PATH = winding(COUNT)
 INVERSE = np.linalg.inv(PATH)
@@ -82,27 +83,34 @@ def scored(field, file, settings=()):
 @pytest.mark.parametrize("write", BY_CONTENT)
 def test_a_format_is_known_by_its_content(write, field, prefix, tmp_path):
     result = scored(field, write(tmp_path))
-    assert result.normalized > 0.97
+    assert result.normalized > 0.999
     assert result.details[f"{prefix}_format"] == write.__name__
-    assert not {"convention_suspect", "pose_count_mismatch"} & set(result.warnings)
+    assert not result.warnings
 
 
 @SIDES
 @pytest.mark.parametrize("write", BY_CONTENT + BY_SETTING)
 def test_a_format_can_be_named(write, field, prefix, tmp_path):
     result = scored(field, write(tmp_path), {f"{prefix}_format": write.__name__})
-    assert result.normalized > 0.97
-    assert not {"convention_suspect", "pose_count_mismatch"} & set(result.warnings)
+    assert result.normalized > 0.999
+    assert not result.warnings
 
 
 @SIDES
 @pytest.mark.parametrize("write", BY_SETTING)
-def test_where_content_cannot_tell_the_hint_mends_the_score(write, field, prefix, tmp_path):
+def test_where_content_cannot_tell_the_message_has_the_setting(write, field, prefix, tmp_path):
     file = write(tmp_path)
-    misread = scored(field, file)
-    assert misread.normalized < 0.6
-    assert "convention_suspect" in misread.warnings
-    assert scored(field, file, misread.details["suggested_settings"]).normalized > 0.97
+    error = scored(field, file).error
+    assumed, suggested = error.partition(f"`{field}` does not say how it is to be read. ")[2].split(
+        ", which was assumed"
+    )[:2]
+    as_assumed, other = (
+        dict(re.findall(r"camera_error\.(\w+)=(\w+)", re.split(r", or with|\. ", text)[0]))
+        for text in (assumed, suggested)
+    )
+    assert scored(field, file, other).normalized > 0.999
+    both = {f"{side}_convention": "camera_to_world" for side in ("gt", "pose")}
+    assert scored(field, file, both | as_assumed).normalized < 0.6
 
 
 @pytest.mark.parametrize("write", [vggt, llff, monst3r, worldscore, droid_slam])
@@ -119,55 +127,87 @@ def test_a_projects_folder_may_be_given(write, tmp_path):
         ("world_to_camera_opengl", np.linalg.inv(PATH @ OPENGL)),
     ],
 )
-def test_another_convention_is_named_and_changes_no_score(policy, convention, stored):
-    fields = {"poses": jittered(PATH), "gt_poses": stored}
-    guessed = run_on_frames(COUNT, {"policy": policy}, **fields)
-    assert guessed.details["suggested_convention"] == convention
-    assert f"--set camera_error.gt_convention={convention}" in " ".join(guessed.advice)
-    told = {"policy": policy, "gt_convention": "camera_to_world"}
-    assert guessed.raw == run_on_frames(COUNT, told, **fields).raw
+def test_another_convention_gets_no_score_until_one_is_stated(policy, convention, stored):
+    def result(**stated):
+        fields = {"poses": jittered(PATH), "gt_poses": stored, **stated}
+        return run_on_frames(COUNT, {"policy": policy}, **fields)
+
+    assert re.search(
+        rf"gt_convention=camera_to_world, .*gt_convention={convention}\b", result().error
+    )
+    assert result(gt_convention=convention).normalized > 0.95
+    assert result(gt_convention="camera_to_world").normalized < 0.6
+
+
+def test_the_benchmarks_annotation_states_its_reading(tmp_path):
+    np.save(tmp_path / "poses.npy", np.linalg.inv(winding(4 * COUNT)))
+    fields = {"poses": PATH, "annotation_path": tmp_path, "pose_convention": "camera_to_world"}
+    assert run_on_frames(COUNT, {"policy": "pose_gt"}, **fields).normalized == 0
+
+
+def test_recovered_poses_are_checked_against_moves_too():
+    fields = {"poses": np.linalg.inv(performed("orbit_left", COUNT)), "camera_path": "orbit_left"}
+    error = run_on_frames(COUNT, {"pose_scale": 1}, **fields).error
+    assert "pose_convention=world_to_camera" in error
 
 
 WRONG = {
     "frozen": (performed("fixed", COUNT), PATH),
     "another move": (performed("pan_left", COUNT), PATH),
     "random": (jittered(PATH, 1, 30), PATH),
-    "the opposite pan": (performed("pan_left", COUNT), performed("pan_right", COUNT)),
 }
 
 
 @pytest.mark.parametrize(("poses", "truth"), WRONG.values(), ids=WRONG)
-def test_a_path_that_is_simply_wrong_gets_no_hint(poses, truth):
-    known = {"gt_convention": "camera_to_world", "pose_convention": "camera_to_world"}
-    result = run_on_frames(COUNT, STRICT | known, poses=poses, gt_poses=truth)
-    assert result.normalized < 0.3
-    assert "convention_suspect" not in result.warnings
+def test_a_path_that_no_reading_fits_keeps_its_low_score(poses, truth):
+    assert run_on_frames(COUNT, STRICT, poses=poses, gt_poses=truth).normalized < 0.3
 
 
 @pytest.mark.parametrize("policy", ["pose_gt", "strict"])
 def test_a_video_that_follows_only_the_first_poses(footage, policy):
     file = footage / "pose_files" / "lingbot_world" / "poses.npy"
     fields = {"poses": np.load(file)[:161], "gt_poses": file}
-    squeezed = run_on_frames(161, {"policy": policy}, **fields)
-    assert "pose_count_mismatch" in squeezed.warnings
-    words = (str(len(np.load(file))), "161", "per_frame")
-    assert all(word in " ".join(squeezed.advice) for word in words)
-    paired = run_on_frames(161, {"policy": policy, "gt_pairing": "per_frame"}, **fields)
-    assert paired.normalized > 0.99 > squeezed.normalized
-    assert "pose_count_mismatch" not in paired.warnings
+    error = run_on_frames(161, {"policy": policy}, **fields).error
+    assert re.search("561 poses .* 161 frames.*gt_pairing=span .*gt_pairing=per_frame", error)
+    assert (
+        run_on_frames(161, {"policy": policy}, gt_pairing="per_frame", **fields).normalized > 0.99
+    )
 
 
-def test_true_poses_that_do_span_the_video_get_no_hint():
-    result = run_on_frames(COUNT, STRICT, poses=PATH, gt_poses=winding(4 * COUNT - 3))
-    assert result.normalized > 0.99
-    assert "pose_count_mismatch" not in result.warnings
+def test_droid_slams_torch_file(tmp_path):
+    torch = pytest.importorskip("torch")
+    buffer = torch.zeros(512, 7)
+    buffer[: len(KEYFRAMES)] = torch.tensor(vectors(INVERSE[KEYFRAMES]))
+    saved = {
+        "tstamps": torch.tensor(KEYFRAMES, dtype=torch.float),
+        "images": torch.zeros(len(KEYFRAMES), 3, 384, 512, dtype=torch.uint8),
+        "poses": buffer[: len(KEYFRAMES)],
+    }
+    torch.save(saved, tmp_path / "reconstruction.pth")
+    result = scored("poses", tmp_path / "reconstruction.pth")
+    assert (result.details["pose_format"], result.normalized) == ("droid_slam", pytest.approx(1))
+    torch.save(torch.tensor(PATH.swapaxes(1, 2).copy()).mT, tmp_path / "poses.pt")
+    np.testing.assert_array_equal(read_poses(tmp_path / "poses.pt").poses, PATH)
 
 
-@pytest.mark.parametrize(("size", "suspect"), [(1, False), (2, True), (0.5, True)])
-def test_intrinsics_of_another_size_are_pointed_out(size, suspect):
-    lens = [size * number for number in (307, 307, 192, 128)]
-    result, _ = estimated(render(camera_path(["fixed"], 3))[0], intrinsics=lens)
-    assert ("intrinsics_suspect" in result.warnings) == suspect
+CASES = [json.loads(line) for line in (FORMS / "cases.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_the_forms_that_users_bring(case):
+    video = case["row"].get("prediction_path")
+    sample = Sample("clip", video and FORMS / video, fields=case["row"], folder=FORMS)
+    settings = {"camera_error.backend": "file", **case["settings"]}
+    result = (
+        score(sample, metrics="camera_error", settings=settings).rows[0].metrics["camera_error"]
+    )
+    if case["expected"] == "refused":
+        assert result.normalized is None
+        assert re.search(r"camera_error\.gt_(format|convention)=", result.error)
+    else:
+        assert result.normalized > 0.99 if case["expected"] == "right" else result.normalized < 0.01
+        assert not result.warnings
+    assert str(FORMS) not in f"{result.error} {result.details}"
 
 
 class Trap:
@@ -176,7 +216,7 @@ class Trap:
 
 
 @pytest.mark.parametrize("name", ["poses.pt", "poses.txt", "poses.npy"])
-def test_a_pytorch_file_is_named_and_never_opened(name, tmp_path):
+def test_the_code_in_a_pytorch_file_is_never_run(name, tmp_path):
     with zipfile.ZipFile(tmp_path / name, "w") as archive:
         archive.writestr("poses/data.pkl", pickle.dumps(Trap()))
     with pytest.raises(SampleError, match=r"PyTorch file.*numpy\.save"):

@@ -89,7 +89,7 @@ def test_n6_repeats_are_one_move(repeats):
 @pytest.mark.parametrize("token", MOVES)
 def test_n7_no_motion_scores_nothing(token):
     score = judge("strict_intent", motion(), camera_path=[token])
-    assert (score.raw, list(score.warnings)) == (0, ["no_motion"])
+    assert (score.raw, list(score.warnings)) == (0, [])
 
 
 def test_n8_all_of_the_path_counts():

@@ -16,6 +16,8 @@ from camera_paths import (
     winding,
 )
 
+from worldatlas_core import SampleError
+
 SEEDS = pytest.mark.parametrize("seed", range(10))
 
 
@@ -49,11 +51,11 @@ def test_g2_a_resting_truth_is_not_fitted(seed):
     assert against(performed("push_in"), jittered(still, 1e-4, 0, seed)) < 0.1
 
 
-def test_g2_drift_is_in_the_stated_unit_or_flagged():
+def test_g2_drift_is_in_the_stated_unit_or_refused():
     drifts = [against(motion((size, 0, 0)), motion()) for size in (0.02, 0.09, 0.2)]
     assert drifts == pytest.approx([1, 0.5, 0])
-    score = judge("strict_pose", motion((0.1, 0, 0)), gt_poses=motion(), unit_known=False)
-    assert list(score.warnings) == ["pose_scale_unset"]
+    with pytest.raises(SampleError, match="pose_scale"):
+        against(motion((0.1, 0, 0)), motion(), unit_known=False)
 
 
 @pytest.mark.parametrize("token", MOVES)

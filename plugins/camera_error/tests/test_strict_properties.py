@@ -4,8 +4,7 @@ import itertools
 
 import pytest
 from camera_paths import MOVES, chain, jittered, judge, motion, performed, poses_from, scaled
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 requests = st.lists(st.sampled_from(["fixed", *MOVES]), min_size=1, max_size=4)

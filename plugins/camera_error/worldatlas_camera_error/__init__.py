@@ -15,7 +15,7 @@ from ._panels.path import CameraPanel
 from ._panels.path_errors import PATH_ERROR_PANELS
 from ._policies.keys.accuracy import ACTION_ACCURACY, HeldKeys
 from ._policies.papers import PATH_ERRORS, PATH_METRICS
-from ._policies.papers.blind_spots import BLIND_SPOTS
+from ._policies.papers.blind_spots import NO_TRUE_TRAVEL
 from ._policies.reference.native_intended import NativeIntended
 from ._policies.reference.pose_gt import PoseGt
 from ._policies.strict import STRICT_POLICIES
@@ -84,4 +84,4 @@ def worldatlas_panels_of_other_metrics() -> list[type[Panel]]:
 
 @hookimpl
 def worldatlas_warnings() -> list[WarningCode]:
-    return [*WARNINGS, *BLIND_SPOTS]
+    return [*WARNINGS, NO_TRUE_TRAVEL]

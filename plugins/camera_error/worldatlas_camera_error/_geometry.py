@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 Array: TypeAlias = NDArray[np.floating[Any]]
 
 X, Y, Z = range(3)
+_LEVEL_PRIOR = 0.01
+"""The weight of the camera's own vertical. A pan of about 20 degrees outweighs it."""
 
 
 def _rotation() -> "type[Rotation]":
-    # SciPy is slow to import, and the default policy needs it only for a hint.
+    # SciPy is slow to import, and most commands never need it.
     from scipy.spatial.transform import Rotation
 
     return Rotation
@@ -53,12 +55,12 @@ def from_rotation_vectors(vectors: Array) -> Array:
 
 def rotation_vectors(first: Array, second: Array) -> Array:
     """The shortest turns from `first` to `second`, in the axes of `first`: (N, 3)."""
-    return _rotation().from_matrix(first.mT @ second).as_rotvec(degrees=True)
+    return _rotation().from_matrix(first.swapaxes(-1, -2) @ second).as_rotvec(degrees=True)
 
 
 def angles_between(first: Array, second: Array) -> Array:
     """The angles between rotations, from the trace and in the inputs' own precision."""
-    trace = np.trace(first.mT @ second, axis1=-2, axis2=-1)
+    trace = np.trace(first.swapaxes(-1, -2) @ second, axis1=-2, axis2=-1)
     angles: Array = np.degrees(np.arccos(np.clip((trace - 1) / 2, -1, 1)))
     return angles
 
@@ -72,7 +74,7 @@ def nearest_rotation(matrix: Array) -> Array:
 
 def align_orientations(poses: Array, onto: Array) -> Array:
     """The rotation of the world that best lays the orientations of `poses` on those of `onto`."""
-    return nearest_rotation((rotations(onto) @ rotations(poses).mT).sum(axis=0))
+    return nearest_rotation((rotations(onto) @ rotations(poses).swapaxes(-1, -2)).sum(axis=0))
 
 
 def rotations(poses: Array) -> Array:
@@ -101,7 +103,7 @@ def make_poses(rotation: ArrayLike, centre: ArrayLike) -> Array:
 
 def invert(poses: Array) -> Array:
     """Turn world-to-camera poses into camera-to-world ones, or back."""
-    inverse = rotations(poses).mT
+    inverse = rotations(poses).swapaxes(-1, -2)
     return make_poses(inverse, -(inverse @ centres(poses)[..., None])[..., 0])
 
 
@@ -114,6 +116,8 @@ def interpolate(poses: Array, times: Array, wanted: Array) -> Array:
     """The poses at other times: centres along straight lines, rotations by the shortest arc."""
     position = np.interp(wanted, times, np.arange(len(poses)))
     before = position.astype(int)
+    if (position == before).all():
+        return np.asarray(poses[before])
     start, end = poses[before], poses[np.minimum(before + 1, len(poses) - 1)]
     share = (position - before)[:, None]
     turns = from_rotation_vectors(share * rotation_vectors(rotations(start), rotations(end)))
@@ -131,8 +135,25 @@ def odometry(poses: Array) -> tuple[Array, Array]:
     before, after = poses[:-1], poses[1:]
     turns = rotation_vectors(rotations(before), rotations(after))
     halfway = rotations(before) @ from_rotation_vectors(turns / 2)
-    steps = (halfway.mT @ (centres(after) - centres(before))[..., None])[..., 0]
+    steps = (halfway.swapaxes(-1, -2) @ (centres(after) - centres(before))[..., None])[..., 0]
     return accumulate(steps), accumulate(turns)
+
+
+def level_odometry(poses: Array) -> tuple[Array, Array]:
+    """As `odometry`, for a player who walks on level ground and pans about the vertical.
+
+    The vertical is the direction that is most nearly at right angles to every step and to the
+    camera's x axis, and is otherwise the camera's own.
+    """
+    steps = np.diff(centres(poses), axis=0)
+    across, down = rotations(poses)[:, :, X], rotations(poses)[:, :, Y].mean(axis=0)
+    scatter = across.T @ across / len(across) + steps.T @ steps / (np.sum(steps**2) + 1e-12)
+    vertical = np.linalg.solve(scatter + _LEVEL_PRIOR * np.eye(3), down)
+    _, sine, cosine = (vertical @ rotations(poses))[:, [X, Z, Y]].T
+    tilt = -np.degrees(np.arctan2(sine, cosine))
+    moved, turned = odometry(make_poses(rotations(poses) @ about_axis(X, -tilt), centres(poses)))
+    turned[:, X] += tilt - tilt[0]
+    return moved, turned
 
 
 def accumulate(steps: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from worldatlas_core import Normalization, Raw, SampleError
+from worldatlas_core import Metric, Normalization, Policy, Raw, SampleError
 
 from ._evidence import METRIC
 from ._policies.reference.native_intended import ACCURACY
@@ -33,6 +33,10 @@ class Accuracy(Normalization):
     name = "accuracy"
     metric = METRIC
     formula = ACCURACY
+
+    @classmethod
+    def fits(cls, policy: type[Policy[Any, Any]], metric: Metric) -> bool:
+        return policy.normalization == Accuracy.name
 
     def normalize(self, raw: Raw, details: Mapping[str, Any]) -> float:
         return _clip(_measurement(details, ACCURACY, "native_intended"))
@@ -68,6 +72,10 @@ class GeometricMean(Normalization):
     translation_range: tuple[float, float] = attrs.field(
         default=_OLD_TRANSLATION_RANGE, validator=rising_range
     )
+
+    @classmethod
+    def fits(cls, policy: type[Policy[Any, Any]], metric: Metric) -> bool:
+        return policy.normalization == cls.name
 
     def normalize(self, raw: Raw, details: Mapping[str, Any]) -> float:
         product = 1.0

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from worldatlas_core import SampleError
+from worldatlas_core import SampleError, open_text
 
 MIB = 2**20
 _JSON_BYTES = 32 * MIB
@@ -19,20 +19,20 @@ _JSON_DEPTH = 32
 
 @contextlib.contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Turn the errors of reading a file into ones that name it."""
+    """Word the errors of reading a file by its name alone, since results are shared."""
     try:
         yield
-    except UnicodeDecodeError:
-        raise SampleError(f"{path} is not UTF-8 text: save it with that encoding") from None
     except OSError as error:
-        raise SampleError(f"cannot read {path}: {error.strerror}") from None
+        raise SampleError(f"cannot read {path.name}: {error.strerror}") from None
+    except SampleError as error:
+        raise SampleError(str(error).replace(str(path), path.name)) from None
 
 
 def require_size(path: Path, most_bytes: int, most_lines: int | None = None) -> None:
     """Refuse a file that is too large, without holding it in memory."""
     with reading(path):
         if path.stat().st_size > most_bytes:
-            raise SampleError(f"{path} exceeds the limit of {most_bytes // MIB} MiB")
+            raise SampleError(f"{path.name} exceeds the limit of {most_bytes // MIB} MiB")
         if most_lines is None:
             return
         lines = 0
@@ -40,19 +40,19 @@ def require_size(path: Path, most_bytes: int, most_lines: int | None = None) -> 
             while chunk := file.read(MIB):
                 lines += chunk.count(b"\n") or chunk.count(b"\r")
                 if lines > most_lines:
-                    raise SampleError(f"{path} exceeds the limit of {most_lines:,} lines")
+                    raise SampleError(f"{path.name} exceeds the limit of {most_lines:,} lines")
 
 
 def read_text(path: Path, most_bytes: int = _JSON_BYTES, most_lines: int | None = None) -> str:
     """Return the file's text."""
     require_size(path, most_bytes, most_lines)
-    with reading(path):
-        return path.read_text(encoding="utf-8-sig")
+    with reading(path), open_text(path) as file:
+        return file.read()
 
 
 def read_lines(path: Path, longest: int) -> Iterator[str]:
     """Yield the file's lines, each cut to `longest` characters."""
-    with reading(path), path.open(encoding="utf-8-sig") as file:
+    with reading(path), open_text(path) as file:
         while line := file.readline(longest):
             yield line.removesuffix("\n")
             while line and not line.endswith("\n"):
@@ -61,7 +61,7 @@ def read_lines(path: Path, longest: int) -> Iterator[str]:
 
 def read_json(path: Path) -> Any:
     """Return the file's JSON value."""
-    return parse_json(read_text(path), str(path))
+    return parse_json(read_text(path), path.name)
 
 
 def parse_json(text: str, source: str) -> Any:

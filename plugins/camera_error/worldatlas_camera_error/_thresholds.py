@@ -2,6 +2,8 @@
 
 import attrs
 
+from worldatlas_core import VideoInfo
+
 
 @attrs.frozen
 class Threshold:
@@ -22,6 +24,21 @@ ANGLE = Threshold(1.5, 8.0)
 """In degrees."""
 FEWEST_TO_TELL_JITTER = 8
 """Poses. With fewer, the steps of a real path are as long as its spread."""
+
+
+_BRIEF = 1.0
+"""Seconds. A shorter clip has no time for a full move, and is judged by its speed."""
+_MOST_GAIN = 4.0
+"""Beyond this, an estimator's noise would count as motion."""
+_FEWEST_TO_TELL_A_PACE = 5
+"""Frames. With fewer, jitter can look like a steady move."""
+
+
+def gain(video: VideoInfo) -> float:
+    """By how much the motion in a very short clip is multiplied before it meets a threshold."""
+    if video.frame_count < _FEWEST_TO_TELL_A_PACE:
+        return 1.0
+    return min(max(_BRIEF * video.rate / (video.frame_count - 1), 1.0), _MOST_GAIN)
 
 
 def stillness(distance: float, angle: float) -> float:

@@ -11,6 +11,7 @@ from worldatlas_core import Sample, VideoInfo
 
 POLICIES = {policy.name: policy for policy in plugin.worldatlas_policies()}
 NORMALIZATIONS = {kind.name: kind for kind in plugin.worldatlas_normalizations()}
+STATED = {"gt_convention": "camera_to_world"}
 
 
 def poses_from(turns=(0, 0, 0), centres=(0, 0, 0)):
@@ -96,6 +97,7 @@ def with_actions(folder, payload, **fields):
 
 def judge(policy, poses, sample=None, *, settings=None, unit_known=True, **fields):
     """The `Score` of poses for a sample, or for these manifest fields."""
+    fields = STATED | fields
     chosen = POLICIES[policy](**(settings or {}))
     request = chosen.request(sample or Sample("clip", fields=fields))
     evidence = plugin.CameraPoses(poses=np.asarray(poses, float), unit_known=unit_known)

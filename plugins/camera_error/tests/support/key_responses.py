@@ -1,7 +1,7 @@
 """A simulated player who answers keys, and a quick way to score any of the shared metrics."""
 
 import numpy as np
-from camera_paths import poses_from
+from camera_paths import STATED, poses_from
 
 import worldatlas_camera_error as plugin
 from worldatlas_core import Sample, VideoInfo
@@ -41,4 +41,4 @@ def measure(metric, poses, *, fps=24, unit_known=True, **fields):
     policy = POLICY_OF[metric]()
     evidence = plugin.CameraPoses(poses=np.asarray(poses, float), unit_known=unit_known)
     video = VideoInfo(32, 32, len(poses), len(poses), fps)
-    return policy.score(evidence, policy.request(Sample("clip", fields=fields)), video)
+    return policy.score(evidence, policy.request(Sample("clip", fields=STATED | fields)), video)

@@ -18,7 +18,7 @@ import attrs
 
 from worldatlas_core import Context, Frame, Readiness, SampleError, Unavailable
 
-from .._pose_files import Convention, Trajectory, read_poses
+from .._pose_files import Reading, Trajectory, read_poses
 
 GUIDE = "docs/megasam-and-droid-slam.md"
 TIME_LIMIT = 3600.0
@@ -62,11 +62,11 @@ class Checkout:
         if root is None or python is None:
             raise Unavailable(f"{title} is not set up", remedy)
         if not root.expanduser().is_dir():
-            raise Unavailable(f"There is no folder {root}", remedy)
+            raise Unavailable(f"camera_error.{prefix}_root is not a folder", remedy)
         # Links stay as they are: a virtual environment's interpreter is one.
         interpreter = shutil.which(python.expanduser())
         if interpreter is None:
-            raise Unavailable(f"{python} is not a program", remedy)
+            raise Unavailable(f"camera_error.{prefix}_python is not a program", remedy)
         return cls(
             title, root.expanduser().absolute(), Path(interpreter).absolute(), import_folders
         )
@@ -76,7 +76,7 @@ class Checkout:
         path = self.root / name
         if not path.is_file():
             remedy = remedy or f"Clone {self.title} with its submodules, as in {GUIDE}."
-            raise Unavailable(f"{path} is missing", remedy)
+            raise Unavailable(f"{name} is missing from {self.title}'s checkout", remedy)
         return path
 
     def environment(self) -> dict[str, str]:
@@ -91,13 +91,14 @@ class Checkout:
             for name, folders in leading.items()
         }
 
-    def readiness(self, modules: tuple[str, ...]) -> Readiness:
+    def readiness(self, modules: tuple[str, ...], how_to_build: str = "") -> Readiness:
         """Have the interpreter import these modules, torch first, and look for a GPU."""
         missing, cuda = _probe(self, modules)
         if cuda:
             return Readiness("cuda")
         lack = f"lacks {', '.join(missing)}" if missing else "sees no CUDA device"
-        raise Unavailable(f"{self.python} {lack}, which {self.title} needs", f"See {GUIDE}.")
+        remedy = f"{how_to_build if missing else ''}See {GUIDE}."
+        raise Unavailable(f"The Python of {self.title} {lack}", remedy)
 
 
 @functools.cache
@@ -114,12 +115,13 @@ def _probe(checkout: Checkout, modules: tuple[str, ...]) -> tuple[list[str], boo
             timeout=_PROBE_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Unavailable(f"{checkout.python} does not run: {error}", remedy) from None
+        cause = getattr(error, "strerror", "it gave no answer in time")
+        raise Unavailable(f"The Python of {checkout.title} does not run: {cause}", remedy) from None
     try:
         missing, cuda = json.loads(_last_line(finished.stdout))
     except (TypeError, ValueError):
         cause = _last_line(finished.stderr) or "it does not answer as Python would"
-        raise Unavailable(f"{checkout.python} does not run: {cause}", remedy) from None
+        raise Unavailable(f"The Python of {checkout.title} does not run: {cause}", remedy) from None
     return missing, cuda
 
 
@@ -181,10 +183,10 @@ class Job:
                 return process.wait(min(left, _POLL_SECONDS))
         return None
 
-    def read_poses(self, path: Path, convention: Convention) -> Trajectory:
+    def read_poses(self, path: Path, convention: str) -> Trajectory:
         """Read the estimator's result, which must have a pose for every frame."""
         try:
-            trajectory = read_poses(path, convention)
+            trajectory = read_poses(path, Reading("pose", convention=convention))
         except SampleError as error:
             raise self._failure(f"gave no usable poses: {error}") from None
         if len(trajectory.poses) != self.frame_count:
@@ -192,7 +194,8 @@ class Job:
         return trajectory
 
     def _failure(self, what: str) -> SampleError:
-        log = f". Its log is {self.context.log_file}" if self.context.log_file else ""
+        file = self.context.log_file
+        log = f". Its log in the run folder is {file.parent.name}/{file.name}" if file else ""
         return SampleError(f"{self.checkout.title} {what}{log}")
 
 

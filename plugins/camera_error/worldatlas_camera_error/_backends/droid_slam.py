@@ -1,25 +1,26 @@
 """DROID-SLAM (Teed and Deng, 2021), with the benchmark's settings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import attrs
 
-from worldatlas_core import Backend, Checkpoint, Context, Frame, Readiness, Sample, operational
+from worldatlas_core import Backend, Checkpoint, Context, Frame, Readiness, operational
 
 from .._evidence import METRIC, CameraPoses
-from .._intrinsics import read_intrinsics
+from .._intrinsics import ReadsIntrinsics
 from .._settings import positive
 from .checkout import TIME_LIMIT, Checkout, start_job
 from .file import as_evidence
 
 _DRIVER = Path(__file__).with_name("droid_driver") / "track.py"
 _WEIGHTS_REMEDY = "Run tools/download_model.sh in the checkout."
+_BUILD_REMEDY = "Install its extensions with `pip install --no-build-isolation`. "
 
 
 @attrs.frozen
-class DroidSlam(Backend[CameraPoses]):
+class DroidSlam(ReadsIntrinsics, Backend[CameraPoses]):
     """Not official: the benchmark changes the axes of these poses wrongly, and this does not."""
 
     name = "droid_slam"
@@ -39,22 +40,22 @@ class DroidSlam(Backend[CameraPoses]):
     def check(self) -> Readiness:
         checkout = self._checkout()
         checkout.require("droid_slam/droid.py")
-        return checkout.readiness(("torch", "torch_scatter", "lietorch", "droid_backends"))
+        return checkout.readiness(
+            ("torch", "torch_scatter", "lietorch", "droid_backends"), _BUILD_REMEDY
+        )
 
     def checkpoints(self, *, download: bool) -> Sequence[Checkpoint]:
         return [Checkpoint("droid.pth", self._checkout().require("droid.pth", _WEIGHTS_REMEDY))]
 
-    def inputs(self, sample: Sample) -> Mapping[str, Any]:
-        return {"intrinsics": read_intrinsics(sample)}
-
     def measure(self, frames: Iterator[Frame], context: Context) -> CameraPoses:
-        checkout = self._checkout()
-        given = context.inputs.get("intrinsics") or ()
+        checkout, first = self._checkout(), next(frames)
+        lens = context.inputs.get("intrinsics")
+        given = lens.at(first.shape[1], first.shape[0]) if lens else []
         intrinsics = [repr(value) for value in given]
         details: dict[str, object] = (
-            {"intrinsics": list(given), "intrinsics_source": "given"} if given else {}
+            {"intrinsics": given, "intrinsics_source": "given"} if given else {}
         )
-        with start_job(checkout, frames, context, self.time_limit) as job:
+        with start_job(checkout, chain([first], frames), context, self.time_limit) as job:
             result = job.scratch / "trajectory.npy"
             job.run(_DRIVER, job.frames, checkout.root / "droid.pth", result, *intrinsics, done=0.1)
             return as_evidence(job.read_poses(result, "camera_to_world"), self.pose_scale, details)

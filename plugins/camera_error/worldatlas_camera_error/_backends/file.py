@@ -10,9 +10,10 @@ from worldatlas_core import Backend, Context, Frame, NotApplicable, Sample
 
 from .._evidence import METRIC, CameraPoses
 from .._geometry import transform
-from .._pose_files import Convention, Format, Trajectory, read_field
+from .._pose_files import FORMATS, Reading, Trajectory, as_convention, read_field
 from .._pose_files.formats import MAX_POSES
-from .._settings import positive
+from .._settings import choice, for_row, positive
+from .._timing import Stamps, as_pairing, stride_of
 
 
 @attrs.frozen
@@ -21,28 +22,35 @@ class PoseFile(Backend[CameraPoses]):
 
     name = "file"
     metric = METRIC
+    version = "2"
 
-    pose_convention: Convention | None = None
-    pose_scale: float | None = attrs.field(default=None, validator=positive)
-    pose_format: Format | None = None
+    pose_convention: str | None = attrs.field(default=None, converter=as_convention)
+    pose_scale: float | None = attrs.field(
+        default=None, converter=attrs.converters.optional(float), validator=positive
+    )
+    pose_format: str | None = choice(tuple(FORMATS))
+    pose_key: str | None = None
+    pose_pairing: str | None = attrs.field(default=None, converter=as_pairing)
 
     def inputs(self, sample: Sample) -> Mapping[str, Any]:
+        row = for_row(self, sample, *attrs.fields_dict(PoseFile))
+        stated = Reading("pose", row.pose_format, row.pose_convention, row.pose_key)
         # What a file means can depend on the files beside it, so its poses are the cache key.
-        trajectory = read_field(sample, "poses", self.pose_convention, self.pose_format)
+        trajectory = read_field(sample, "poses", stated)
         if trajectory is None:
             raise NotApplicable("the backend `file` needs the sample's `poses`")
-        return {"poses": trajectory}
+        return {"poses": trajectory, "scale": row.pose_scale, "pairing": row.pose_pairing}
 
     def frames_without_video(self, inputs: Mapping[str, Any]) -> int:
-        trajectory: Trajectory = inputs["poses"]
-        keyframes = trajectory.keyframes
-        return (
-            len(trajectory.poses) if keyframes is None else int(min(keyframes[-1] + 1, MAX_POSES))
-        )
+        found: Trajectory = inputs["poses"]
+        stamps = Stamps(len(found.poses), found.times, found.frames, found.lost)
+        count = stamps.frames_spanned(keyframes=FORMATS[found.format].keyframes)
+        return min((count - 1) * stride_of(inputs["pairing"]) + 1, MAX_POSES)
 
     def measure(self, frames: Iterator[Frame], context: Context) -> CameraPoses:
         trajectory: Trajectory = context.inputs["poses"]
-        return as_evidence(trajectory, self.pose_scale, trajectory.describe("pose"))
+        evidence = as_evidence(trajectory, context.inputs["scale"], trajectory.describe("pose"))
+        return attrs.evolve(evidence, pairing=context.inputs["pairing"])
 
 
 def as_evidence(
@@ -53,7 +61,8 @@ def as_evidence(
     return CameraPoses(
         poses=transform(trajectory.poses, scale, np.eye(3), np.zeros(3)),
         times=trajectory.times,
-        keyframes=trajectory.keyframes,
+        keyframes=trajectory.frames,
+        lost=trajectory.lost,
         unit_known=pose_scale is not None or trajectory.format == "megasam",
         details=details | {"pose_scale": scale},
     )

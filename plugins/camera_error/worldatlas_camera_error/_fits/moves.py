@@ -7,10 +7,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from .._geometry import Array, accumulate, follow, lengths, odometry
+from worldatlas_core import VideoInfo
+
+from .._geometry import Array, accumulate, follow, lengths, level_odometry, odometry
 from .._requests.moves import CameraRequest, Segment
 from .._requests.vocabulary import Axes
-from .._thresholds import ANGLE, DISTANCE, Threshold, stillness
+from .._thresholds import ANGLE, DISTANCE, Threshold, gain, stillness
 from .measures import agreement, purity_of_rotation, purity_of_translation, reach
 
 _HANDOVER = 0.1
@@ -27,9 +29,18 @@ class MovesFit:
     """The factors of each segment."""
     skips_moves: bool
     """Whether some moves were too brief to judge."""
-    motionless: bool
-    """Whether the camera stands still, although it was asked to move."""
     _parts: Sequence["_Part"]
+
+    def worst_frame(self) -> int:
+        """In the move that scored least, the frame after the step that is furthest off."""
+        scores = [record["segment_score"] for record in self.records]
+        part = self._parts[int(np.argmin(scores))]
+        # A radian weighs as much as a unit of length.
+        return (
+            part.first
+            + int((part.translation.misses() + np.radians(part.rotation.misses())).argmax())
+            + 1
+        )
 
     def guide(self, poses: Array) -> Array:
         """Each move done well from where its segment starts, at the size it had."""
@@ -42,12 +53,12 @@ class MovesFit:
         return guide
 
 
-def fit_moves(poses: Array, request: CameraRequest) -> MovesFit:
-    """Judge at least two poses."""
-    requested = request.segments(len(poses))
-    moved, turned = odometry(poses)
-    parts = [_Part.cut(s, moved, turned) for s in requested if s.end - s.start > 1]
-    records = _judge(parts)
+def fit_moves(poses: Array, request: CameraRequest, video: VideoInfo) -> MovesFit:
+    """Judge at least two poses, one for each scored frame."""
+    requested, ideal_turn = request.segments(len(poses)), request.turned(len(poses))
+    moved, turned = odometry(poses) if ideal_turn is None else level_odometry(poses)
+    parts = [_Part.cut(s, moved, turned, ideal_turn) for s in requested if s.end - s.start > 1]
+    records = _judge(parts, gain(video))
 
     steps = np.array([part.steps for part in parts])
     scores = np.array([record["segment_score"] for record in records])
@@ -59,7 +70,6 @@ def fit_moves(poses: Array, request: CameraRequest) -> MovesFit:
         score=float(np.average(scores, weights=steps)),
         records=records,
         skips_moves=len(parts) < len(requested),
-        motionless=bool(moving.any()) and stillness(reach(moved), reach(turned)) == 1,
         parts=parts,
     )
 
@@ -73,13 +83,14 @@ class _Motion:
     """The unit vector that was asked for, or zeros."""
     progress: float
     """How far it went that way, had it kept its speed through the handovers."""
+    course: Array | None
+    """The path that it should take, if the request has amounts."""
 
     @classmethod
-    def along(cls, axes: Axes, path: Array, steps: int) -> "_Motion":
+    def along(cls, axes: Axes, path: Array, steps: int, course: Array | None = None) -> "_Motion":
         direction = np.array(axes) / max(math.hypot(*axes), 1)
-        return cls(
-            path, direction, float((path[-1] - path[0]) @ direction) * steps / (len(path) - 1)
-        )
+        progress = float((path[-1] - path[0]) @ direction) * steps / (len(path) - 1)
+        return cls(path, direction, progress, course)
 
     @property
     def wanted(self) -> bool:
@@ -87,13 +98,19 @@ class _Motion:
 
     def heading(self) -> float:
         """How well it follows a straight line in the right direction, at an even speed."""
-        return agreement(self.path, np.arange(len(self.path))[:, None] * self.direction)
+        straight = np.arange(len(self.path))[:, None] * self.direction
+        return agreement(self.path, straight if self.course is None else self.course)
+
+    def misses(self) -> Array:
+        """How far each step is from one of their mean length in the right direction."""
+        steps = np.diff(self.path, axis=0)
+        return lengths(steps - self.direction * lengths(steps).mean())
 
     def continuity(self) -> float:
         """1, falling to 0 as a single step comes to make up all of the way forward."""
         forward = np.diff(self.path @ self.direction).clip(min=0)
         allowed = max(1 / 3, 3 / len(forward))
-        if allowed >= 1 or not forward.any():
+        if allowed >= 1 or not forward.any() or self.course is not None:
             return 1.0
         return min(1.0, float(1 - forward.max() / forward.sum()) / (1 - allowed))
 
@@ -109,22 +126,32 @@ class _Part:
 
     segment: Segment
     steps: int
+    first: int
+    """The first pose that is judged."""
     translation: _Motion
     rotation: _Motion
 
     @classmethod
-    def cut(cls, segment: Segment, moved: Array, turned: Array) -> "_Part":
+    def cut(cls, segment: Segment, moved: Array, turned: Array, course: Array | None) -> "_Part":
         steps = segment.end - segment.start - 1
         margin = math.ceil(_HANDOVER * steps) if steps >= _FEWEST_STEPS_TO_TRIM else 0
         judged = slice(
             segment.start + margin * (segment.start > 0),
             segment.end - margin * (segment.end < len(moved)),
         )
+        if course is not None and not any(segment.move.rotation):
+            turned = turned - course  # A tremor of the mouse is no fault of the camera's.
         return cls(
             segment,
             steps,
+            judged.start,
             _Motion.along(segment.move.translation, moved[judged], steps),
-            _Motion.along(segment.move.rotation, turned[judged], steps),
+            _Motion.along(
+                segment.move.rotation,
+                turned[judged],
+                steps,
+                None if course is None else course[judged],
+            ),
         )
 
     @property
@@ -143,28 +170,29 @@ class _Pool:
 
     total: float
     steps: int
+    gain: float
 
     def credit(self, own: float, steps: int) -> float:
-        return max(own, min(self.total, own * self.steps / steps))
+        return self.gain * max(own, min(self.total, own * self.steps / steps))
 
 
-def _pool(parts: Sequence[_Part], kind: str, *, idle: bool) -> _Pool:
+def _pool(parts: Sequence[_Part], kind: str, gain: float, *, idle: bool) -> _Pool:
     members = [part for part in parts if (part.idle if idle else getattr(part, kind).wanted)]
     motions: list[_Motion] = [getattr(part, kind) for part in members]
     if idle and motions:
         total = reach(accumulate(np.concatenate([np.diff(m.path, axis=0) for m in motions])))
     else:
         total = sum(motion.progress for motion in motions)
-    return _Pool(total, sum(part.steps for part in members))
+    return _Pool(total, sum(part.steps for part in members), gain)
 
 
 _KINDS: dict[str, Threshold] = {"translation": DISTANCE, "rotation": ANGLE}
 
 
-def _judge(parts: Sequence[_Part]) -> list[dict[str, Any]]:
+def _judge(parts: Sequence[_Part], gain: float) -> list[dict[str, Any]]:
     """Return the record of each segment."""
-    moving = {kind: _pool(parts, kind, idle=False) for kind in _KINDS}
-    idle = {kind: _pool(parts, kind, idle=True) for kind in _KINDS}
+    moving = {kind: _pool(parts, kind, gain, idle=False) for kind in _KINDS}
+    idle = {kind: _pool(parts, kind, gain, idle=True) for kind in _KINDS}
     return [
         {
             "label": part.segment.move.label,

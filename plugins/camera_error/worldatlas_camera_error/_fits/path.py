@@ -41,21 +41,29 @@ class PathFit:
 
 
 def fit_path(
-    poses: Array, truth: Array, whole_truth: Array, *, unit_known: bool, from_moves: bool = False
+    poses: Array,
+    truth: Array,
+    whole_truth: Array,
+    *,
+    unit_known: bool,
+    from_moves: bool = False,
+    gain: float = 1.0,
 ) -> PathFit:
     """Judge paired poses. `whole_truth` is not resampled, so it still shows its own jitter."""
     turned = transform(poses, 1.0, align_orientations(poses, truth), np.zeros(3))
     fits = []
     if _beyond_rounding(centres(truth), 1e-12):
-        fits.append(_against_moving(turned, truth, unit_known, from_moves))
+        fits.append(_against_moving(turned, truth, unit_known, from_moves, gain))
     if not fits or (not from_moves and _could_be_jitter(centres(whole_truth))):
         fits.append(_against_resting(turned, truth))
     return max(fits, key=lambda fit: fit.score)
 
 
-def _against_moving(poses: Array, truth: Array, unit_known: bool, from_moves: bool) -> PathFit:
+def _against_moving(
+    poses: Array, truth: Array, unit_known: bool, from_moves: bool, gain: float
+) -> PathFit:
     path, true_path = centres(poses), centres(truth)
-    amount = DISTANCE.confidence(reach(path)) if unit_known or from_moves else 1.0
+    amount = DISTANCE.confidence(gain * reach(path)) if unit_known or from_moves else 1.0
     if shape := agreement(path, true_path):
         shape = min(shape, coverage(path * _extent(true_path) / _extent(path), true_path))
     spread = _spread(truth)

@@ -29,13 +29,3 @@ class Numbering:
 def fits_timeline(scored: Scored, pose_count: int) -> bool:
     """Whether a value for each pose can be laid along the player's frames."""
     return scored.video is None or scored.video.frame_count == pose_count
-
-
-def untrusted(scored: Scored) -> str:
-    """A sentence on the frames that the estimator doubts, after a space, if there are any."""
-    spans = scored.result.details.get("unreliable_frames")
-    if not spans:
-        return ""
-    frames = Numbering.of(scored, scored.video.frame_count if scored.video else spans[-1][1] + 1)
-    where = f" Not to be trusted: frames {', '.join(frames.span(*span) for span in spans)}."
-    return " ".join([where, *scored.result.details.get("unreliable_causes", ())])

@@ -1,6 +1,6 @@
 """What the camera was asked and what it did, in a sentence or two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,16 +13,19 @@ from .frames import Numbering
 Record: TypeAlias = Mapping[str, Any]
 """A segment as `native_intended` or `strict_intent` writes it."""
 
-_PHRASES = {token: token.replace("_", " ") for token in TOKENS} | {
+PHRASES = {token: token.replace("_", " ") for token in TOKENS} | {
     "fixed": "stand still",
     "pedestal_up": "rise",
-    "pedestal_down": "sink",
+    "pedestal_down": "descend",
     "roll_cw": "roll clockwise",
     "roll_ccw": "roll anticlockwise",
 }
-_KINDS: dict[str, tuple[str, Threshold]] = {
-    "translation": ("moved {:.2f} units", DISTANCE),
-    "rotation": ("turned {:.1f}°", ANGLE),
+_KINDS: dict[str, tuple[Callable[[float], str], Threshold]] = {
+    "translation": (
+        lambda length: f"moved {2 * length:.0%} of the distance to the nearest surfaces",
+        DISTANCE,
+    ),
+    "rotation": ("turned {:.1f}°".format, ANGLE),
 }
 _WHOLE_MOTION = {
     "translation": ("translation_pred_disp", "orbit_path_length", "idle_translation_drift"),
@@ -38,7 +41,7 @@ def against_moves(segments: Sequence[Record], frames: Numbering) -> str:
     """Describe the only move, or the one that scored least."""
     worst = min(segments, key=lambda segment: segment["segment_score"])
     label = worst["label"]
-    asked = f"to {_PHRASES[label]}" if label in _PHRASES else f"for “{label}”"
+    asked = f"to {PHRASES[label]}" if label in PHRASES else f"for “{label}”"
     did = " and ".join(filter(None, (_motion(worst, kind) for kind in _KINDS)))
     if len(segments) == 1:
         opening = "Asked"
@@ -67,19 +70,19 @@ def against_path(recovered: Array, truth: Array) -> str:
 def _motion(segment: Record, kind: str) -> str | None:
     words, threshold = _KINDS[kind]
     if (progress := segment.get(f"{kind}_progress")) is not None:
-        way = " that way" if progress > -threshold.noise else " the opposite way"
-        return words.format(abs(progress)) + (way if abs(progress) > threshold.noise else "")
+        way = ", that way" if progress > -threshold.noise else ", the opposite way"
+        return words(abs(progress)) + (way if abs(progress) > threshold.noise else "")
     if (drift := segment.get(f"{kind}_drift")) is not None:
         if "purity" not in segment:
-            return words.format(drift)
-        return f"{words.format(drift)} unasked" if drift > threshold.noise else None
+            return words(drift)
+        return f"{words(drift)}, unasked" if drift > threshold.noise else None
     amount = next((segment[key] for key in _WHOLE_MOTION[kind] if key in segment), None)
     if amount is None:
         return None
     cosine = segment.get(f"{kind}_direction_cos")
     if cosine is None or amount <= threshold.noise:
-        return words.format(amount)
-    return f"{words.format(amount)} {_way(cosine)}"
+        return words(amount)
+    return f"{words(amount)}, {_way(cosine)}"
 
 
 def _way(cosine: float) -> str:
@@ -103,9 +106,7 @@ def _reason(segment: Record) -> str:
     if min(segment.get(f"{kind}_progress", 0) + _KINDS[kind][1].noise for kind in _KINDS) < 0:
         return ""
     if least("amount") < _FLAWLESS:
-        return (
-            f" A move counts in full from {DISTANCE.certain} units, a turn from {ANGLE.certain:g}°."
-        )
+        return " That is too little to count in full."
     if least("continuity") < _FLAWLESS:
         return " Much of that was a single jump."
     if least("heading") < _FLAWLESS:

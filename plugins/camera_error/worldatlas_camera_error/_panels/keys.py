@@ -9,7 +9,8 @@ from worldatlas_core import Figure, Panel, Result, Scored, Table, Timeline
 from .._policies.keys.accuracy import ACTION_ACCURACY
 from .._policies.keys.latency import RELEASE
 from .._requests.vocabulary import TOKENS
-from .frames import fits_timeline, untrusted
+from .frames import fits_timeline
+from .headlines import PHRASES
 
 _ORDER = [*TOKENS, RELEASE]
 _OBEYED = 0.95
@@ -28,9 +29,8 @@ class KeysPanel(Panel):
             return None
         worst = min(shares, key=shares.get)
         if shares[worst] < _OBEYED:
-            said = (
-                f"The least obeyed move is {worst}: {shares[worst]:.0%} of the time it was asked."
-            )
+            move = PHRASES.get(worst, worst)
+            said = f"The least obeyed move is “{move}”: {shares[worst]:.0%} of the time."
         elif isinstance(scored.result.raw, float) and scored.result.raw < _OBEYED:
             said = "The camera made every move that was asked for, but others too."
         else:
@@ -38,9 +38,9 @@ class KeysPanel(Panel):
         if (frames := details["latency_frames"]) is not None:
             ms = "" if details["latency_ms"] is None else f" ({details['latency_ms']:.0f} ms)"
             said += (
-                f" The delay after a change of key is {frames:g} frame{'s' * (frames != 1)}{ms}."
+                f" The delay after a change of key is {frames:.3g} frame{'s' * (frames != 1)}{ms}."
             )
-        return said + untrusted(scored)
+        return said
 
     def figures(self, scored: Scored) -> Iterator[Figure]:
         controls = scored.array("controls")

@@ -21,7 +21,7 @@ from .._geometry import (
     rotations,
 )
 from .._thresholds import ANGLE
-from .frames import Numbering, fits_timeline, untrusted
+from .frames import Numbering, fits_timeline
 from .headlines import against_moves, against_path
 from .maps import FULL_MOVE, LEGEND, Stretch, maps, size_of
 
@@ -30,6 +30,8 @@ _MOST_SEGMENTS = 6
 _FULL_TURN = 30.0
 """In degrees: the benchmark's pan. An axis of angles spans at least this much."""
 _TURNS = {"pan": Y, "tilt": X, "roll": Z}
+_SCALE = " A length of 0.5 is the distance to the nearest surfaces."
+_TRUE_SCALE = " Lengths are those of the requested path."
 _COLUMNS = {
     "Moved": ("translation_progress", "translation_pred_disp", "orbit_path_length"),
     "Turned (°)": ("rotation_progress", "rotation_pred_deg", "orbit_rotation_deg"),
@@ -55,7 +57,7 @@ class CameraPanel(Panel):
             said = against_path(*paths)
         else:
             return None
-        return said + untrusted(scored)
+        return said
 
     def figures(self, scored: Scored) -> Iterator[Figure]:
         segments = _segments(scored)
@@ -63,13 +65,13 @@ class CameraPanel(Panel):
             recovered, requested = invert(paths[1, 0]) @ paths
             stretches = _stretches(recovered, requested, segments)
             size = FULL_MOVE if segments else size_of(requested)
-            yield from maps(stretches, size, _caption(scored, in_true_unit=not segments))
+            yield from maps(stretches, size, LEGEND + (_SCALE if segments else _TRUE_SCALE))
             yield from _turns(recovered, stretches, Numbering.of(scored, len(recovered)))
             if fits_timeline(scored, len(recovered)):
                 yield from _gaps(recovered, requested, size)
         elif (poses := scored.array("poses")) is not None:
             whole = Stretch("recovered", 0, invert(poses[0]) @ poses, None)
-            yield from maps([whole], FULL_MOVE, _caption(scored, in_true_unit=False))
+            yield from maps([whole], FULL_MOVE, LEGEND + _SCALE)
         if segments:
             yield _table(segments, _numbering(scored, segments))
 
@@ -95,15 +97,6 @@ def _stretches(
         ideal = np.concatenate([recovered[first : first + 1], requested[first + 1 : end]])
         stretches.append(Stretch(segment["label"], first, recovered[first:end], ideal))
     return stretches
-
-
-def _caption(scored: Scored, *, in_true_unit: bool) -> str:
-    caption = LEGEND
-    if in_true_unit:
-        caption += " Lengths are in the unit of the requested path."
-    elif "pose_scale_unset" not in scored.result.warnings:
-        caption += " One unit is twice the depth of the nearest surfaces."
-    return caption + untrusted(scored)
 
 
 def _turns(recovered: Array, stretches: list[Stretch], frames: Numbering) -> Iterator[Plot]:
@@ -157,7 +150,8 @@ def _gaps(recovered: Array, requested: Array, size: float) -> Iterator[Timeline]
 def _table(segments: Sequence[Mapping[str, Any]], frames: Numbering) -> Table:
     columns = {
         title: [
-            next((round(s[k], 3) for k in keys if s.get(k) is not None), None) for s in segments
+            next((round(s[k], 2) + 0.0 for k in keys if s.get(k) is not None), None)
+            for s in segments
         ]
         for title, keys in _COLUMNS.items()
     }
@@ -172,5 +166,6 @@ def _table(segments: Sequence[Mapping[str, Any]], frames: Numbering) -> Table:
         title="Segments",
         columns=list(columns),
         rows=list(zip(*columns.values(), strict=True)),
-        caption="A direction of 1 is exactly as requested, and 0 or less is across or against it.",
+        caption="A direction of 1 is exactly as requested, and 0 or less is across or against it."
+        + _SCALE,
     )

@@ -1,7 +1,9 @@
 """Where along the video a paper's error was made, beside what standing still would get."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
+
+import numpy as np
 
 from worldatlas_core import Figure, Panel, Scored, Timeline
 
@@ -9,11 +11,17 @@ from .._geometry import invert
 from .._policies.papers import PATH_ERRORS
 from .._policies.papers.cami2v import SummedError
 from .._policies.papers.path_error import PathError
-from .frames import fits_timeline, untrusted
+from .frames import fits_timeline
 from .maps import LEGEND, Stretch, maps, size_of
 
 _LEAST_SPAN = {"rad": 0.5, "relative": 1.0, "deg": 1.0}
 """Of an axis in each unit: a pan of 30 degrees, the whole path, and a brisk turn for one frame."""
+_UNITS = {"rad": " rad", "deg": "°"}
+
+
+def _rounded(figure: Any) -> str:
+    """Three significant digits, with no exponent. What is under a millionth is rounding."""
+    return np.format_float_positional(round(figure, 6), 3, fractional=False, trim="-")
 
 
 class PathErrorPanel(Panel):
@@ -27,11 +35,13 @@ class PathErrorPanel(Panel):
         if "motionless_error" not in details:
             return None
         kind = "summed over" if issubclass(self.error, SummedError) else "root mean square of"
-        return (
-            f"{self.error.title} is {scored.result.raw:.3g} ({self.error.unit}, {kind}"
-            f" {details['frame_count']} frames). A camera that stands still would get"
-            f" {details['motionless_error']:.3g}.{untrusted(scored)}"
+        figure, still = (_rounded(one) for one in (scored.result.raw, details["motionless_error"]))
+        said = (
+            f"{self.error.title} is {figure}{_UNITS.get(self.error.unit, '')} ({kind}"
+            f" {details['frame_count']} frames). A camera that stands still would get {still}."
         )
+        flaw = details.get("flattered")
+        return f"The camera {flaw}, which this figure does not show. {said}" if flaw else said
 
     def figures(self, scored: Scored) -> Iterator[Figure]:
         details = scored.result.details
@@ -48,7 +58,7 @@ class PathErrorPanel(Panel):
             yield Timeline(
                 title=f"{self.error.title} frame by frame",
                 values=errors.tolist(),
-                unit=self.error.unit,
+                unit=_UNITS.get(self.error.unit, "").strip(),
                 value_range=(0, span),
             )
 

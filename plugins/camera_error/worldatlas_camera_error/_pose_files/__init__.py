@@ -2,51 +2,50 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from worldatlas_core import Sample, SampleError
 
-from .._text_files import read_json
 from .arrays import from_array
-from .formats import Convention, Format
-from .json_files import from_json
+from .containers import arrays_in
+from .conventions import as_convention
+from .folders import numbered_files, read_frame_files
+from .formats import FORMATS, Reading
 from .number_rows import read_table
-from .numpy_files import read_numpy
-from .other_files import refuse_other_files
-from .trajectory import Trajectory
+from .numpy_files import with_neighbours
+from .trajectory import Rows, Trajectory
 
-__all__ = ["Convention", "Format", "Trajectory", "read_field", "read_poses"]
+__all__ = ["FORMATS", "Reading", "Trajectory", "as_convention", "read_field", "read_poses"]
 
 _IN_FOLDERS = (
-    *("poses.npy", "transforms.json", "images.txt", "poses_bounds.npy"),
-    *("predictions.npz", "pred_traj.txt", "camera_data.json"),
+    *("poses.npy", "transforms.json", "images.txt", "poses_bounds.npy", "predictions.npz"),
+    *("pred_traj.txt", "camera_data.json", "results.npz", "camera_extrinsics.json"),
 )
 
 
-def read_field(
-    sample: Sample, field: str, convention: Convention | None, format: Format | None = None
-) -> Trajectory | None:
-    """Read the poses that a field of the sample names or holds, or return None if it is blank."""
+def read_field(sample: Sample, field: str, stated: Reading) -> Trajectory | None:
+    """Read the poses that a field of the sample names or contains. None if it is blank."""
     value = sample.fields.get(field)
     if value is None or isinstance(value, str | Path):
         path = sample.file(field)
-        return None if path is None else read_poses(path, convention, format)
-    return from_array(value, f"`{field}`", format).standardized(convention)
+        return None if path is None else read_poses(path, stated)
+    return from_array(value, Rows(f"`{field}`"), stated)
 
 
-def read_poses(
-    path: Path, convention: Convention | None = None, format: Format | None = None
-) -> Trajectory:
-    """Read a file of any known format. `convention` overrides that of the format."""
+def read_poses(path: Path, stated: Reading | None = None) -> Trajectory:
+    """Read a file or folder of any known format."""
+    stated = stated or Reading()
     if path.is_dir():
-        inside = [path / name for name in _IN_FOLDERS if (path / name).is_file()]
-        if not inside:
-            raise SampleError(f"the folder {path} holds none of {', '.join(_IN_FOLDERS)}")
-        path = inside[0]
-    refuse_other_files(path)
-    match path.suffix.lower():
-        case ".npy" | ".npz":
-            trajectory = read_numpy(path, format)
-        case ".json":
-            trajectory = from_json(read_json(path), str(path), format)
-        case _:
-            trajectory = read_table(path, format)
-    return trajectory.standardized(convention)
+        if inside := [path / name for name in _IN_FOLDERS if (path / name).is_file()]:
+            return read_poses(inside[0], stated)
+        if files := numbered_files(path, "pose|extrinsic|c2w|w2c"):
+            return read_frame_files(files, stated)
+        raise SampleError(
+            f"the folder {path.name} has no numbered files, and none of {', '.join(_IN_FOLDERS)}"
+        )
+    named = arrays_in(path)
+    if named is None:
+        return read_table(path, stated)
+    if list(named.arrays) == [""] and isinstance(named.arrays[""], np.ndarray):
+        return with_neighbours(named.arrays[""], path, stated)
+    return named.trajectory(stated)

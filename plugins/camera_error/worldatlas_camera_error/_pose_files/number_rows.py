@@ -1,27 +1,25 @@
 """Poses in text: TUM, KITTI, EuRoC, RealEstate10K, COLMAP, and what a spreadsheet makes of them."""
 
+import itertools
 import re
 import statistics
 from pathlib import Path
+from typing import Self
 
 import attrs
 import numpy as np
 
 from worldatlas_core import SampleError
 
-from .._text_files import MIB, read_lines, require_size
+from .._geometry import Array
+from .._text_files import MIB, read_lines, read_text, require_size
 from .arrays import from_array
-from .formats import FORMATS, MAX_POSES, Format
-from .trajectory import Rows, Trajectory, in_name_order
+from .formats import FORMATS, MAX_POSES, Reading
+from .headers import find_header, names_in, refuse_unknown_header
+from .trajectory import Rows, Trajectory
 
 _SEPARATORS = re.compile(r"""[\s;|"']+""")
-_UNIT = re.compile(r"\[.*?\]|\(.*?\)|#")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{4,}")
-_POSE_COLUMNS = [
-    *(re.compile(rf"((t|p|pos|position|p_rs_r)[_.]?)?{axis}") for axis in "xyz"),
-    *(re.compile(rf"(q|quat|orientation|q_rs)[_.]?{axis}") for axis in "xyzw"),
-]
-_TIME_COLUMN = re.compile(r"t|time|stamp|time_?stamp")
 _TABLE_BYTES = 64 * MIB
 _COLMAP_BYTES = 512 * MIB
 """COLMAP lists every image's points too, which are skipped."""
@@ -36,9 +34,15 @@ _FEWEST_NUMBERS = 5
 
 @attrs.frozen
 class _Line:
-    number: int
+    place: str
+    text: str
     cells: list[str]
     values: list[float | None]
+
+    @classmethod
+    def of(cls, number: int, text: str) -> Self:
+        cells = _split(text)
+        return cls(f"line {number}", text, cells, [_number(cell) for cell in cells])
 
     @property
     def is_comment(self) -> bool:
@@ -57,32 +61,61 @@ class _Line:
         return None in self.values[9:] and None not in self.values[:9] and ids.isdigit()
 
 
-def read_table(path: Path, format: Format | None) -> Trajectory:
+def read_table(path: Path, stated: Reading) -> Trajectory:
     """Tell the format from the names of the columns, or else from how many there are."""
     headings, lines = _read(path)
-    first = lines[0]
-    header = _header(headings)
+    first, header = lines[0], find_header(headings)
     if first.is_colmap_image and (
-        format == "colmap" or ("." in first.cells[-1] and (not header or header.width == 10))
+        stated.format == "colmap" or ("." in first.cells[-1] and (not header or header.width == 10))
     ):
-        if format not in (None, "colmap"):
-            raise SampleError(f"{path} is in the format colmap, not {format}")
-        return _from_colmap(lines, path)
+        if stated.format not in (None, "colmap"):
+            raise SampleError(f"{path.name} is in the format colmap, not {stated.format}")
+        return _from_colmap(lines, path, stated)
+    lines, index = _without_index(headings, lines)
     width = statistics.mode(len(line.cells) for line in lines)
     for line in lines:
         if len(line.cells) != width:
             raise SampleError(
-                f"{path}, line {line.number}: found {len(line.cells)} values,"
+                f"{path.name}, {line.place}: found {len(line.cells)} values,"
                 f" but other lines have {width}"
             )
+    if not (header or stated.format):
+        refuse_unknown_header(headings, width, path, stated)
     columns = header.columns_among(width, path) if header else list(range(width))
-    if format is None and len(columns) == 8 and "q_rs_w" in "".join(headings).lower():
-        format = "euroc"
-        columns = [*columns[:4], columns[7], *columns[4:7]] if header else columns
-    elif header and format and FORMATS[format].w_first:
-        columns = [*columns[:-4], *sorted(columns[-4:])]
-    numbers = np.array([_numbers(line, columns, path) for line in lines])
-    return from_array(numbers, str(path), format, [line.number for line in lines])
+    trajectory = from_array(
+        [_numbers(line, columns, path) for line in lines],
+        Rows(path.name, [line.place for line in lines]),
+        stated,
+        format="euroc" if len(columns) == 8 and "q_rs_w" in "".join(headings).lower() else None,
+        ordered=header is not None,
+    )
+    return attrs.evolve(trajectory, frames=index) if trajectory.times is None else trajectory
+
+
+def read_numbers(path: Path) -> Array:
+    """The numbers of a small table, such as one matrix. Lines with no number are passed over."""
+    texts = read_text(path, _TABLE_BYTES, MAX_POSES).splitlines()
+    lines = [_Line.of(number, re.sub(r"[\[\]]", " ", text)) for number, text in enumerate(texts, 1)]
+    lines = [line for line in lines if line.cells and not line.is_comment]
+    lines = list(itertools.dropwhile(lambda line: None in line.values, lines))
+    rows = [_numbers(line, list(range(len(line.cells))), path) for line in lines]
+    if len({len(row) for row in rows}) != 1:
+        raise SampleError(f"{path.name} must contain rows of numbers, as many in each")
+    return np.array(rows, dtype=float)
+
+
+def _without_index(headings: list[str], lines: list[_Line]) -> tuple[list[_Line], Array | None]:
+    """Take out what pandas adds: a header of 0, 1, 2 ..., and a first column with no name."""
+    names = headings[-1] if (headings := list(filter(_split, headings))) else ""
+    if len(lines) > 1 and lines[0].values == list(range(len(lines[0].cells))):
+        names, lines = lines[0].text, lines[1:]
+    named = names_in(re.sub(r"(?i)unnamed: 0", "", names))
+    index = np.array([line.values[0] for line in lines], dtype=float)
+    unnamed = re.match(r"""(?i)["']*(unnamed: 0)?["']*[,;\t]""", names)
+    if not unnamed or len(named) + 1 != len(lines[0].cells):
+        return lines, None
+    lines = [attrs.evolve(one, cells=one.cells[1:], values=one.values[1:]) for one in lines]
+    return lines, index if (np.diff(index) > 0).all() else None
 
 
 def _read(path: Path) -> tuple[list[str], list[_Line]]:
@@ -95,10 +128,9 @@ def _read(path: Path) -> tuple[list[str], list[_Line]]:
         if colmap and len(text) > _LONGEST_IMAGE:
             continue  # An image's points, which are nearly all of such a file.
         if len(text) == _LONGEST_LINE and not text.startswith("#"):
-            raise SampleError(f"{path}, line {number}: too long to be one pose")
-        cells = _split(text)
-        line = _Line(number, cells, [_number(cell) for cell in cells])
-        if cells and not line.is_comment and (lines or line.is_data):
+            raise SampleError(f"{path.name}, line {number}: too long to be one pose")
+        line = _Line.of(number, text)
+        if line.cells and not line.is_comment and (lines or line.is_data):
             if not lines and not (colmap := line.is_colmap_image):
                 require_size(path, _TABLE_BYTES)
             lines.append(line)
@@ -106,20 +138,19 @@ def _read(path: Path) -> tuple[list[str], list[_Line]]:
                 break  # These are enough to say what is wrong.
         elif not lines:
             if number > _MOST_HEADINGS:
-                raise SampleError(f"{path} holds no poses in its first {_MOST_HEADINGS:,} lines")
+                raise SampleError(
+                    f"{path.name} contains no poses in its first {_MOST_HEADINGS:,} lines"
+                )
             headings.append(text)
     if not lines:
-        raise SampleError(f"{path} holds no poses")
+        raise SampleError(f"{path.name} contains no poses")
     return headings, lines
 
 
 def _may_be_poses(headings: list[str], lines: list[_Line]) -> bool:
     widths = {width for traits in FORMATS.values() for width in traits.widths}
-    return any(len(line.cells) in widths for line in lines) or _header(headings) is not None
-
-
-def _header(headings: list[str]) -> "_Header | None":
-    return next(filter(None, map(_named_columns, reversed(headings))), None)
+    widths |= {width + 1 for width in widths}  # With an index.
+    return any(len(line.cells) in widths for line in lines) or bool(find_header(headings))
 
 
 def _split(text: str) -> list[str]:
@@ -152,40 +183,17 @@ def _number(cell: str) -> float | None:
 def _numbers(line: _Line, columns: list[int], path: Path) -> list[float | None]:
     for column in columns:
         if line.values[column] is None:
-            raise SampleError(f"{path}, line {line.number}: {line.cells[column]!r} is not a number")
+            raise SampleError(f"{path.name}, {line.place}: {line.cells[column]!r} is not a number")
     return [line.values[column] for column in columns]
 
 
-@attrs.frozen
-class _Header:
-    width: int
-    columns: list[int]
-    """Those of the time, if there is one, and of tx ty tz qx qy qz qw."""
-
-    def columns_among(self, width: int, path: Path) -> list[int]:
-        if width == self.width:
-            return self.columns
-        if width == len(self.columns):  # A comment, with other words around the names.
-            return [sorted(self.columns).index(column) for column in self.columns]
-        raise SampleError(f"{path}: the header names {self.width} columns, but rows have {width}")
-
-
-def _named_columns(text: str) -> _Header | None:
-    names = re.findall(r"""[^\s,;:|"']+""", _UNIT.sub("", text).lower())
-    time, *pose = (
-        [column for column, name in enumerate(names) if pattern.fullmatch(name)][:1]
-        for pattern in [_TIME_COLUMN, *_POSE_COLUMNS]
-    )
-    return _Header(len(names), [*time, *(found[0] for found in pose)]) if all(pose) else None
-
-
-def _from_colmap(lines: list[_Line], path: Path) -> Trajectory:
+def _from_colmap(lines: list[_Line], path: Path, stated: Reading) -> Trajectory:
     """Each image's line is followed by one of 2D points, three numbers each, or by a blank one."""
     images = [line for line in lines if None in line.values or len(line.cells) % 3]
     for line in images:
         if not line.is_colmap_image:
-            raise SampleError(f"{path}, line {line.number}: neither an image nor its points")
-    vectors = np.array([_numbers(line, [5, 6, 7, 2, 3, 4, 1], path) for line in images])
-    poses = Rows(str(path), [line.number for line in images]).from_vectors(vectors)
-    trajectory = Trajectory(poses=poses, format="colmap", convention="world_to_camera")
-    return in_name_order(trajectory, [" ".join(line.cells[9:]) for line in images])
+            raise SampleError(f"{path.name}, {line.place}: neither an image nor its points")
+    vectors = [_numbers(line, [5, 6, 7, 2, 3, 4, 1], path) for line in images]
+    rows = Rows(path.name, [line.place for line in images])
+    trajectory = from_array(vectors, rows, stated, format="colmap", ordered=True)
+    return trajectory.in_name_order([" ".join(line.cells[9:]) for line in images])

@@ -1,11 +1,12 @@
-"""Poses in `.npy` and `.npz` files, and what the files beside them say."""
+"""The arrays of `.npy` and `.npz` files, and what the files beside a `poses.npy` say."""
 
 import contextlib
+import functools
 import math
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,11 +18,12 @@ from worldatlas_core import SampleError
 
 from .._geometry import Array
 from .._text_files import read_text, reading
-from .arrays import from_array, from_named_arrays, numbered
-from .formats import MAX_POSES, Format
+from .arrays import from_array
+from .formats import MAX_POSES, Reading
+from .named_arrays import NamedArrays
 from .trajectory import Rows, Trajectory
 
-_MOST_NUMBERS = 19 * MAX_POSES
+MOST_NUMBERS = 19 * MAX_POSES
 """The widest format has 19 numbers to a pose."""
 _DAMAGE = (
     ValueError, EOFError, NotImplementedError, RuntimeError,
@@ -29,28 +31,66 @@ _DAMAGE = (
 )  # fmt: skip
 
 
-def read_numpy(path: Path, format: Format | None) -> Trajectory:
-    """Read a `.npy` or `.npz` file. Only the arrays that are needed are loaded."""
-    with _opened(path) as file:
-        if not _is_array(file):
-            return from_named_arrays(_Archive(zipfile.ZipFile(file), path), str(path), format)
-        content = _load(file, path)
+class Lazy(Mapping[str, Any]):
+    """Arrays that are loaded when they are asked for: images and depths lie beside poses."""
 
+    def __init__(self, loaders: Mapping[str, Callable[[], Array]]) -> None:
+        self._loaders = loaders
+
+    def __getitem__(self, name: str) -> Array:
+        return self._loaders[name]()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._loaders
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._loaders)
+
+    def __len__(self) -> int:
+        return len(self._loaders)
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """Open a binary file of arrays. Any sign of damage becomes a `SampleError`."""
+    try:
+        with reading(path), path.open("rb") as file:
+            yield file
+    except _DAMAGE:
+        raise SampleError(f"{path.name} is damaged, or is not a file of plain numbers") from None
+
+
+def numpy_arrays(path: Path) -> NamedArrays:
+    """The arrays of an `.npz` file, or the one of an `.npy` file."""
+
+    def load(member: str) -> Array:
+        with opened(path) as file, zipfile.ZipFile(file).open(member) as inner:
+            return _load(inner, path)
+
+    with opened(path) as file:
+        if file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX:
+            return NamedArrays(path.name, {"": _load(file, path)})
+        members = zipfile.ZipFile(file).namelist()
+    loaders = {name.removesuffix(".npy"): functools.partial(load, name) for name in members}
+    return NamedArrays(path.name, Lazy(loaders))
+
+
+def with_neighbours(content: Array, path: Path, stated: Reading) -> Trajectory:
+    """Read the array of an `.npy` file, whose format and frames the files beside it may give."""
     usual_name = path.name == "poses.npy"
-    if format is None and usual_name and content.shape[1:] == (7,):
-        format = _writer(path)
-    trajectory = from_array(content, str(path), format)
+    writer = _writer(path) if usual_name and content.shape[1:] == (7,) else None
+    trajectory = from_array(content, Rows(path.name), stated, format=writer)
+    format = trajectory.format
     stamps, index = path.with_name("tstamps.npy"), path.with_name("indexes.txt")
     if format == "droid_slam" and stamps.is_file():
-        with _opened(stamps) as file:
-            return numbered(trajectory, _load(file, stamps), str(stamps))
+        return trajectory.numbered(numpy_arrays(stamps).arrays.get(""), stamps.name)
     if (usual_name or format == "spatialvid") and format != "megasam" and index.is_file():
         return attrs.evolve(trajectory, frames=_frame_numbers(index, len(trajectory.poses)))
     return trajectory
 
 
-def _writer(path: Path) -> Format | None:
-    """MegaSAM and DROID-SLAM both write `reconstructions/SCENE/poses.npy`."""
+def _writer(path: Path) -> str | None:
+    """MegaSAM and older versions of DROID-SLAM both write `reconstructions/SCENE/poses.npy`."""
     if path.with_name("motion_prob.npy").exists():
         return "megasam"
     if path.with_name("tstamps.npy").exists():
@@ -58,54 +98,24 @@ def _writer(path: Path) -> Format | None:
     return "megasam" if path.absolute().parent.parent.name == "reconstructions" else None
 
 
-@contextlib.contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
-    try:
-        with reading(path), path.open("rb") as file:
-            yield file
-    except _DAMAGE:
-        raise SampleError(f"{path} is damaged, or is not a NumPy file of plain numbers") from None
-
-
-def _is_array(file: IO[bytes]) -> bool:
-    start = file.read(len(npy.MAGIC_PREFIX))
-    file.seek(0)
-    return start == npy.MAGIC_PREFIX
-
-
 def _load(file: IO[bytes], path: Path) -> Array:
     """Load an array, unless its header shows that it cannot be poses."""
+    file.seek(0)
     first_version = npy.read_magic(file) == (1, 0)
     shape, _, dtype = (npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0)(
         file
     )
     if dtype.kind not in "biuf":
         raise SampleError(
-            f"{path} holds values of the type {dtype.name}, not plain numbers:"
+            f"{path.name} contains values of the type {dtype.name}, not plain numbers:"
             ' save the poses alone, with numpy.save("poses.npy", numpy.asarray(poses, float))'
         )
-    if max(shape, default=0) > MAX_POSES or math.prod(shape) > _MOST_NUMBERS:
-        raise SampleError(f"{path} exceeds the limit of {MAX_POSES:,} poses: its shape is {shape}")
+    if max(shape, default=0) > MAX_POSES or math.prod(shape) > MOST_NUMBERS:
+        raise SampleError(
+            f"{path.name} exceeds the limit of {MAX_POSES:,} poses: its shape is {shape}"
+        )
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
-
-
-class _Archive(Mapping[str, Any]):
-    """The arrays of an `.npz` file, each loaded when it is asked for."""
-
-    def __init__(self, archive: zipfile.ZipFile, path: Path) -> None:
-        self._archive, self._path = archive, path
-        self._members = {name.removesuffix(".npy"): name for name in archive.namelist()}
-
-    def __getitem__(self, name: str) -> Array:
-        with self._archive.open(self._members[name]) as file:
-            return _load(file, self._path)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._members)
-
-    def __len__(self) -> int:
-        return len(self._members)
 
 
 def _frame_numbers(index: Path, count: int) -> Array | None:
@@ -115,9 +125,11 @@ def _frame_numbers(index: Path, count: int) -> Array | None:
         cells = line.replace(";", " ").split(maxsplit=2)
         if len(cells) > 1 and not cells[0].startswith("#"):
             try:
-                frames[number] = float(cells[1])
+                frames[f"line {number}"] = float(cells[1])
             except ValueError:
-                raise SampleError(f"{index}, line {number}: {cells[1]!r} is not a number") from None
+                raise SampleError(
+                    f"{index.name}, line {number}: {cells[1]!r} is not a number"
+                ) from None
     if len(frames) != count:
         return None
-    return Rows(str(index), list(frames)).times(np.array(list(frames.values())))
+    return Rows(index.name, list(frames)).times(np.array(list(frames.values())))

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from worldatlas_core import SampleError
 
-from .._geometry import Array, from_quaternions, invert, lengths, make_poses, rotations
-from .formats import FORMATS, Convention, Format
+from .._geometry import Array, from_quaternions, lengths, make_poses, rotations
 
 ROUNDING = 0.05
 """How far from orthonormal a rotation may be. Two decimals are enough to stay within it."""
@@ -19,53 +18,59 @@ _LARGEST = 1e30
 """Larger coordinates overflow the single precision that the benchmark computes in."""
 
 
-def from_convention(stored: Array, convention: str) -> Array:
-    """Bring poses to camera-to-world, in OpenCV's axes."""
-    poses = invert(stored) if convention.startswith("world_to_camera") else stored
-    return poses * [1, -1, -1, 1] if convention.endswith("opengl") else poses
-
-
-def to_convention(poses: Array, convention: str) -> Array:
-    """The reverse of `from_convention`."""
-    stored = poses * [1, -1, -1, 1] if convention.endswith("opengl") else poses
-    return invert(stored) if convention.startswith("world_to_camera") else stored
-
-
 @attrs.frozen(eq=False, kw_only=True)
 class Trajectory:
-    """Poses, with what their file says about them."""
+    """Camera-to-world poses in OpenCV's axes, with what their file says about them."""
 
     poses: Array
-    format: Format
-    convention: Convention = "camera_to_world"
-    assumed: bool = False
-    """Whether the convention is only a default, because such a file cannot show it."""
+    format: str
+    convention: str
+    """That of the file."""
+    assumed: tuple[str, ...] = ()
+    """Which of `direction`, `axes` and the quaternion's `order` neither file nor user states."""
     times: Array | None = None
-    """In seconds."""
+    """In seconds, unless they are all whole numbers: those may count frames."""
     frames: Array | None = None
-    """Frame numbers, which give the poses' spacing but belong to no clock."""
-
-    @property
-    def keyframes(self) -> Array | None:
-        """The frames of the video that have a pose, if the format says that only some do."""
-        if self.frames is None or not FORMATS[self.format].keyframes:
-            return None
-        return None if np.array_equal(self.frames, range(len(self.frames))) else self.frames
-
-    def standardized(self, convention: Convention | None) -> Self:
-        """With camera-to-world poses in OpenCV axes. `convention` overrides the file's own."""
-        chosen = convention or self.convention
-        poses = from_convention(self.poses, chosen)
-        assumed = self.assumed and convention is None
-        return attrs.evolve(self, poses=poses, convention=chosen, assumed=assumed)
+    """Frame numbers."""
+    lost: Array | None = None
+    """The numbers of the frames that the file lists without a pose."""
 
     def describe(self, prefix: str) -> dict[str, object]:
         """How the file was read, for a result's `details`."""
         return {
             f"{prefix}_format": self.format,
             f"{prefix}_convention": self.convention,
-            f"{prefix}_convention_assumed": self.assumed,
+            f"{prefix}_convention_assumed": "axes" in self.assumed,
+            f"{prefix}_assumed": list(self.assumed),
         }
+
+    def numbered(self, frames: Any, source: str) -> Self:
+        """Give each pose the number of its frame."""
+        count = len(self.poses)
+        try:
+            numbers = np.asarray(frames, dtype=np.float64).reshape(count)
+        except (TypeError, ValueError, OverflowError):
+            raise SampleError(f"{source} needs a frame number for each of {count} poses") from None
+        Rows(source).refuse(
+            ~(np.isfinite(numbers) & (np.diff(np.nan_to_num(numbers), prepend=-1) > 0)),
+            "the numbers of the frames must rise, from 0 or above",
+        )
+        return attrs.evolve(self, frames=numbers)
+
+    def in_name_order(self, names: Sequence[str]) -> Self:
+        """Sort the poses by the names of their frames, and keep the numbers in those names."""
+        order, numbers = name_order(names)
+        return attrs.evolve(self, poses=self.poses[order], frames=numbers)
+
+
+def name_order(names: Sequence[str]) -> tuple[list[int], Array | None]:
+    """The order with `frame2` before `frame10`, and each name's last number, if those rise."""
+    keys: list[list[Any]] = [re.split(r"(\d{1,19})", name.lower()) for name in names]
+    for key in keys:
+        key[1::2] = map(int, key[1::2])
+    order = sorted(range(len(keys)), key=keys.__getitem__)
+    numbers = np.array([keys[i][-2] if len(keys[i]) > 1 else 0 for i in order], dtype=float)
+    return order, numbers if (np.diff(numbers) > 0).all() else None
 
 
 @attrs.frozen
@@ -73,14 +78,14 @@ class Rows:
     """Turns numbers into poses, and says where in their file the bad ones are."""
 
     source: str
-    lines: Sequence[int] | None = None
-    """The line of each row, in a text file."""
+    places: Sequence[str] | None = None
+    """What to call each row: its line in a text file, or its file in a folder."""
 
     def refuse(self, bad: NDArray[np.bool_] | np.bool_, problem: str) -> None:
         """Raise `SampleError` for the first row that is bad, if any is."""
         if bad.any():
             row = int(bad.argmax())
-            place = f"line {self.lines[row]}" if self.lines else f"row {row} (counting from 0)"
+            place = self.places[row] if self.places else f"row {row} (counting from 0)"
             raise SampleError(f"{self.source}, {place}: {problem}")
 
     def _require_finite(self, numbers: Array) -> None:
@@ -96,25 +101,17 @@ class Rows:
             "the matrix does not end in the row 0 0 0 1; is it transposed?",
         )
         turns = rotations(matrices)
-        self.refuse(
-            (np.abs(turns.mT @ turns - np.eye(3)) > ROUNDING).any(axis=(1, 2)),
-            "the first three columns of the matrix are not a rotation",
-        )
-        self.refuse(
-            np.linalg.det(turns) < 0,
-            "the matrix is a reflection, not a rotation: one axis of the camera is flipped",
-        )
+        self.refuse(~orthonormal(turns), "the first three columns of the matrix are not a rotation")
         return make_poses(turns, matrices[:, :3, 3])
 
-    def from_vectors(self, vectors: Array, *, w_first: bool = False) -> Array:
-        """From rows of tx ty tz and a quaternion."""
+    def from_vectors(self, vectors: Array) -> Array:
+        """From rows of x y z qx qy qz qw."""
         self._require_finite(vectors)
         self.refuse(
             np.abs(lengths(vectors[:, 3:]) - 1) > ROUNDING,
             "the quaternion is not of unit length; are the columns in the expected order?",
         )
-        xyzw = np.roll(vectors[:, 3:], -1 if w_first else 0, axis=1)
-        return make_poses(from_quaternions(xyzw), vectors[:, :3])
+        return make_poses(from_quaternions(vectors[:, 3:]), vectors[:, :3])
 
     def times(self, stamps: Array, per_second: float | None = None) -> Array | None:
         """Time stamps in seconds, or None if all are 0, as CameraCtrl writes them."""
@@ -131,12 +128,7 @@ class Rows:
         return stamps / (per_second or next(units, 1.0))
 
 
-def in_name_order(trajectory: Trajectory, names: Sequence[str]) -> Trajectory:
-    """Sort the poses of images by name, `frame2` before `frame10`, and keep the names' numbers."""
-    keys: list[list[Any]] = [re.split(r"(\d{1,18})", name.lower()) for name in names]
-    for key in keys:
-        key[1::2] = map(int, key[1::2])
-    order = sorted(range(len(keys)), key=keys.__getitem__)
-    numbers = np.array([keys[i][-2] if len(keys[i]) > 1 else 0 for i in order], dtype=float)
-    frames = numbers if (np.diff(numbers) > 0).all() else None
-    return attrs.evolve(trajectory, poses=trajectory.poses[order], frames=frames)
+def orthonormal(matrices: Array) -> NDArray[np.bool_]:
+    """(N, 3, 3) -> (N,)."""
+    errors = np.abs(matrices.swapaxes(-1, -2) @ matrices - np.eye(3))
+    return np.asarray((errors <= ROUNDING).all(axis=(1, 2)))

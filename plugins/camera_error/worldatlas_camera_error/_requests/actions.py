@@ -12,12 +12,12 @@ import numpy as np
 from worldatlas_core import SampleError
 
 KEYS = "wasdijkl"
-IDLE_WORDS = frozenset({"fixed", "idle", "stop", "none", "noop", "no_op"})
 OTHER_KEYS = frozenset({
     "jump", "attack", "use", "interact", "fire", "shoot", "reload", "click", "inventory",
-    "sprint", "sneak", "crouch", "space", "shift", "ctrl",
+    "sprint", "sneak", "crouch", "space", "shift", "ctrl", "esc", "drop",
 })  # fmt: skip
 """Keys of a game that ask nothing of the camera."""
+ACTION_KEYS = ("actions", "action_seq", "native_actions")
 COUNT_KEYS = ("action_frame_counts", "segment_frame_counts", "native_action_frame_counts")
 
 CONDITION_TABLES = ("keyboard_condition", "mouse_condition", "camera_condition")
@@ -32,6 +32,11 @@ ObjectReader: TypeAlias = Callable[[Mapping[Any, Any]], list[str]]
 def clean(word: object) -> str:
     """`Push In` and `push-in` are `push_in`."""
     return str(word or "").strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def clean_keys(values: Mapping[Any, Any]) -> dict[str, Any]:
+    """Let `Actions` stand for `actions`, unless both are there."""
+    return {**{clean(key): value for key, value in values.items()}, **values}
 
 
 def flag(value: object) -> bool | None:
@@ -59,7 +64,7 @@ class Actions:
 def read_actions(values: Mapping[str, Any], read_object: ObjectReader) -> Actions:
     """Take the actions from the first key that has any."""
     order = key_order(values) or list(KEYS)
-    for key in ("actions", "action_seq", "native_actions"):
+    for key in ACTION_KEYS:
         spelt = (_spell(item, order, read_object) for item in _as_list(values.get(key)))
         if strings := list(filter(None, spelt)):
             space = first_of(values, "native_action_space", "variant", "mode", "control_source")
@@ -138,5 +143,5 @@ def condition_runs(values: Mapping[str, Any]) -> list[int]:
             for parts in zip(*tables, strict=False)
         ]
     except (TypeError, ValueError, OverflowError) as error:
-        raise SampleError(f"the tables of conditions must hold numbers: {error}") from None
+        raise SampleError(f"the tables of conditions must contain numbers: {error}") from None
     return [len(list(run)) for _, run in itertools.groupby(rows)]

@@ -57,5 +57,7 @@ def _table(values: Mapping[str, Any], name: str) -> Array | None:
     if table.ndim == 3 and len(table) == 1:
         table = table[0]  # A batch of one video.
     if table.ndim != 2 or not np.isfinite(table).all():
-        raise SampleError(f"`{name}` must hold a row of numbers for each frame, all of one length")
+        raise SampleError(
+            f"`{name}` must contain a row of numbers for each frame, all of one length"
+        )
     return table

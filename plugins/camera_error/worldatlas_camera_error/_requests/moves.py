@@ -2,12 +2,17 @@
 
 import contextlib
 import itertools
-from typing import Self, get_args
+import math
+from typing import Self
 
 import attrs
+import numpy as np
 
-from worldatlas_core import NotApplicable, Sample, SampleError
+from worldatlas_core import NotApplicable, Sample, SampleError, VideoInfo
 
+from .._evidence import METRIC
+from .._geometry import Array, accumulate
+from .._timing import stride_of
 from .action_files import NO_REQUEST, Payload, find_payload
 from .actions import (
     COUNT_KEYS,
@@ -18,8 +23,9 @@ from .actions import (
     read_actions,
 )
 from .conditions import from_conditions
-from .dialects import Dialect, translated
-from .vocabulary import TOKENS, Axes, ambiguous, read_move, read_object, read_tokens
+from .dialects import OURS, VBENCH, WORLDPLAY, evident_dialect, translated
+from .game_logs import from_game_log
+from .vocabulary import TOKENS, Axes, ambiguous, is_known, read_move, read_object, read_tokens
 
 
 @attrs.frozen
@@ -49,17 +55,22 @@ class CameraRequest:
     """The moves that were asked for, in order."""
 
     moves: tuple[Move, ...]
-    durations: tuple[int, ...]
-    """How long each lasts. Only the proportions count."""
+    durations: tuple[float, ...]
+    """How long each lasts. Only the proportions count, unless `counts_frames`."""
     source: str = "camera_path"
     """The field or file that they came from."""
+    counts_frames: bool = attrs.field(default=False, kw_only=True)
+    turn_rates: tuple[tuple[float, float, float], ...] = attrs.field(default=(), kw_only=True)
+    """For a game's log: by how many degrees a frame each move turns about x, y and z."""
+    pairing: str | None = attrs.field(default=None, kw_only=True)
+    """How they belong to the frames, if the user says so: see `gt_pairing`."""
     ignored_keys: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     """Keys such as `jump`, which ask nothing of the camera."""
-    ambiguous: tuple[str, ...] = attrs.field(default=(), kw_only=True)
-    """Actions such as `w+left`, whose `left` was taken for a step and may be a turn."""
+    as_arrows: "CameraRequest | None" = attrs.field(default=None, kw_only=True)
+    """The other reading of actions such as `w+left`, whose `left` was taken for a step."""
 
     @classmethod
-    def from_sample(cls, sample: Sample, dialect: Dialect = "worldatlas") -> Self:
+    def from_sample(cls, sample: Sample, dialect: str | None = None) -> Self:
         """Read the sample's actions or, without any, its `camera_path`.
 
         Raise `NotApplicable` if nothing was asked, and `SampleError` for an unknown move.
@@ -67,42 +78,102 @@ class CameraRequest:
         try:
             return cls._read(sample, dialect)
         except SampleError as error:
-            remedy = dialect_advice(sample, dialect)
-            raise SampleError(f"{error}. {remedy}" if remedy else str(error)) from None
+            raise SampleError(f"{error}{dialect_advice(sample, dialect)}") from None
 
     @classmethod
-    def _read(cls, sample: Sample, dialect: Dialect) -> Self:
+    def _read(cls, sample: Sample, dialect: str | None) -> Self:
         payload = find_payload(sample)
         payload.require_objects()
         path = list(filter(None, map(clean, sample.items("camera_path"))))
         try:
-            actions, durations = _from_payload(payload)
+            if log := payload.game_log:
+                actions, rates = from_game_log(log)
+                request = cls._of(actions, [1] * len(actions), payload.source, OURS)
+                return attrs.evolve(request, turn_rates=tuple(rates))
+            actions, counts = _from_payload(payload)
             if not (actions or path):
-                actions, durations = from_conditions(payload.values)
+                actions, counts = from_conditions(payload.values)
             if actions:
-                return cls._of(actions, durations, payload.source, dialect)
+                return cls._of(actions, counts, payload.source, dialect)
         except SampleError as error:
             raise SampleError(f"{payload.source}: {error}") from None
         if not path:
             raise NotApplicable(NO_REQUEST)
-        return cls._of(path, [1] * len(path), "camera_path", dialect)
+        return cls._of(path, None, "camera_path", dialect)
 
     @classmethod
-    def _of(cls, actions: list[str], durations: list[int], source: str, dialect: Dialect) -> Self:
-        labels, own_durations = translated(actions, dialect)
+    def _of(
+        cls, actions: list[str], counts: list[int] | None, source: str, dialect: str | None
+    ) -> Self:
+        if dialect is None and not all(map(is_known, set(actions))):
+            dialect = evident_dialect(actions)
+        labels, own_durations = translated(actions, dialect or OURS)
         if not labels:
             raise SampleError("every requested move lasts for less than a frame")
-        if own_durations or len(labels) != len(actions):
-            durations = own_durations or [1] * len(labels)
+        counted = counts if len(labels) == len(actions) and not own_durations else None
         moves = {label: Move(label, *read_move(label)) for label in dict.fromkeys(labels)}
         named = {token for label in moves for token in read_tokens(label)}
+        in_doubt = dialect is None and ambiguous(moves)
         return cls(
             tuple(moves[label] for label in labels),
-            tuple(durations),
+            tuple(own_durations or counted or [1] * len(labels)),
             source,
+            counts_frames=bool(counted),
             ignored_keys=tuple(sorted(named & OTHER_KEYS)),
-            ambiguous=tuple(ambiguous(moves)) if dialect == "worldatlas" else (),
+            as_arrows=cls._of(actions, counts, source, WORLDPLAY) if in_doubt else None,
         )
+
+    @property
+    def details(self) -> dict[str, object]:
+        """How it was read, for a result."""
+        ignored = {"ignored_keys": list(self.ignored_keys)} if self.ignored_keys else {}
+        return {"request_source": self.source, **ignored}
+
+    def evident_pairing(self, video: VideoInfo) -> str | None:
+        """The pairing under which its counts of frames are the video's, if there is one."""
+        for frames, by_frame, spread in (
+            (video.source_frame_count, "per_frame", "span"),
+            (video.frame_count, "per_scored_frame", "span_scored"),
+        ):
+            # An action leads from one frame to the next, so the last frame needs none.
+            if self.counts_frames and sum(self.durations) in (frames, frames - 1):
+                return by_frame if self.turn_rates else spread
+        return None
+
+    def within(self, video: VideoInfo, usual: str = "span_scored") -> Self:
+        """The part of the request that falls on the scored frames."""
+        pairing, window = self.pairing or self.evident_pairing(video) or usual, video.frame_indices
+        ends = np.cumsum([0, *self.durations], dtype=float)
+        start, frames_each = {
+            "span": (0, (video.source_frame_count - 1) / ends[-1]),
+            "span_scored": (window[0], (window[-1] - window[0]) / ends[-1]),
+            "per_scored_frame": (window[0], window.step),
+        }.get(pairing, (0, stride_of(pairing)))
+        first, last = ((frame - start) / frames_each for frame in (window[0], window[-1]))
+        if last > ends[-1] + 1:
+            raise SampleError(
+                f"under {METRIC}.gt_pairing={pairing} the actions end at frame"
+                f" {start + ends[-1] * frames_each:.0f}, before the video does"
+            )
+        if first <= 0 and math.isclose(last, ends[-1]):
+            return self
+        durations = np.diff(ends.clip(first, last))
+        kept = np.flatnonzero(durations > 1e-9)
+        return attrs.evolve(
+            self,
+            moves=tuple(self.moves[index] for index in kept),
+            durations=tuple(durations[kept].tolist()),
+            turn_rates=self.turn_rates and tuple(self.turn_rates[index] for index in kept),
+        )
+
+    def turned(self, pose_count: int) -> Array | None:
+        """For a game's log: how far the camera should have turned at each pose, N x 3."""
+        if not self.turn_rates:
+            return None
+        ends = np.cumsum([0, *self.durations])
+        totals = accumulate(np.array(self.turn_rates) * np.array(self.durations)[:, None])
+        moments = np.linspace(0, ends[-1], pose_count)
+        return np.column_stack([np.interp(moments, ends, total) for total in totals.T])
 
     def segments(self, pose_count: int) -> list[Segment]:
         """Share the poses among the moves, after joining equal neighbours into one.
@@ -121,24 +192,24 @@ class CameraRequest:
         return segments
 
 
-def dialect_advice(sample: Sample, tried: Dialect) -> str | None:
-    """A sentence that names another dialect in which the whole request can be read."""
-    for dialect in get_args(Dialect):
+def dialect_advice(sample: Sample, tried: str | None) -> str:
+    """A sentence to append, which names another dialect in which the whole request can be read."""
+    for dialect in (VBENCH, WORLDPLAY):
         if dialect != tried:
             with contextlib.suppress(SampleError, NotApplicable):
-                request = CameraRequest._read(sample, dialect)
-                if not request.ambiguous:
-                    return f"To read such words, pass --set camera_error.action_dialect={dialect}"
-    return None
+                CameraRequest._read(sample, dialect)
+                return f". To read such words, set {METRIC}.action_dialect={dialect}"
+    return ""
 
 
-def _from_payload(payload: Payload) -> tuple[list[str], list[int]]:
+def _from_payload(payload: Payload) -> tuple[list[str], list[int] | None]:
+    """The actions, and the frames that each lasts, if the payload says."""
     actions = read_actions(payload.values, read_object)
     labels = actions.strings
     if actions.simultaneous and not TOKENS.keys() >= set(labels):
-        return ["+".join(labels)], [1]
+        return ["+".join(labels)], None
     if not labels:
-        return [], []
+        return [], None
     if counts := listed_frame_counts(payload.values, len(labels)):
         return labels, counts
     for key in COUNT_KEYS:
@@ -147,4 +218,4 @@ def _from_payload(payload: Payload) -> tuple[list[str], list[int]]:
                 f"`{key}` must be {len(labels)} positive numbers, one for each action"
             )
     runs = condition_runs(payload.values)
-    return labels, runs if len(runs) == len(labels) else [1] * len(labels)
+    return labels, runs if len(runs) == len(labels) else None

@@ -5,29 +5,30 @@ from typing import ClassVar
 
 import attrs
 
-from worldatlas_core import Sample, VideoInfo
+from worldatlas_core import Sample
 
-from .._evidence import CameraPoses
-from .._hints import Hints, Request, hints
-from .._pose_files import Convention, Format
-from .dialects import Dialect
+from .._pose_files import FORMATS, as_convention
+from .._settings import choice, for_row
+from .._timing import as_pairing
+from .dialects import DIALECTS
 from .moves import CameraRequest
-from .true_poses import Pairing, TruePoses
+from .true_poses import TruePoses
 
 
 @attrs.frozen(slots=False)
 class ReadsMoves:
     """For a policy that reads only moves."""
 
-    action_dialect: Dialect = attrs.field(default="worldatlas", kw_only=True)
+    action_dialect: str | None = choice(DIALECTS)
+    gt_pairing: str | None = attrs.field(default=None, converter=as_pairing, kw_only=True)
 
     def moves(self, sample: Sample) -> CameraRequest:
-        return CameraRequest.from_sample(sample, self.action_dialect)
-
-    @staticmethod
-    def hints(request: Request | None, evidence: CameraPoses, video: VideoInfo) -> Hints:
-        """What may have been misread. End `score` with `return self.hints(...).added_to(score)`."""
-        return hints(request, evidence, video)
+        row = for_row(self, sample, "action_dialect", "gt_pairing")
+        request = CameraRequest.from_sample(sample, row.action_dialect)
+        # A list of words has no frames to count.
+        by_frame = request.counts_frames and row.gt_pairing != "stamps"
+        applies = by_frame or row.gt_pairing in ("span", "span_scored")
+        return attrs.evolve(request, pairing=row.gt_pairing if applies else None)
 
 
 @attrs.frozen(slots=False)
@@ -37,15 +38,17 @@ class ReadsRequests(ReadsMoves):
     inherits: ClassVar[Collection[str]] = (
         "gt_convention",
         "gt_format",
+        "gt_key",
         "gt_pairing",
         "action_dialect",
     )
 
-    gt_convention: Convention | None = None
-    gt_format: Format | None = attrs.field(default=None, kw_only=True)
-    gt_pairing: Pairing = attrs.field(default="span", kw_only=True)
+    gt_convention: str | None = attrs.field(default=None, converter=as_convention)
+    gt_format: str | None = choice(tuple(FORMATS))
+    gt_key: str | None = attrs.field(default=None, kw_only=True)
 
     def true_poses(self, sample: Sample) -> TruePoses:
+        row = for_row(self, sample, "gt_convention", "gt_format", "gt_key", "gt_pairing")
         return TruePoses.from_sample(
-            sample, self.gt_convention, format=self.gt_format, pairing=self.gt_pairing
+            sample, row.gt_convention, format=row.gt_format, key=row.gt_key, pairing=row.gt_pairing
         )

@@ -1,21 +1,46 @@
 """The poses that a video should have, and which of them belongs to which recovered pose."""
 
-from typing import Literal, Self, TypeAlias
+import contextlib
+from typing import Any, Self
 
 import attrs
 import numpy as np
+from numpy.typing import NDArray
 
 from worldatlas_core import NotApplicable, Sample, SampleError, VideoInfo
 
-from .._evidence import CameraPoses, covers, doubts
+from .._evidence import METRIC, CameraPoses
 from .._geometry import Array, interpolate
-from .._pose_files import Convention, Format, Trajectory, read_field, read_poses
+from .._pose_files import Reading, Trajectory, as_convention, read_field, read_poses
+from .._timing import Stamps, whole
 from .actions import flag
-
-Pairing: TypeAlias = Literal["span", "per_frame"]
 
 _TIME_SLACK = 0.01
 """Poses within this many seconds of each other count as simultaneous, as they do in evo."""
+_MOST_UNPAIRED = 0.1
+"""The share of a video that may go without a pair before the user is told."""
+
+
+@attrs.frozen(eq=False)
+class Pairs:
+    """Recovered and true poses, one for one."""
+
+    poses: Array
+    truth: Array
+    frames: NDArray[Any] | None
+    """The frame of each pair, counted inside the window, if that is known."""
+    share: float
+    """How much of the video has a pair."""
+    details: dict[str, object]
+    """How they were read and paired, for a result."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return ["unpaired_poses"] if self.share < 1 - _MOST_UNPAIRED else []
+
+    def worst_frame(self, errors: Array) -> int | None:
+        """The frame with the largest of these errors, which are of each pair or of each step."""
+        return None if self.frames is None else int(self.frames[-len(errors) :][errors.argmax()])
 
 
 @attrs.frozen(eq=False)
@@ -30,112 +55,160 @@ class TruePoses:
     """Otherwise, the number of each pose's frame, if the file says so."""
     details: dict[str, object] = attrs.Factory(dict)
     """Where they came from and how they were read, for a result's `details`."""
-    pairing: Pairing = "span"
-    """Whether they span the video, or pose i belongs to frame i."""
-    of_this_video: bool = attrs.field(default=False, kw_only=True)
-    """Whether `frames` count the frames of the video that is scored, as an estimator's do."""
+    pairing: str | None = None
+    """How they belong to the frames, if the user says so: see `gt_pairing`."""
+    lost: Array | None = attrs.field(default=None, kw_only=True)
+    """The numbers of the frames that the file lists without a pose."""
+    stated: bool = attrs.field(default=False, kw_only=True)
+    """Whether the user gave their convention."""
 
     @classmethod
     def from_sample(
         cls,
         sample: Sample,
-        convention: Convention | None = None,
+        convention: str | None = None,
         *,
-        format: Format | None = None,
-        pairing: Pairing = "span",
+        format: str | None = None,
+        key: str | None = None,
+        pairing: str | None = None,
     ) -> Self:
         """Read `gt_poses`, or else the benchmark's annotation, or raise `NotApplicable`."""
-        found = read_field(sample, "gt_poses", convention, format) or _annotated(sample, convention)
+        convention = as_convention(convention)
+        found = read_field(sample, "gt_poses", Reading("gt", format, convention, key))
         if found is None:
-            raise NotApplicable("there are no true poses: give `gt_poses`")
+            found, pairing = _annotated(sample, convention), pairing or "span"
         details = {"camera_pose_source": "annotation", **found.describe("gt")}
-        own = found.keyframes is not None
-        return cls(found.poses, found.times, found.frames, details, pairing, of_this_video=own)
+        return cls(
+            found.poses,
+            found.times,
+            found.frames,
+            details,
+            pairing,
+            lost=found.lost,
+            stated=bool(convention),
+        )
 
-    def paired_with(
-        self, evidence: CameraPoses, video: VideoInfo, *, bridge_gaps: bool = True
-    ) -> tuple[Array, Array]:
-        """Return recovered and true poses, one for one.
+    @property
+    def stamps(self) -> Stamps:
+        return Stamps(len(self.poses), self.times, self.frames, self.lost)
 
-        They are paired by frame if that is known, or else by time if both have times. Otherwise
-        the true poses span the whole video. Without `bridge_gaps`, a pose that has no true one at
-        its own time is left out, as evo does, unless fewer than two would remain.
-        """
-        evidence = evidence.within(video)
-        count, kept = spanned_frames(evidence, video)
-        if (frames := self.frames_in(video)) is not None:
-            kept = [frame for frame in kept if frame <= frames[-1]]
-            if len(kept) < min(2, len(evidence.poses)):
-                raise SampleError(
-                    f"the true poses end at frame {frames[-1]:.0f}, too early to score"
-                )
-            return evidence.poses[: len(kept)], interpolate(self.poses, frames, np.array(kept))
-        if self.times is None or evidence.times is None:
-            return evidence.poses, self._spread_over(count)[kept]
-        first, last = self.times[0], self.times[-1]
-        inside = (evidence.times >= first - _TIME_SLACK) & (evidence.times <= last + _TIME_SLACK)
-        if inside.sum() < min(2, len(inside)):
+    def paired_with(self, evidence: CameraPoses, video: VideoInfo) -> tuple[Array, Array]:
+        """Return recovered and true poses, one for one."""
+        pairs = self.pairs(evidence, video)
+        return pairs.poses, pairs.truth
+
+    def pairing_with(self, evidence: CameraPoses, video: VideoInfo) -> str:
+        """The stated pairing, or else the one that the file suggests, or else `span`."""
+        if self.pairing or self._shares_clock(evidence):
+            return self.pairing or "stamps"
+        if pairing := self.stamps.evident_pairing(video):
+            return pairing
+        # Without a video, keyframes show its length only to within their last gap.
+        gaps = np.zeros(1) if video.width else np.diff(evidence.frames_in(video))
+        if 0 < self.stamps.count - video.source_frame_count < gaps.max(initial=0) / video.stride:
+            return "per_frame"
+        if (
+            self.times is not None
+            and evidence.times is not None
+            and not (whole(self.times) or whole(evidence.times))
+        ):
             raise SampleError(
-                f"the true poses span {first:.3f} to {last:.3f} s, and the recovered ones"
-                f" {evidence.times[0]:.3f} to {evidence.times[-1]:.3f} s: put them on one clock,"
-                " or remove the times from one file to pair the poses in order"
+                f"the true poses span {self.times[0]:.3f} to {self.times[-1]:.3f} s, and the"
+                f" recovered ones {evidence.times[0]:.3f} to {evidence.times[-1]:.3f} s: put them"
+                f" on one clock, or set {METRIC}.gt_pairing=span if both cover the same time"
             )
-        wanted = evidence.times[inside]
-        nearest = self.times[
-            np.interp(wanted, self.times, range(len(self.times))).round().astype(int)
-        ]
-        near = np.abs(nearest - wanted) <= _TIME_SLACK
-        used = slice(None) if bridge_gaps or near.sum() < 2 else near
-        wanted = np.where(near, nearest, wanted)[used]
-        return evidence.poses[inside][used], interpolate(self.poses, self.times, wanted)
+        return "span"
 
-    def frames_in(self, video: VideoInfo) -> Array | None:
-        """The frame of the video that each pose belongs to, unless they merely span it."""
-        own = self.frames if self.of_this_video else None
-        if self.pairing == "per_frame":
-            return np.arange(len(self.poses), dtype=float) if own is None else own
-        return own if own is not None and covers(own, video) else None
+    def pairs(
+        self, evidence: CameraPoses, video: VideoInfo, *, measured_only: bool = False
+    ) -> Pairs:
+        """One pair for each scored frame that both paths reach, or for each time that they share.
 
-    def _spread_over(self, count: int) -> Array:
-        if count == len(self.poses):
-            return self.poses
-        known = self.frames if self.times is None else self.times
-        times = np.arange(len(self.poses), dtype=float) if known is None else known
-        return interpolate(self.poses, times, np.linspace(times[0], times[-1], count))
+        With `measured_only`, what lies between keyframes is left out, as evo does.
+        """
+        evidence.require_finite()
+        pairing = self.pairing_with(evidence, video)
+        if pairing == "stamps" and self._shares_clock(evidence):
+            return self._by_time(evidence, video, measured_only)
+        own, (true, lost) = evidence.frames_in(video), self.stamps.placed(pairing, video)
+        path = self.poses
+        if len(path) == 1 and pairing == "span":  # It stands for a camera at rest.
+            path, true = path[[0, 0]], np.array([0.0, video.source_frame_count - 1])
+        window = np.array(video.frame_indices, dtype=float)
+        known = (own >= true[0]) & (own <= true[-1]) & ~np.isin(own, lost)
+        first, last = max(own[0], true[0]), min(own[-1], true[-1])
+        used = (window >= first) & (window <= last) & ~np.isin(window, lost)
+        if not known.any() or used.sum() < min(2, len(window)):
+            raise SampleError(
+                f"the true poses cover frames {true[0]:.0f} to {true[-1]:.0f}, and the recovered"
+                f" ones {own[0]:.0f} to {own[-1]:.0f}: too few of the scored frames have both"
+            )
+        share = float(used.mean())
+        if measured_only and (measured := used & np.isin(window, own)).sum() > 1:
+            used = measured
+        # Between keyframes both paths cut the same corners.
+        at_keyframes = interpolate(path, true, own[known])
+        poses, truth = (
+            interpolate(one, own[known], window[used])
+            for one in (evidence.poses[known], at_keyframes)
+        )
+        method = "matched" if len(self.poses) == len(poses) else "gt_resampled_to_prediction"
+        method = method if pairing == "span" else "paired_by_frame"
+        return Pairs(poses, truth, np.flatnonzero(used), share, self._account(own, poses, method))
+
+    def _shares_clock(self, evidence: CameraPoses) -> bool:
+        """Frame numbers are no seconds, and those from 0 are not those from 1."""
+        if self.times is None or evidence.times is None:
+            return False
+        counted, firsts = whole(self.times), {self.times[0], evidence.times[0]}
+        if counted != whole(evidence.times) or (counted and firsts == {0, 1}):
+            return False
+        return bool(_during(self.times, evidence.times).sum() > 1)
+
+    def _by_time(self, evidence: CameraPoses, video: VideoInfo, measured_only: bool) -> Pairs:
+        assert self.times is not None
+        assert evidence.times is not None
+        frames, scored = None, np.ones(len(evidence.poses), bool)
+        with contextlib.suppress(SampleError):  # The times alone are enough to pair them.
+            frames = (evidence.frames_in(video) - video.first_frame) / video.stride
+            scored = (frames >= 0) & (frames <= video.frame_count - 1)
+            if len(evidence.poses) == video.source_frame_count:
+                scored &= frames == frames.round()
+        used = scored & _during(self.times, evidence.times)
+        if used.sum() < 2:
+            raise SampleError("the times of the true poses end before the scored frames begin")
+        share = float(used.sum() / scored.sum())
+        index = np.interp(evidence.times, self.times, range(len(self.times))).round().astype(int)
+        near = np.abs(self.times[index] - evidence.times) <= _TIME_SLACK
+        if measured_only and (used & near).sum() > 1:
+            used &= near
+        wanted = np.where(near, self.times[index], evidence.times)[used]
+        return Pairs(
+            evidence.poses[used],
+            interpolate(self.poses, self.times, wanted),
+            None if frames is None else frames[used].round(),
+            share,
+            self._account(evidence.times, wanted, "paired_by_time"),
+        )
+
+    def _account(self, recovered: Array, paired: Array, method: str) -> dict[str, object]:
+        return {
+            **self.details,
+            "camera_pred_frame_count": len(recovered),
+            "camera_gt_frame_count": len(self.poses),
+            "camera_aligned_frame_count": len(paired),
+            "camera_frame_alignment": method,
+        }
 
 
-def spanned_frames(evidence: CameraPoses, video: VideoInfo) -> tuple[int, list[int]]:
-    """Into how many frames a true path is cut, and which of those have a recovered pose."""
-    count = len(evidence.poses)
-    if count == video.frame_count:
-        return video.source_frame_count, list(video.frame_indices)
-    return count, list(range(count))
+def _during(span: Array, times: Array) -> NDArray[np.bool_]:
+    return np.asarray((times >= span[0] - _TIME_SLACK) & (times <= span[-1] + _TIME_SLACK))
 
 
-def pairing(
-    truth: TruePoses, evidence: CameraPoses, video: VideoInfo, pairs: int, *, needs_unit: bool
-) -> tuple[dict[str, object], list[str]]:
-    """The details and warnings that say how `paired_with` came to this many pairs."""
-    method = "matched" if len(truth.poses) == pairs else "gt_resampled_to_prediction"
-    if truth.frames_in(video) is not None:
-        method = "paired_by_frame"
-    elif truth.times is not None and evidence.times is not None:
-        # The video's frames play no part then, so their number is no cause for doubt.
-        method, video = "paired_by_time", attrs.evolve(video, frame_count=len(evidence.poses))
-    details = {
-        **truth.details,
-        "camera_pred_frame_count": len(evidence.poses),
-        "camera_gt_frame_count": len(truth.poses),
-        "camera_aligned_frame_count": pairs,
-        "camera_frame_alignment": method,
-    }
-    unpaired = ["unpaired_poses"] if pairs < len(evidence.poses) else []
-    return details, unpaired + doubts(evidence, video, needs_unit=needs_unit)
-
-
-def _annotated(sample: Sample, convention: Convention | None) -> Trajectory | None:
-    """The benchmark's manifests name a folder of annotations, which may hold poses."""
+def _annotated(sample: Sample, convention: str | None) -> Trajectory:
+    """The benchmark's manifests name a folder of annotations, whose poses are camera-to-world."""
     folder = sample.file("annotation_path")
     if folder and (flag(sample.fields.get("has_pose")) or (folder / "poses.npy").is_file()):
-        return read_poses(folder / "poses.npy", convention)
-    return None
+        found = read_poses(folder / "poses.npy", Reading(convention=convention))
+        return attrs.evolve(found, assumed=())
+    raise NotApplicable("there are no true poses: give `gt_poses`")

@@ -1,13 +1,14 @@
 """Every way of naming a camera move that is understood, matched by whole words."""
 
 import difflib
+import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from worldatlas_core import SampleError
+from worldatlas_core import STILL_WORDS, SampleError
 
-from .actions import IDLE_WORDS, KEYS, OTHER_KEYS, clean, flag
+from .actions import KEYS, OTHER_KEYS, clean, flag
 
 Axes: TypeAlias = tuple[int, int, int]
 
@@ -32,7 +33,7 @@ TOKENS: dict[str, tuple[Axes, Axes]] = {
 """The translation along, and the rotation about, the camera's x, y and z axes."""
 
 _MOVE = "move go walk run step fly dolly truck strafe slide track"
-_TURN = "turn look rotate pan camera arrow"
+_TURN = "turn look rotate pan pans camera arrow"
 _COUNTERCLOCKWISE = "ccw counterclockwise counter_clockwise anticlockwise anti_clockwise"
 
 
@@ -41,16 +42,16 @@ def _each(verbs: str, directions: str) -> list[str]:
 
 
 _ALIASES = {
-    "fixed": [*sorted(IDLE_WORDS), "stay", "static", "still", "stationary", "hold"],
+    "fixed": [*sorted(STILL_WORDS), "empty"],
     "push_in": [
         *("w", "forward", "forwards"),
         *_each(f"{_MOVE} push", "forward forwards"),
-        *_each("dolly zoom move", "in"),
+        *_each("dolly zoom zooms move", "in"),
     ],
     "pull_out": [
         *("s", "back", "backward", "backwards"),
         *_each(f"{_MOVE} pull", "back backward backwards"),
-        *_each("dolly zoom move", "out"),
+        *_each("dolly zoom zooms move", "out"),
     ],
     "move_left": ["a", "left", *_each(_MOVE, "left")],
     "move_right": ["d", "right", *_each(_MOVE, "right")],
@@ -58,8 +59,8 @@ _ALIASES = {
     "pedestal_down": ["descend", *_each(f"{_MOVE} crane boom", "down")],
     "pan_left": ["j", "camera_l", "left_rot", *_each(f"{_TURN} yaw", "left")],
     "pan_right": ["l", "camera_r", "right_rot", *_each(f"{_TURN} yaw", "right")],
-    "tilt_up": ["i", "up_rot", *_each(f"{_TURN} pitch", "up")],
-    "tilt_down": ["k", "down_rot", *_each(f"{_TURN} pitch", "down")],
+    "tilt_up": ["i", "up_rot", *_each(f"{_TURN} pitch tilts", "up")],
+    "tilt_down": ["k", "down_rot", *_each(f"{_TURN} pitch tilts", "down")],
     "roll_cw": _each("roll", "clockwise right"),
     "roll_ccw": _each("roll", f"{_COUNTERCLOCKWISE} left"),
     "orbit_left": ["arc_left"],
@@ -67,22 +68,39 @@ _ALIASES = {
 }
 _SPELLINGS = {name: token for token, names in _ALIASES.items() for name in (token, *names)}
 _RUN_TOGETHER = {name.replace("_", ""): token for name, token in _SPELLINGS.items()}
+_DIAGONALS = {
+    f"camera{spelling}": (f"tilt_{tilt}", f"pan_{pan}")
+    for tilt in ("up", "down")
+    for pan in ("left", "right")
+    for spelling in (tilt + pan, tilt[0] + pan[0])
+}
+"""Matrix-Game's `camera_ul` and `camera_up_left`, run together."""
 _LONGEST_PHRASE = max(name.count("_") for name in _SPELLINGS) + 1
+_PHRASES = {*_RUN_TOGETHER, *_DIAGONALS}
 _FILLERS = {"and", "camera"}
 
 
-def read_tokens(action: str) -> list[str]:
+@functools.lru_cache(maxsize=1024)
+def read_tokens(action: str) -> tuple[str, ...]:
     """The tokens in a cleaned action, and the keys in it that move no camera."""
     tokens = [token for part in re.split("[+,/&]", action) for token in _tokens_in(part, action)]
     if not tokens:
         raise _unknown(action, action)
-    return list(dict.fromkeys(tokens))
+    return tuple(dict.fromkeys(tokens))
 
 
 def read_move(action: str) -> tuple[Axes, Axes]:
     """The translation and rotation that a cleaned action asks for. Opposites cancel."""
     motions = [TOKENS.get(token, TOKENS["fixed"]) for token in read_tokens(action)]
     return _net([motion[0] for motion in motions]), _net([motion[1] for motion in motions])
+
+
+def is_known(action: str) -> bool:
+    """Whether every word of a cleaned action is understood."""
+    try:
+        return bool(read_tokens(action))
+    except SampleError:
+        return False
 
 
 def ambiguous(actions: Iterable[str]) -> list[str]:
@@ -104,7 +122,7 @@ def _tokens_in(part: str, action: str) -> Iterator[str]:
     turning = False
     while words:
         sizes = range(min(len(words), _LONGEST_PHRASE), 0, -1)
-        size = next((n for n in sizes if "".join(words[:n]) in _RUN_TOGETHER), 1)
+        size = next((n for n in sizes if "".join(words[:n]) in _PHRASES), 1)
         phrase, words = "".join(words[:size]), words[size:]
         if turning and phrase in ("left", "right"):
             raise SampleError(
@@ -114,6 +132,8 @@ def _tokens_in(part: str, action: str) -> Iterator[str]:
         if phrase in _RUN_TOGETHER:
             turning = any(TOKENS[_RUN_TOGETHER[phrase]][1])
             yield _RUN_TOGETHER[phrase]
+        elif phrase in _DIAGONALS:
+            yield from _DIAGONALS[phrase]
         elif phrase in OTHER_KEYS:
             yield phrase
         elif _is_chord(phrase):
@@ -142,11 +162,16 @@ def read_object(item: Mapping[Any, Any]) -> list[str]:
     """Name what `{"w": true}` or `{"move": "go back", "view": "turn left"}` asks for."""
     parts = []
     described = not {"move", "view"}.isdisjoint(map(clean, item))
+    flags = [clean(key) for key, value in item.items() if flag(value) is not None]
+    if item and not described and not any(map(is_known, flags)):
+        raise SampleError(
+            f"no key of the action {str(dict(item))[:200]} is a known one with a flag"
+        )
     for key, value in item.items():
         name, held = clean(key), flag(value)
         if name in ("move", "view"):
             verb = "move" if name == "move" else "look"
-            skipped = {"", "and", *IDLE_WORDS, *f"{_MOVE} {_TURN} tilt".split()}
+            skipped = {"", "and", *STILL_WORDS, *f"{_MOVE} {_TURN} tilt".split()}
             words = re.split(r"[_\s]", clean(value).replace("no_op", ""))
             parts += [f"{verb}_{word}" for word in words if word not in skipped]
         elif held is None and not described:

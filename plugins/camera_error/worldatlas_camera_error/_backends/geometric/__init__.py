@@ -1,19 +1,19 @@
 """The `geometric` backend: camera poses from tracked corners, with no weights."""
 
 import importlib
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from typing import ClassVar
 
 import attrs
 
-from worldatlas_core import Backend, Context, Frame, Sample
+from worldatlas_core import Backend, Context, Frame
 
 from ..._evidence import METRIC, CameraPoses
-from ..._intrinsics import read_intrinsics
+from ..._intrinsics import ReadsIntrinsics
 
 
 @attrs.frozen
-class Geometric(Backend[CameraPoses]):
+class Geometric(ReadsIntrinsics, Backend[CameraPoses]):
     """Tracks corners and solves for the camera by bundle adjustment, on a CPU."""
 
     name: ClassVar[str] = "geometric"
@@ -23,10 +23,6 @@ class Geometric(Backend[CameraPoses]):
     def load(self) -> None:
         """Import SciPy now, so that the core finds its BLAS and holds it to one thread."""
         importlib.import_module(".estimate", __name__)
-
-    def inputs(self, sample: Sample) -> Mapping[str, Any]:
-        """The sample's `intrinsics`, if it has any."""
-        return {"intrinsics": read_intrinsics(sample)}
 
     def measure(self, frames: Iterator[Frame], context: Context) -> CameraPoses:
         """Return a pose for every frame, in MegaSAM's unit."""

@@ -9,6 +9,7 @@ import numpy as np
 from worldatlas_core import Frame, SampleError
 
 from ..._evidence import CameraPoses
+from ..._intrinsics import Intrinsics
 from .ambiguity import ambiguities
 from .arrays import Floats, runs
 from .causes import Cause
@@ -30,12 +31,13 @@ _TRACKING_SHARE = 0.7  # Of the work.
 
 
 def estimate(
-    frames: Iterator[Frame], intrinsics: Sequence[float] | None, progress: Callable[[float], None]
+    frames: Iterator[Frame], given: Intrinsics | None, progress: Callable[[float], None]
 ) -> CameraPoses:
     """Recover the camera's path. Where it is lost, the camera is held still and that is said."""
     first = next(frames)
     source_size = first.shape[1], first.shape[0]
     size = working_size(*source_size)
+    intrinsics = given and given.at(*source_size)
     lens = (
         Lens.known(size, source_size, intrinsics) if intrinsics else Lens.unknown(size, source_size)
     )

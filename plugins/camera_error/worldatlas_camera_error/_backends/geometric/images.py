@@ -108,7 +108,7 @@ class Picture:
         across = around[:, 1:-1, 2:] - around[:, 1:-1, :-2]
         down = around[:, 2:, 1:-1] - around[:, :-2, 1:-1]
         slopes = np.stack([across, down], axis=1).reshape(-1, 2, 25) / 2
-        tensors: Floats = slopes @ slopes.mT / 25
+        tensors: Floats = slopes @ slopes.swapaxes(-1, -2) / 25
         return tensors
 
     @cached_property

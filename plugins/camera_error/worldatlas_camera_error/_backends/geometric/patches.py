@@ -47,7 +47,7 @@ def _sample(image: Image, warps: Floats, grid: Floats) -> Floats:
 def _standardize(values: Floats) -> tuple[Floats, Floats]:
     """Rows with zero mean and unit length, and the lengths that they had."""
     centred = values - (np.einsum("ij->i", values) / values.shape[1])[:, None]
-    norms = np.sqrt(np.vecdot(centred, centred)) + np.float32(1e-3)
+    norms = np.sqrt(np.einsum("...i,...i", centred, centred)) + np.float32(1e-3)
     centred /= norms[:, None]
     return centred, norms
 
@@ -76,8 +76,8 @@ class Patches:
         jacobians = (slopes * _GRID).reshape(-1, 6, _SIDE**2)
         # Brightness and contrast are free, so what they can explain must not move the patch.
         free = np.stack([np.full_like(values, 1 / _SIDE), values], axis=1)
-        jacobians -= jacobians @ free.mT @ free
-        hessians = jacobians @ jacobians.copy().mT + _SHAPE_DAMPING
+        jacobians -= jacobians @ free.swapaxes(-1, -2) @ free
+        hessians = jacobians @ jacobians.copy().swapaxes(-1, -2) + _SHAPE_DAMPING
         return cls(values, np.linalg.inv(hessians) @ jacobians)
 
     def __getitem__(self, chosen: Mask | Indices) -> "Patches":
@@ -103,7 +103,7 @@ class Patches:
     def _improve(self, image: Image, warps: Floats) -> tuple[Floats, Floats]:
         """Take one step, in place. Return the correlations before it, and the step."""
         seen, _ = _standardize(_sample(image, warps, _GRID))
-        likeness = np.vecdot(seen, self.values)
+        likeness = np.einsum("...i,...i", seen, self.values)
         seen -= self.values
         step = (self.solvers @ seen[:, :, None]).reshape(-1, 2, 3)
         warps -= warps[:, :, :2] @ step

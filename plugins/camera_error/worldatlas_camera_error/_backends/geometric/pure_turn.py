@@ -29,7 +29,9 @@ def fit_turn(before: Floats, after: Floats, lens: Lens) -> tuple[Floats, Floats,
         zooms = zoom + reach * np.linspace(-1, 1, _ZOOM_STEPS if reach else 1)
         scales = np.exp(np.outer(zooms, [0, 0, 1]))[:, None]
         ours, theirs = first * scales, second * scales
-        covariances = (ours * (weights / lengths(ours) / lengths(theirs))[..., None]).mT @ theirs
+        covariances = (ours * (weights / lengths(ours) / lengths(theirs))[..., None]).swapaxes(
+            -1, -2
+        ) @ theirs
         u, _, vt = np.linalg.svd(covariances)
         u[:, :, 2] *= np.sign(np.linalg.det(u @ vt))[:, None]
         rotations = u @ vt

@@ -102,11 +102,11 @@ class Batch:
         self._rays[:, 3] = disparities
         offsets = scene.centres[self._anchors] - scene.centres[self._targets]
         poses = np.concatenate([scene.rotations[self._anchors], offsets[:, :, None]], axis=2)
-        relative = scene.rotations[self._targets].mT @ poses
+        relative = scene.rotations[self._targets].swapaxes(-1, -2) @ poses
         located = np.empty((3, len(self._local)), _REAL)
         np.matmul(
             relative.astype(_REAL).take(self._pair, axis=0),
-            self._rays.take(self._local, axis=0).reshape(-1, _ROW, 4).mT,
+            self._rays.take(self._local, axis=0).reshape(-1, _ROW, 4).swapaxes(-1, -2),
             out=located.reshape(3, -1, _ROW).transpose(1, 0, 2),
         )
         np.maximum(located[2], _NEAREST, out=located[2])
@@ -163,7 +163,7 @@ class Batch:
         extra = len(jacobian) - 6
         rows = jacobian.reshape(len(jacobian), 2, -1, _ROW).transpose(1, 2, 0, 3)
         # Without the copy NumPy takes a route for symmetric products, which is slow at this size.
-        products = rows @ rows.copy(order="K").mT
+        products = rows @ rows.copy(order="K").swapaxes(-1, -2)
         relative = np.add.reduceat(products[0] + products[1], self._first_rows, dtype=float)
         mapping = np.zeros((len(adjoints), 6 + extra, 12 + extra))
         mapping[:, :6, :6] = adjoints
@@ -174,7 +174,9 @@ class Batch:
         columns[:, 6:12] = 6 * self._slots(self._targets)[:, None] + np.arange(6)
         columns[:, 12:] = np.arange(side - extra, side)
         cells = columns[:, :, None] * side + columns[:, None]
-        return _sums(cells, mapping.mT @ relative @ mapping, side**2).reshape(side, side)[6:, 6:]
+        return _sums(cells, mapping.swapaxes(-1, -2) @ relative @ mapping, side**2).reshape(
+            side, side
+        )[6:, 6:]
 
     def _couplings(self, scene: Scene, mixed: Floats, adjoints: Floats) -> Floats:
         """`Elimination.couplings`, from each sighting's products with its disparity's slope."""

@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 
 from worldatlas_core import Policy, Sample, SampleError, Score, VideoInfo
 
-from ..._evidence import CameraPoses, doubts
+from ..._ambiguity import check_request, check_unit, check_view
+from ..._evidence import CameraPoses
+from ..._requests.canonical import canonical
 from ..._requests.moves import CameraRequest
 from ..._requests.readers import ReadsRequests
-from ..._requests.true_poses import spanned_frames
 from ..._requests.vocabulary import TOKENS
-from ..shared_poses import sharing_poses, with_estimators_doubts
+from ..._thresholds import gain
+from ..shared_poses import sharing_poses
 from .latency import latencies
-from .response import KEYS, Controls, Response
+from .response import KEYS, Controls, Response, moving_mean
 
 Steps: TypeAlias = NDArray[np.bool_]
 
@@ -28,9 +30,6 @@ ACTION_ACCURACY = sharing_poses(
 )
 FIXED = "fixed"
 
-_USUAL_FPS = 24.0
-"""Sizes the averages of a video that has no frame rate. No delay is given in milliseconds then."""
-
 
 @attrs.frozen
 class HeldKeys(ReadsRequests, Policy[CameraPoses, CameraRequest]):
@@ -38,53 +37,60 @@ class HeldKeys(ReadsRequests, Policy[CameraPoses, CameraRequest]):
 
     name = ACTION_ACCURACY.policy
     metric = ACTION_ACCURACY.name
+    version = "2"
 
     def request(self, sample: Sample) -> CameraRequest:
         return self.moves(sample)
 
     def score(self, evidence: CameraPoses, request: CameraRequest, video: VideoInfo) -> Score:
-        evidence = evidence.within(video)
-        if len(evidence.poses) < 2:
+        if video.frame_count < 2:
             raise SampleError(f"{self.metric} needs at least two poses")
-        count, kept = spanned_frames(evidence, video)
-        segments = request.segments(count)
-        # Keys span the whole video, as true poses do. A step takes those held halfway through it.
-        middles = (np.array(kept[:-1]) + kept[1:]) // 2
-        which = np.searchsorted([segment.end - 1 for segment in segments], middles, side="right")
-        asked = np.array([s.move.translation + s.move.rotation for s in segments])[which]
-        labels = np.array([segment.move.label for segment in segments])[which]
+        video = attrs.evolve(video, fps=video.fps or _rate_of(evidence.within(video), video))
+        # Keys span the whole video, as true poses do.
+        moves = request.within(video, "span")
+        segments = moves.segments(video.frame_count)
+        steps = [segment.end - segment.start - 1 for segment in segments]
+        asked = np.repeat([s.move.translation + s.move.rotation for s in segments], steps, axis=0)
+        labels = np.repeat([segment.move.label for segment in segments], steps)
 
-        frames_a_step = (kept[1] - kept[0]) * (video.source_frame_count - 1) / (count - 1)
-        fps = video.fps or _rate_of(evidence, frames_a_step)
-        rate = (fps or _USUAL_FPS) / frames_a_step
-        response = Response.read(evidence.poses, asked, rate)
-        right, moving = (response.done == asked).all(axis=1), asked.any(axis=1)
-        # Standing still is free, so it earns only as much as the moves did.
-        worth = np.where(moving, 1.0, right[moving].mean() if moving.any() else 1.0)
+        def respond(other: CameraPoses) -> Response:
+            poses, course = other.within(video).poses, moves.turned(video.frame_count)
+            return Response.read(poses, asked, video.rate, gain(video), course)
 
-        warnings = doubts(evidence, video, needs_unit=True)
-        if moving.any() and not response.done.any():
-            warnings.append("no_motion")
-        if len(set(which.tolist())) < which[-1] - which[0] + 1:
-            warnings.append("too_few_frames")
-        score = Score(
-            float(np.mean(right * worth)),
+        def score_of(other: CameraPoses) -> float:
+            return _accuracy(respond(other))
+
+        response = respond(evidence)
+        check_request(request, evidence, video, "span")
+        check_unit(_accuracy(response), score_of, evidence)
+        check_view(score_of, evidence)
+        asked, done = response.asked, response.done
+        misses = moving_mean((done != asked).sum(axis=1), response.window)
+        return Score(
+            _accuracy(response),
             details={
-                "request_source": request.source,
-                **_tally(asked, labels, response.done),
-                **_delays(latencies(response, asked, rate), frames_a_step, fps),
+                **request.details,
+                **_tally(asked, labels, done),
+                **_delays(latencies(response, asked, video.rate), video.stride, video.fps),
             },
-            warnings=warnings,
-            arrays={"controls": np.stack([response.done, asked]).astype(np.int8)},
+            warnings=[] if all(steps) else ["too_few_frames"],
+            arrays={"controls": np.stack([done, asked]).astype(np.int8)},
+            worst_frame=int(misses.argmax()) + 1 if misses.any() else None,
+            asked=canonical(request),
         )
-        hints = self.hints(request, evidence, video)
-        return hints.added_to(with_estimators_doubts(score, evidence))
 
 
-def _rate_of(evidence: CameraPoses, frames_a_step: float) -> float | None:
-    """Frames a second, if a pose file has times."""
+def _accuracy(response: Response) -> float:
+    right, moving = (response.done == response.asked).all(axis=1), response.asked.any(axis=1)
+    # Standing still is free, so it earns only as much as the moves did.
+    worth = np.where(moving, 1.0, right[moving].mean() if moving.any() else 1.0)
+    return float(np.mean(right * worth))
+
+
+def _rate_of(evidence: CameraPoses, video: VideoInfo) -> float | None:
+    """Frames a second, if a pose file has times that do not merely count frames."""
     step = 0.0 if evidence.times is None else float(np.median(np.diff(evidence.times)))
-    return frames_a_step / step if step > 0 else None
+    return video.stride / step if 0 < step < video.stride else None
 
 
 def _holding(controls: Controls) -> Iterator[tuple[str, Steps]]:

@@ -4,13 +4,14 @@ The controls are the moves along x, y and z, then the turns about them. Each is 
 """
 
 import itertools
+import math
 from typing import Self, TypeAlias
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._geometry import Array, X, about_axis, odometry
+from ..._geometry import Array, X, about_axis, level_odometry, odometry
 from ..._requests.vocabulary import TOKENS
 from ..._thresholds import ANGLE, DISTANCE
 
@@ -29,24 +30,23 @@ _TILT = 3 + X
 
 _SMOOTHING = 0.3
 """Seconds over which speeds are averaged. Generated motion often pulses every four frames."""
-_FEWEST_SMOOTHED = 3
-"""Steps, for videos with few frames a second."""
+_FEWEST_SMOOTHED = 4
+"""Steps: one such pulse, for videos with few frames a second."""
 _HORIZON = 5.0
 """Seconds: about the length of the clips for which the benchmark chose its thresholds."""
 _NOISE = np.repeat([DISTANCE.noise, ANGLE.noise], 3)
-"""A control that never adds up to this much is not being used, unless it answers a key."""
+"""The most that jitter can be. A control that never adds up to more is not being used."""
 _LEAST_PROGRESS = np.repeat([(one.noise + one.certain) / 2 for one in (DISTANCE, ANGLE)], 3)
 """What a control must add up to within the horizon: where the benchmark half believes it."""
-_LEAST_SHARE = 0.2
-"""Of the camera's speed. An estimator's heading is off by up to this much, or 11 degrees."""
-_JITTER_MARGIN = 2.0
+_LEAST_SHARE = math.tan(math.pi / 8)
+"""Of the fastest control of its kind: 22.5 degrees, which is halfway to the next diagonal."""
+_LEAST_PACE = 0.2
+"""Of the camera's usual speed while a key is held. Less is coasting."""
+_JITTER_MARGIN = 3.0
 """Standard deviations of the jitter in an averaged speed."""
-_ANSWER_MARGIN = 2.0
+_ANSWER_MARGIN = 4 / 3
 """How many times that margin all presses of a key must pass together. One false answer would
 make a frozen camera look alive, so it is held to four standard deviations."""
-_UNASKED = 2.0
-"""Motion that was not asked for must be this many times as clear: 22 degrees off the heading,
-which is halfway to the next diagonal."""
 _MEDIAN_SIZE = 0.6745
 """The median size of Gaussian noise, in standard deviations."""
 
@@ -57,36 +57,52 @@ class Response:
 
     speeds: Array
     least: Array
-    """The averaged speed from which a control that was asked for counts as obeyed."""
+    """The averaged speed from which a control is on, whether or not it was asked for."""
+    asked: Controls
     done: Controls
     window: int
     """How many steps were averaged."""
 
     @classmethod
-    def read(cls, poses: Array, asked: Controls, rate: float) -> Self:
-        """Read N poses, taken at `rate` a second, beside the N - 1 steps of the request."""
-        path = np.hstack(odometry(poses))
-        speeds = np.diff(path, axis=0)
+    def read(
+        cls, poses: Array, asked: Controls, rate: float, gain: float, course: Array | None
+    ) -> Self:
+        """Read N poses, taken at `rate` a second, beside the N - 1 steps of the request.
+
+        `course` is how far the camera should have turned at each pose, if a game's log says.
+        """
+        speeds = np.diff(np.hstack((odometry if course is None else level_odometry)(poses)), axis=0)
         window = max(round(_SMOOTHING * rate), _FEWEST_SMOOTHED)
         averaged, counts = _averaged(speeds, asked, window)
-        slowest = _LEAST_PROGRESS / min(len(speeds), _HORIZON * rate)
+        slowest = _LEAST_PROGRESS / gain / min(len(speeds), _HORIZON * rate)
         # Any run of steps adds up to the difference of two noisy poses.
-        noise = _JITTER_MARGIN * _jitter(speeds, asked) * 2**0.5
-        least = np.maximum(slowest, noise / counts[:, None])
-        for kind in (_MOVES, _TURNS):
-            pace = np.abs(averaged[:, kind]).max(axis=1)
-            wanted = asked[:, kind].any(axis=1)
-            usual = np.median(pace[wanted]) if wanted.any() else 0.0
-            share = _LEAST_SHARE * np.maximum(pace, usual)
-            least[:, kind] = np.maximum(least[:, kind], share[:, None])
-
-        expected = (asked * averaged > 0) & _answered(speeds, asked, slowest, noise)
-        unexpected = np.where(np.ptp(path, axis=0) > _NOISE, _UNASKED * least, np.inf)
-        bar = np.where(expected, least, unexpected)
-        done = _controls(averaged, bar)
-        walked = _controls(_levelled(averaged, speeds, asked), bar)
+        noise = np.minimum(_JITTER_MARGIN * _jitter(speeds, asked) * 2**0.5, _NOISE / gain)
+        floor = np.maximum(slowest, noise / counts[:, None])
+        least = _bar(averaged, asked, floor)
+        answered = _answered(speeds, asked, slowest, noise)
+        done = _controls(averaged, least)
+        levelled = _levelled(averaged, speeds, asked)
+        walked = _controls(levelled, _bar(levelled, asked, floor))
         done = np.where((walked == asked).all(axis=1, keepdims=True), walked, done)
-        return cls(speeds, least, done, window)
+        used = gain * np.ptp(speeds.cumsum(axis=0), axis=0) > _NOISE
+        done[np.where(done == asked, ~answered, ~used)] = 0
+        if course is not None:  # A turn of the mouse that is too slow to be seen is not missed.
+            wanted = np.hstack([speeds[:, _MOVES], np.diff(course, axis=0)])
+            slow = np.abs(_averaged(wanted, asked, window)[0]) < 1.5 * least
+            unseen = slow & (done == 0) & (np.arange(6) >= _TURNS.start)
+            asked = np.where(unseen, 0, asked)
+        return cls(speeds, least, asked, done, window)
+
+
+def _bar(averaged: Array, asked: Controls, floor: Array) -> Array:
+    """The speed from which each control is on."""
+    least = floor.copy()
+    for kind in (_MOVES, _TURNS):
+        pace, wanted = np.abs(averaged[:, kind]).max(axis=1), asked[:, kind].any(axis=1)
+        usual = np.median(pace[wanted]) if wanted.any() else 0.0
+        share = np.maximum(_LEAST_SHARE * pace, _LEAST_PACE * usual)
+        least[:, kind] = np.maximum(least[:, kind], share[:, None])
+    return least
 
 
 def runs(values: NDArray[np.int_]) -> list[tuple[int, int]]:
@@ -142,4 +158,4 @@ def _controls(speeds: Array, bar: Array) -> Controls:
 def _levelled(averaged: Array, speeds: Array, asked: Controls) -> Array:
     """The speeds in the axes of a player who looks up or down, and still walks on the ground."""
     tilt = np.cumsum(np.where(asked[:, _TILT], speeds[:, _TILT], 0))
-    return (averaged.reshape(-1, 2, 3) @ about_axis(X, tilt).mT).reshape(-1, 6)
+    return (averaged.reshape(-1, 2, 3) @ about_axis(X, tilt).swapaxes(-1, -2)).reshape(-1, 6)

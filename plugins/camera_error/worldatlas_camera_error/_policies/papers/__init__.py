@@ -3,7 +3,7 @@
 from worldatlas_core import Metric
 
 from ..shared_poses import sharing_poses
-from .cami2v import CamMc, RotErr, SummedError, TransErr
+from .cami2v import CamMc, RotErr, TransErr
 from .evo import Ate, RpeRotation, RpeTranslation
 from .path_error import PathError
 
@@ -17,7 +17,6 @@ PATH_METRICS: list[Metric] = [
         policy=error.name,
         unit=error.unit,
         lower_is_better=True,
-        sums_frames=issubclass(error, SummedError),
     )
     for error in PATH_ERRORS
 ]

@@ -7,22 +7,11 @@ from worldatlas_core import WarningCode
 from ..._geometry import Array, angles_between, centres, lengths, rotations
 from ..._thresholds import ANGLE, DISTANCE, FEWEST_TO_TELL_JITTER
 
-TOO_LITTLE_MOTION = WarningCode(
-    "too_little_motion",
-    "The camera barely left its spot, or turned less than half as far as the true one.",
-    "Do not read a low error as a win: check `camera_error` under `--policies strict`.",
-)
 NO_TRUE_TRAVEL = WarningCode(
     "no_true_travel",
     "The true camera stays on one spot, so the scaled positions are only noise.",
     "Judge this video by `rot_err` or `rpe_rotation`.",
 )
-WRONG_HEADING = WarningCode(
-    "wrong_heading",
-    "The camera went another way than the true one, and the fit hid that by turning its path.",
-    "Judge this video by `trans_err` or `rpe_translation`, which see the direction.",
-)
-BLIND_SPOTS = [TOO_LITTLE_MOTION, NO_TRUE_TRAVEL, WRONG_HEADING]
 
 _ROUNDING = 1e-9
 """In any unit. Centres that differ by less are one spot."""
@@ -44,15 +33,17 @@ def travels(poses: Array) -> bool:
     return leaves_the_spot(poses) and (len(path) < FEWEST_TO_TELL_JITTER or bool(steps < spread))
 
 
-def moves_too_little(poses: Array, truth: Array, *, unit_known: bool) -> bool:
-    """Whether the camera does far less than the true one.
+def does_less(poses: Array, truth: Array, *, unit_known: bool, gain: float) -> str | None:
+    """How the camera does far less than the true one, in words that follow a model's name.
 
     Scaling makes a creep as good as a full move, and a camera that does not turn has no jitter.
     """
-    stays = not travels(poses) or (unit_known and _reach(poses) < _CREEP)
+    stays = not travels(poses) or (unit_known and gain * _reach(poses) < _CREEP)
+    if stays and travels(truth):
+        return "barely moves"
     true_turn = _widest_turn(truth)
     lags = true_turn > _LEAST_TRUE_TURN and _widest_turn(poses) < true_turn / 2
-    return lags or (stays and travels(truth))
+    return ("barely moves" if stays else "turns too little") if lags else None
 
 
 def _reach(poses: Array) -> float:

@@ -6,7 +6,6 @@ The last two are its `TransErr_rel` and `CamMC_rel`.
 import numpy as np
 
 from ..._geometry import Array, angles_between, centres, lengths, make_poses, rotations
-from .blind_spots import NO_TRUE_TRAVEL, travels
 from .path_error import PathError
 
 _LEAST_SIZE = 1e-9
@@ -17,6 +16,7 @@ class SummedError(PathError):
     """A sum over frames, with each path scaled by its own farthest centre."""
 
     name = "cami2v"
+    depends_on = ("length",)
 
     def aligned(self, poses: Array, truth: Array) -> tuple[Array, Array]:
         return _at_unit_size(poses), _at_unit_size(truth)
@@ -24,21 +24,16 @@ class SummedError(PathError):
     def total(self, errors: Array) -> float:
         return float(errors.sum())
 
-    def blind_spots(self, poses: Array, truth: Array) -> list[str]:
-        return [] if travels(truth) else [NO_TRUE_TRAVEL.code]
-
 
 class RotErr(SummedError):
     metric = "rot_err"
     title = "RotErr"
     summary = "The angle between the camera's view and the true one, summed over frames."
     unit = "rad"
+    uses_positions = False
 
     def errors(self, poses: Array, truth: Array) -> Array:
         return np.radians(angles_between(rotations(truth), rotations(poses)))
-
-    def blind_spots(self, poses: Array, truth: Array) -> list[str]:
-        return []
 
 
 class TransErr(SummedError):

@@ -16,8 +16,8 @@ from ..._geometry import (
     rotations,
     transform,
 )
-from .blind_spots import NO_TRUE_TRAVEL, WRONG_HEADING, leaves_the_spot, travels
-from .path_error import PathError
+from .blind_spots import leaves_the_spot, travels
+from .path_error import TRUE_UNIT, PathError
 
 _WRONG_HEADING = 45.0
 """Degrees. Beyond this, a path is nearer to a sideways one than to the one that was asked for."""
@@ -29,7 +29,8 @@ class FittedError(PathError):
     """The root mean square after the similarity that best lays the centres on the true ones."""
 
     name = "evo"
-    unit = "gt units"
+    unit = TRUE_UNIT
+    measured_only = True
 
     def aligned(self, poses: Array, truth: Array) -> tuple[Array, Array]:
         if not leaves_the_spot(truth):
@@ -42,9 +43,6 @@ class FittedError(PathError):
     def total(self, errors: Array) -> float:
         return float(np.sqrt(np.mean(errors**2)))
 
-    def blind_spots(self, poses: Array, truth: Array) -> list[str]:
-        return [] if travels(truth) else [NO_TRUE_TRAVEL.code]
-
 
 class Ate(FittedError):
     metric = "ate"
@@ -55,19 +53,20 @@ class Ate(FittedError):
     def errors(self, poses: Array, truth: Array) -> Array:
         return lengths(centres(poses) - centres(truth))
 
-    def blind_spots(self, poses: Array, truth: Array) -> list[str]:
+    def hides(self, poses: Array, truth: Array) -> str | None:
         if not (travels(poses) and travels(truth)):
-            return super().blind_spots(poses, truth)
+            return None
         covariance = _covariance(centres(poses), centres(truth))
         as_seen, at_best = np.trace(covariance), np.sum(nearest_rotation(covariance) * covariance)
         turned = as_seen < math.cos(math.radians(_WRONG_HEADING)) * at_best
-        return [WRONG_HEADING.code] if turned else []
+        return "goes the wrong way" if turned else None
 
 
 class RpeTranslation(FittedError):
     metric = "rpe_translation"
     title = "RPE trans"
     summary = "How far each step from frame to frame is from the true one, after fitting its size."
+    depends_on = ("length",)  # A path in more frames has shorter steps.
 
     def errors(self, poses: Array, truth: Array) -> Array:
         return lengths(centres(_steps(poses)) - centres(_steps(truth)))
@@ -78,6 +77,8 @@ class RpeRotation(FittedError):
     title = "RPE rot"
     summary = "How far each turn from frame to frame is from the true one."
     unit = "deg"
+    uses_positions = False
+    depends_on = ("length",)
 
     def aligned(self, poses: Array, truth: Array) -> tuple[Array, Array]:
         """No similarity changes the turn between two frames, so none need exist."""
@@ -85,9 +86,6 @@ class RpeRotation(FittedError):
 
     def errors(self, poses: Array, truth: Array) -> Array:
         return lengths(rotation_vectors(rotations(_steps(truth)), rotations(_steps(poses))))
-
-    def blind_spots(self, poses: Array, truth: Array) -> list[str]:
-        return []
 
 
 def _steps(poses: Array) -> Array:

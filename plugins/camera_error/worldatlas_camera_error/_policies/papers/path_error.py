@@ -8,12 +8,16 @@ import numpy as np
 
 from worldatlas_core import Policy, Sample, SampleError, Score, VideoInfo
 
+from ..._ambiguity import check_request, check_view, fit
 from ..._evidence import CameraPoses, comparison
 from ..._geometry import Array
+from ..._requests.canonical import canonical
 from ..._requests.readers import ReadsRequests
-from ..._requests.true_poses import TruePoses, pairing
-from ..shared_poses import with_estimators_doubts
-from .blind_spots import TOO_LITTLE_MOTION, moves_too_little
+from ..._requests.true_poses import TruePoses
+from ..._thresholds import gain
+from .blind_spots import NO_TRUE_TRAVEL, does_less, travels
+
+TRUE_UNIT = "gt units"
 
 
 @attrs.frozen(slots=False)
@@ -29,6 +33,9 @@ class PathError(ReadsRequests, Policy[CameraPoses, TruePoses]):
     unit: ClassVar[str]
     draws_paths: ClassVar[bool] = False
     """Whether to keep the aligned paths for the report. One error of each family does."""
+    uses_positions: ClassVar[bool] = True
+    measured_only: ClassVar[bool] = False
+    """Whether it leaves out the frames between keyframes."""
 
     @abstractmethod
     def aligned(self, poses: Array, truth: Array) -> tuple[Array, Array]:
@@ -42,38 +49,36 @@ class PathError(ReadsRequests, Policy[CameraPoses, TruePoses]):
     def total(self, errors: Array) -> float:
         """The figure that papers report."""
 
-    def blind_spots(self, poses: Array, truth: Array) -> list[str]:
-        """Warnings for faults of these paths that this error cannot see."""
-        return []
+    def hides(self, poses: Array, truth: Array) -> str | None:
+        """A fault of these paths that this error cannot see, as `Score.flattered` words it."""
+        return None
 
     def request(self, sample: Sample) -> TruePoses:
         return self.true_poses(sample)
 
     def score(self, evidence: CameraPoses, request: TruePoses, video: VideoInfo) -> Score:
-        evidence = evidence.within(video)
-        poses, truth = request.paired_with(evidence, video, bridge_gaps=False)
-        if len(poses) < 2:
+        pairs = request.pairs(evidence, video, measured_only=self.measured_only)
+        if len(pairs.poses) < 2:
             raise SampleError(f"{self.metric} needs at least two poses")
-        poses, truth = _from_first(poses), _from_first(truth)
+        poses, truth = _from_first(pairs.poses), _from_first(pairs.truth)
         aligned = self.aligned(poses, truth)
-        errors = self.errors(*aligned)
-        motionless = self.aligned(np.tile(np.eye(4), (len(poses), 1, 1)), truth)
+        check_request(request, evidence, video)
+        check_view(lambda other: fit(request, other, video), evidence)
 
-        details, warnings = pairing(request, evidence, video, len(poses), needs_unit=False)
-        details |= {
-            "frame_count": len(poses),
-            "motionless_error": self.total(self.errors(*motionless)),
-        }
-        if moves_too_little(poses, truth, unit_known=evidence.unit_known):
-            warnings.append(TOO_LITTLE_MOTION.code)
-        score = Score(
+        errors = self.errors(*aligned)
+        motionless = self.errors(*self.aligned(np.tile(np.eye(4), (len(poses), 1, 1)), truth))
+        only_noise = self.uses_positions and not travels(truth)
+        less = does_less(poses, truth, unit_known=evidence.unit_known, gain=gain(video))
+        return Score(
             self.total(errors),
-            details=details,
-            warnings=[*warnings, *self.blind_spots(poses, truth)],
+            details=pairs.details
+            | {"frame_count": len(poses), "motionless_error": self.total(motionless)},
+            warnings=[*pairs.warnings, *[NO_TRUE_TRAVEL.code] * only_noise],
             arrays={"errors": errors, **(comparison(*aligned) if self.draws_paths else {})},
+            worst_frame=pairs.worst_frame(errors),
+            asked=canonical(request, with_size=self.unit == TRUE_UNIT),
+            flattered=less or self.hides(poses, truth),
         )
-        hints = self.hints(request, evidence, video)
-        return hints.added_to(with_estimators_doubts(score, evidence))
 
 
 def _from_first(poses: Array) -> Array:

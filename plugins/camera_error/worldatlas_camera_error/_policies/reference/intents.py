@@ -7,11 +7,11 @@ from typing import Any
 
 import attrs
 
-from worldatlas_core import NotApplicable, Sample, SampleError
+from worldatlas_core import STILL_WORDS, NotApplicable, Sample, SampleError
 
-from ..._requests.action_files import IN_ROW, NO_REQUEST, Payload, find_payload
+from ..._requests.action_files import BENCHMARK_SUITES, NO_REQUEST, Payload, find_payload
 from ..._requests.actions import (
-    IDLE_WORDS,
+    COUNT_KEYS,
     KEYS,
     OTHER_KEYS,
     clean,
@@ -22,8 +22,9 @@ from ..._requests.actions import (
     positive_integer,
     read_actions,
 )
-from ..._requests.dialects import Dialect
+from ..._requests.dialects import OURS
 from ..._requests.moves import CameraRequest, dialect_advice
+from ..._requests.vocabulary import Axes, is_known
 
 
 @attrs.frozen
@@ -46,7 +47,16 @@ class Intent:
     def rotates(self) -> bool:
         return bool(self.yaw or self.pitch)
 
+    @property
+    def axes(self) -> tuple[Axes, Axes]:
+        """Its translation and rotation, as a `Move` has them."""
+        if self.orbit:
+            return (self.yaw, 0, 0), (0, -self.yaw, 0)
+        return (self.x, 0, self.z), (self.pitch, self.yaw, 0)
 
+
+_IDLE_WORDS = STILL_WORDS - {"static", "still", "stationary", "stay", "hold"}
+"""The benchmark does not know those five."""
 _CAMERA_TOKENS = {
     intent.label: intent
     for intent in [
@@ -60,10 +70,23 @@ _CAMERA_TOKENS = {
         Intent("tilt_down", pitch=-1),
         Intent("orbit_right", yaw=1, orbit=True),
         Intent("orbit_left", yaw=-1, orbit=True),
-        *map(Intent, sorted(IDLE_WORDS)),
+        *map(Intent, sorted(_IDLE_WORDS)),
     ]
 }
 _VIEWS = {"left": "camera_l", "right": "camera_r", "up": "camera_up", "down": "camera_down"}
+_TURN_WORDS = {
+    **{
+        f"camera_{tilt}_{pan}": f"{_VIEWS[tilt]}+{_VIEWS[pan]}"
+        for tilt in ("up", "down")
+        for pan in ("left", "right")
+    },
+    **{f"camera_{way}": _VIEWS[way] for way in ("left", "right")},
+    **{f"turn_{way}": token for way, token in _VIEWS.items()},
+    **{f"look_{way}": _VIEWS[way] for way in ("up", "down")},
+    **{f"{way}_rot": token for way, token in _VIEWS.items()},
+    **{f"arrow_{way}": token for way, token in _VIEWS.items()},
+}
+"""Substrings that the benchmark takes for turns, in order. `look_left` is a step there."""
 _AXES = [
     ({"right", "d"}, {"left", "a"}),
     ({"forward", "w"}, {"back", "backward", "s"}),
@@ -71,7 +94,7 @@ _AXES = [
     ({"camera_up", "i"}, {"camera_down", "k"}),
 ]
 """The words for and against x, z, yaw and pitch."""
-_KNOWN_WORDS = IDLE_WORDS.union(*(plus | minus for plus, minus in _AXES))
+_KNOWN_WORDS = _IDLE_WORDS.union(*(plus | minus for plus, minus in _AXES))
 _COPIED = (
     "control_source",
     "action_source",
@@ -94,22 +117,22 @@ class Intents:
     """False if the benchmark would not have found this request."""
     moves: CameraRequest | None = None
     """The same request as the strict policies read it, if they can."""
-    advice: str | None = None
-    """Names the dialect in which they could."""
 
 
-def read_intents(sample: Sample, dialect: Dialect = "worldatlas") -> Intents:
+def read_intents(sample: Sample, dialect: str | None = None) -> Intents:
     """Read a request as the benchmark does, or in our own way where it would find none."""
-    if dialect != "worldatlas":
+    if dialect not in (None, OURS):
         return _from_moves(CameraRequest.from_sample(sample, dialect))
     try:
         intents = _as_benchmark(sample)
     except NotApplicable:
-        return _from_moves(CameraRequest.from_sample(sample))
+        return _from_moves(CameraRequest.from_sample(sample, dialect))
     try:
-        return attrs.evolve(intents, moves=CameraRequest.from_sample(sample))
+        # In its own suites, the benchmark's reading of a word is the stated one.
+        stated = OURS if sample.suite in BENCHMARK_SUITES else dialect
+        return attrs.evolve(intents, moves=CameraRequest.from_sample(sample, stated))
     except SampleError:
-        return attrs.evolve(intents, advice=dialect_advice(sample, dialect))
+        return intents
 
 
 def _from_moves(request: CameraRequest) -> Intents:
@@ -122,9 +145,9 @@ def _from_moves(request: CameraRequest) -> Intents:
         if rise or roll:
             dropped.append(move.label)
         if intent.translates or intent.rotates or not (rise or roll):
-            intents.append(attrs.evolve(intent, frame_count=sum(count for _, count in run)))
+            intents.append(attrs.evolve(intent, frame_count=round(sum(n for _, n in run))))
     if not intents:
-        raise _none_understood(dropped, None)
+        raise _none_understood(dropped, "")
     if len({intent.frame_count for intent in intents}) == 1:
         intents = [attrs.evolve(intent, frame_count=None) for intent in intents]
     notes = {"dropped_tokens": list(dict.fromkeys(dropped))} if dropped else {}
@@ -132,17 +155,18 @@ def _from_moves(request: CameraRequest) -> Intents:
     return Intents(tuple(intents), request.source, details, tuple(notes), False, request)
 
 
-def _none_understood(dropped: list[str], advice: str | None) -> SampleError:
+def _none_understood(dropped: list[str], advice: str) -> SampleError:
     return SampleError(
         f"the policy native_intended understands none of the requested moves {dropped}. Its tokens"
-        f" are {', '.join(_CAMERA_TOKENS)}; the policy strict_intent knows more"
-        + (f". {advice}" if advice else "")
+        f" are {', '.join(_CAMERA_TOKENS)}; the policy strict knows more{advice}"
     )
 
 
 def _as_benchmark(sample: Sample) -> Intents:
     """Take the actions beside the video or, if they give no intent, the sample's `camera_path`."""
     payload = find_payload(sample)
+    if payload.game_log:  # The benchmark would see no mouse in it.
+        raise NotApplicable(NO_REQUEST)
     intents, dropped, details = _from_payload(payload)
     source = "native_action"
     if not intents:
@@ -154,17 +178,23 @@ def _as_benchmark(sample: Sample) -> Intents:
         details = {"native_camera_target_type": "camera_path_intent", "native_camera_path": path}
     dropped = list(dict.fromkeys(dropped))
     if not intents and not OTHER_KEYS.issuperset(dropped):
-        raise _none_understood(dropped, dialect_advice(sample, "worldatlas"))
+        raise _none_understood(dropped, dialect_advice(sample, OURS))
     if not intents:
         payload.require_objects()
         raise NotApplicable(NO_REQUEST)
 
     ignored = list(filter(None, [*payload.passed_over, payload.broken_line]))
-    notes = {"dropped_tokens": dropped, "ignored_action_files": ignored}
+    actions = details.get("native_actions", ())
+    unused = len(actions) > 1 and not listed_frame_counts(payload.values, len(actions))
+    notes = {
+        "dropped_tokens": dropped,
+        "ignored_action_files": ignored,
+        "frame_count_mismatch": [key for key in COUNT_KEYS if unused and payload.values.get(key)],
+    }
     notes = {code: names for code, names in notes.items() if names}
     details = {"native_camera_target_policy": "native_intended", **details, **notes}
-    in_row = source == "native_action" and payload.source == IN_ROW
-    return Intents(tuple(intents), source, details, tuple(notes), not in_row)
+    found = source == "camera_path" or payload.as_benchmark
+    return Intents(tuple(intents), source, details, tuple(notes), found)
 
 
 def _from_payload(payload: Payload) -> tuple[list[Intent], list[str], dict[str, Any]]:
@@ -200,7 +230,13 @@ def _read_object(item: Mapping[Any, Any]) -> list[str]:
         return [word for word in ("forward", "back", "left", "right") if word in move] + [
             token for word, token in _VIEWS.items() if word in view
         ]
-    return [clean(key) for key, value in item.items() if clean(key) and flag(value)]
+    flags = {clean(key): flag(value) for key, value in item.items() if flag(value) is not None}
+    if item and not any(is_known(key) or _intent(key) for key in flags):
+        # The benchmark takes it for standing still.
+        raise SampleError(
+            f"no key of the action {str(dict(item))[:200]} is a known one with a flag"
+        )
+    return [key for key, held in flags.items() if key and held]
 
 
 def _frame_counts(values: Mapping[str, Any], action_count: int) -> list[int] | None:
@@ -217,9 +253,8 @@ def _frame_counts(values: Mapping[str, Any], action_count: int) -> list[int] | N
 
 
 def _words(action: str) -> set[str]:
-    for direction, token in _VIEWS.items():
-        for spelling in (f"camera_{direction}", f"{direction}_rot", f"arrow_{direction}"):
-            action = action.replace(spelling, token)
+    for spelling, token in _TURN_WORDS.items():
+        action = action.replace(spelling, token)
     words = set()
     for token in _VIEWS.values():
         if token in action:
@@ -236,13 +271,18 @@ def _intent(action: str) -> Intent | None:
         return _CAMERA_TOKENS[action]
     words = _words(action)
     x, z, yaw, pitch = (bool(words & plus) - bool(words & minus) for plus, minus in _AXES)
-    if x or z or yaw or pitch or (words and words <= IDLE_WORDS):
+    if x or z or yaw or pitch or (words and words <= _IDLE_WORDS):
         return Intent(action, x, z, yaw, pitch)
     return None
 
 
 def _ignored_parts(action: str) -> list[str]:
-    """The parts that add nothing to an action which is kept, such as `jump` in `w+jump`."""
+    """What is misspelt or adds nothing in an action that is kept: `foward_left`, or `w+jump`."""
     used = _words(action) & _KNOWN_WORDS
-    parts = [] if action in _CAMERA_TOKENS else re.split("[+,/]", action)
-    return [part for part in parts if part and part not in IDLE_WORDS and not _words(part) & used]
+    parts = [] if action in _CAMERA_TOKENS else filter(None, re.split("[+,/]", action))
+    return [
+        part
+        for part in parts
+        if not (_words(part) <= _KNOWN_WORDS or is_known(part))
+        or not (part in _IDLE_WORDS or _words(part) & used)
+    ]

@@ -9,17 +9,21 @@ import numpy as np
 
 from worldatlas_core import Policy, Result, Sample, Score, VideoInfo
 
-from ..._evidence import METRIC, CameraPoses, comparison, doubts
+from ..._ambiguity import check_request, check_unit, check_view
+from ..._evidence import METRIC, CameraPoses, comparison
 from ..._geometry import Array, angles_between, lengths, rotations
-from ..._hints import Hints, quirk_hints
+from ..._requests.canonical import canonical_moves
 from ..._requests.readers import ReadsMoves
+from ..._settings import for_row
 from ..._thresholds import ANGLE, DISTANCE, Threshold, stillness
-from ..._warnings import AMBIGUOUS_ACTION
 from .boundaries import by_frame_counts, equal_intervals
 from .guides import build_guide, displacement, mean_errors, path_length, total_turn
 from .intents import Intent, Intents, read_intents
+from .quirks import quirks
 
 ACCURACY = "native_intent_accuracy"
+_COUNT_SLACK = 0.1
+"""Share by which the actions' frames may differ from the video's. Models pad and trim a few."""
 
 
 @attrs.frozen
@@ -32,13 +36,35 @@ class NativeIntended(ReadsMoves, Policy[CameraPoses, Intents]):
     aliases = ("native_intent", "intended")
     normalization = "accuracy"
     reference = True
+    depends_on = ("size", "rate", "length")
 
     def request(self, sample: Sample) -> Intents:
-        return read_intents(sample, self.action_dialect)
+        return read_intents(sample, for_row(self, sample, "action_dialect").action_dialect)
 
     def score(self, evidence: CameraPoses, request: Intents, video: VideoInfo) -> Score:
-        evidence = evidence.within(video)
-        poses = evidence.poses.astype(np.float32)
+        def score_of(other: CameraPoses) -> float:
+            return float(self._score(other, request, video).details[ACCURACY])
+
+        score = self._score(evidence, request, video)
+        # The benchmark always spreads the moves over the scored frames.
+        moves = request.moves and attrs.evolve(request.moves, pairing="span_scored")
+        if moves:
+            check_request(moves, evidence, video)
+        check_unit(score.details[ACCURACY], score_of, evidence)
+        check_view(score_of, evidence)
+
+        warnings = list(request.warnings)
+        if moves:
+            warnings += quirks(score.details[ACCURACY], moves, evidence, video)
+        frames = sum(intent.frame_count or 0 for intent in request.sequence)
+        counts = (video.frame_count, video.source_frame_count)
+        fits = any(abs(frames - count) <= max(1, _COUNT_SLACK * count) for count in counts)
+        if moves and moves.counts_frames and len(request.sequence) > 1 and frames and not fits:
+            warnings.append("frame_count_mismatch")
+        return attrs.evolve(score, warnings=warnings)
+
+    def _score(self, evidence: CameraPoses, request: Intents, video: VideoInfo) -> Score:
+        poses = evidence.within(video).poses.astype(np.float32)
         counts = [intent.frame_count for intent in request.sequence if intent.frame_count]
         if counts and len(poses) > 1:
             method, boundaries = "action_frame_counts", by_frame_counts(counts, len(poses))
@@ -70,19 +96,18 @@ class NativeIntended(ReadsMoves, Policy[CameraPoses, Intents]):
             "rotation_deg": turn,
             **legacy,
         }
-        score = Score(
+        worst = min(segments, key=lambda segment: segment["segment_score"])
+        ignored = request.moves.ignored_keys if request.moves else ()
+        return Score(
             {key: round(value, 4) for key, value in raw.items()},
-            details=request.details | {f"native_intent_{k}": v for k, v in details.items()},
-            warnings=[*request.warnings, *doubts(evidence, video, needs_unit=True)],
+            details=request.details
+            | {f"native_intent_{k}": v for k, v in details.items()}
+            | ({"ignored_keys": list(ignored)} if ignored else {}),
             arrays=comparison(poses, guide),
             official=request.as_benchmark,
+            worst_frame=(worst["start_frame"] + worst["end_frame"] - 1) // 2,
+            asked=canonical_moves((one.axes, one.frame_count or 1) for one in request.sequence),
         )
-        hints = self.hints(request.moves, evidence, video)
-        if request.moves:
-            hints |= quirk_hints(float(accuracy), request.moves, evidence, video)
-        if request.advice:
-            hints |= Hints((AMBIGUOUS_ACTION.code,), advice=(request.advice,))
-        return hints.added_to(score)
 
     @classmethod
     def recognizes(cls, result: Result) -> bool:

@@ -8,17 +8,20 @@ import numpy as np
 
 from worldatlas_core import NotApplicable, Policy, Result, Sample, SampleError, Score, VideoInfo
 
+from ..._ambiguity import Request, check_request, check_view, fit
 from ..._evidence import METRIC, CameraPoses, comparison
-from ..._geometry import Array, align_orientations, centres, nearest_rotation, transform
-from ..._hints import Request, quirk_hints
+from ..._geometry import Array, align_orientations, centres, lengths, nearest_rotation, transform
 from ..._normalizations import GeometricMean
+from ..._requests.canonical import canonical
+from ..._requests.dialects import OURS
 from ..._requests.moves import CameraRequest, Move, dialect_advice
 from ..._requests.readers import ReadsRequests
-from ..._requests.true_poses import TruePoses, pairing, spanned_frames
+from ..._requests.true_poses import TruePoses
 from ..._requests.vocabulary import TOKENS
-from ..._settings import positive
+from ..._settings import for_row, positive
 from .guides import mean_errors
 from .native_intended import NativeIntended
+from .quirks import quirks
 from .synthetic_path import known_tokens, path_of_moves, synthetic_path
 
 _TINY = 1e-12
@@ -33,6 +36,7 @@ class PoseGt(ReadsRequests, Policy[CameraPoses, Request | tuple[str, ...]]):
     version = "sim3_v1"
     normalization = "geometric_mean"
     reference = True
+    depends_on = ("size", "rate", "length")
 
     gt_scale: float = attrs.field(default=1.0, validator=positive)
 
@@ -41,21 +45,20 @@ class PoseGt(ReadsRequests, Policy[CameraPoses, Request | tuple[str, ...]]):
             return self.true_poses(sample)
         except NotApplicable as absent:
             path = sample.items("camera_path")
-            if self.action_dialect != "worldatlas" or (sample.items("actions") and not path):
+            dialect = for_row(self, sample, "action_dialect").action_dialect
+            if dialect not in (None, OURS) or (sample.items("actions") and not path):
                 return self.moves(sample)
             try:
                 if tokens := known_tokens(path):
                     return tokens
             except SampleError as error:
-                remedy = dialect_advice(sample, self.action_dialect)
-                raise SampleError(f"{error}. {remedy}" if remedy else str(error)) from None
+                raise SampleError(f"{error}{dialect_advice(sample, OURS)}") from None
             raise NotApplicable(f"{absent}, or a `camera_path`") from None
 
     def score(
         self, evidence: CameraPoses, request: Request | tuple[str, ...], video: VideoInfo
     ) -> Score:
-        evidence = evidence.within(video)
-        count = spanned_frames(evidence, video)[0]
+        count = video.source_frame_count
         if isinstance(request, TruePoses):
             score = self._against(request, evidence, video)
         elif isinstance(request, CameraRequest):
@@ -68,38 +71,48 @@ class PoseGt(ReadsRequests, Policy[CameraPoses, Request | tuple[str, ...]]):
             )
             moves = tuple(Move(token, *TOKENS[token]) for token in request)
             request = CameraRequest(moves, (1,) * len(moves))
+        if isinstance(request, CameraRequest):
+            request = attrs.evolve(request, pairing="span")
+        check_request(request, evidence, video)
+        check_view(lambda other: fit(request, other, video), evidence)
         usual = GeometricMean().normalize(score.raw, {})
-        hints = self.hints(request, evidence, video) | quirk_hints(usual, request, evidence, video)
-        return hints.added_to(score)
+        warnings = [*score.warnings, *quirks(usual, request, evidence, video)]
+        return attrs.evolve(score, warnings=warnings, asked=canonical(request, with_size=True))
 
     def _against(self, request: TruePoses, evidence: CameraPoses, video: VideoInfo) -> Score:
+        pairs = request.pairs(evidence, video)
         # Rounding to float32, as the benchmark's files do, can decide whether a path is a line.
         poses, truth = (
-            path.astype(np.float32).astype(float) for path in request.paired_with(evidence, video)
+            path.astype(np.float32).astype(float) for path in (pairs.poses, pairs.truth)
         )
         centres(truth)[:] /= self.gt_scale
 
-        fit = _fit_similarity(poses, truth)
-        aligned = transform(poses, fit.scale, fit.rotation, fit.shift)
+        best = _fit_similarity(poses, truth)
+        aligned = transform(poses, best.scale, best.rotation, best.shift)
         distance, angle = mean_errors(truth, aligned)
         raw = {"rotation_error": round(angle, 4), "translation_error": round(distance, 4)}
-        details, warnings = pairing(request, evidence, video, len(poses), needs_unit=False)
-        details |= {
+        details = pairs.details | {
             "camera_alignment_version": self.version,
             "camera_scale": self.gt_scale,
             "camera_rotation_error": angle,
             "camera_translation_error": distance,
             "native_components": list(raw.values()),
             "similarity_alignment": "sim3",
-            "similarity_alignment_method": fit.method,
-            "similarity_covariance_rank": fit.rank,
-            "similarity_scale": fit.scale,
-            "similarity_rotation": fit.rotation.tolist(),
-            "similarity_translation": fit.shift.tolist(),
-            "translation_alignment": f"sim3_{fit.method}",
-            "translation_alignment_scale": fit.scale,
+            "similarity_alignment_method": best.method,
+            "similarity_covariance_rank": best.rank,
+            "similarity_scale": best.scale,
+            "similarity_rotation": best.rotation.tolist(),
+            "similarity_translation": best.shift.tolist(),
+            "translation_alignment": f"sim3_{best.method}",
+            "translation_alignment_scale": best.scale,
         }
-        return Score(raw, details=details, warnings=warnings, arrays=comparison(aligned, truth))
+        return Score(
+            raw,
+            details=details,
+            warnings=pairs.warnings,
+            arrays=comparison(aligned, truth),
+            worst_frame=pairs.worst_frame(lengths(centres(aligned) - centres(truth))),
+        )
 
     @classmethod
     def recognizes(cls, result: Result) -> bool:
@@ -108,7 +121,7 @@ class PoseGt(ReadsRequests, Policy[CameraPoses, Request | tuple[str, ...]]):
 
 def _made_up(path: Array, tokens: Sequence[str]) -> TruePoses:
     source = {"camera_pose_source": "synthetic_camera_path", "camera_path": list(tokens)}
-    return TruePoses(path, details=dict(source))
+    return TruePoses(path, details=dict(source), pairing="span")
 
 
 @attrs.frozen(eq=False)

@@ -1,4 +1,4 @@
-"""Policies that mend the benchmark's defects. docs/strict-policies.md has their formulas."""
+"""The default policies. docs/camera-error.md has their formulas."""
 
 from typing import Any
 

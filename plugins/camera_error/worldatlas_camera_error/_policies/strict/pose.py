@@ -5,14 +5,25 @@ import numpy as np
 
 from worldatlas_core import NotApplicable, Policy, Sample, Score, VideoInfo
 
+from ..._ambiguity import check_request, check_unit, check_view
 from ..._evidence import METRIC, CameraPoses, comparison
 from ..._fits.measures import reach, require_motion_possible
-from ..._fits.path import fit_path
-from ..._geometry import Array, centres, follow, lengths, odometry, transform
+from ..._fits.path import PathFit, fit_path
+from ..._geometry import (
+    Array,
+    angles_between,
+    centres,
+    follow,
+    lengths,
+    odometry,
+    rotations,
+    transform,
+)
+from ..._requests.canonical import canonical
 from ..._requests.moves import CameraRequest
 from ..._requests.readers import ReadsRequests
-from ..._requests.true_poses import TruePoses, pairing
-from ..._thresholds import ANGLE, DISTANCE
+from ..._requests.true_poses import Pairs, TruePoses
+from ..._thresholds import ANGLE, DISTANCE, gain
 
 _SPEEDS = np.array([0.5, 0.35, 1.0])
 _TURN_RATES = np.array([20.0, 30.0, 15.0])
@@ -25,7 +36,7 @@ class StrictPose(ReadsRequests, Policy[CameraPoses, TruePoses | CameraRequest]):
 
     name = "strict_pose"
     metric = METRIC
-    version = "strict_pose_v2"
+    version = "strict_pose_v3"
 
     def request(self, sample: Sample) -> TruePoses | CameraRequest:
         try:
@@ -39,31 +50,55 @@ class StrictPose(ReadsRequests, Policy[CameraPoses, TruePoses | CameraRequest]):
     def score(
         self, evidence: CameraPoses, request: TruePoses | CameraRequest, video: VideoInfo
     ) -> Score:
-        evidence = evidence.within(video)
-        require_motion_possible(evidence.poses)
-        if isinstance(request, CameraRequest):
-            poses, paired = evidence.poses, _path_of(request, evidence.poses)
-            truth = TruePoses(paired, details={"camera_pose_source": "synthetic_camera_path"})
-        else:
-            truth, (poses, paired) = request, request.paired_with(evidence, video)
-        from_moves = truth is not request
-        fit = fit_path(
-            poses, paired, truth.poses, unit_known=evidence.unit_known, from_moves=from_moves
-        )
+        def score_of(other: CameraPoses) -> float:
+            return _judge(other, request, video)[1].score
 
-        moving = fit.true_motion == "moving"
-        needs_unit = from_moves or not moving
-        details, warnings = pairing(truth, evidence, video, len(poses), needs_unit=needs_unit)
-        details |= {
+        pairs, fit = _judge(evidence, request, video)
+        check_request(request, evidence, video)
+        check_unit(fit.score, score_of, evidence)
+        check_view(score_of, evidence)
+        details = pairs.details | {
             "scoring_version": self.version,
             "true_motion": fit.true_motion,
             "translation_score": fit.translation,
             "rotation_score": fit.rotation,
             "rotation_error": fit.rotation_error,
         }
-        arrays = comparison(*_overlaid(fit.aligned, paired, moving=moving))
-        score = Score(fit.score, details=details, warnings=warnings, arrays=arrays)
-        return self.hints(request, evidence, video).added_to(score)
+        poses, truth = _overlaid(fit.aligned, pairs.truth, moving=fit.true_motion == "moving")
+        if fit.translation < fit.rotation:
+            errors = lengths(centres(poses) - centres(truth))
+        else:
+            errors = angles_between(rotations(poses), rotations(truth))
+        return Score(
+            fit.score,
+            details=details,
+            warnings=pairs.warnings,
+            arrays=comparison(poses, truth),
+            worst_frame=pairs.worst_frame(errors),
+            asked=canonical(request),
+        )
+
+
+def _judge(
+    evidence: CameraPoses, request: TruePoses | CameraRequest, video: VideoInfo
+) -> tuple[Pairs, PathFit]:
+    if isinstance(request, TruePoses):
+        truth = request
+    else:
+        evidence = evidence.within(video)
+        require_motion_possible(evidence.poses)
+        source: dict[str, object] = {"camera_pose_source": "synthetic_camera_path"}
+        truth = TruePoses(_path_of(request.within(video), evidence.poses), details=source)
+    pairs = truth.pairs(evidence, video)
+    require_motion_possible(pairs.poses)
+    return pairs, fit_path(
+        pairs.poses,
+        pairs.truth,
+        truth.poses,
+        unit_known=evidence.unit_known,
+        from_moves=truth is not request,
+        gain=gain(video),
+    )
 
 
 def _path_of(request: CameraRequest, poses: Array) -> Array:

@@ -1,0 +1,67 @@
+"""Fidelity for WorldAtlas metrics: how close is each frame to that of the true video?"""
+
+from typing import Any
+
+from worldatlas_core import Backend, Metric, Panel, Policy, hookimpl
+
+from ._backends.lpips import Vgg
+from ._backends.pixels import Pixels
+from ._evidence import LPIPS, PSNR, SSIM, FrameScores
+from ._panels import PANELS
+from ._policies import POLICIES, FrameMean
+
+__all__ = ["FrameScores"]
+
+worldatlas_hook_version = 1
+
+
+@hookimpl
+def worldatlas_metrics() -> list[Metric]:
+    shared: dict[str, Any] = {
+        "evidence": FrameScores,
+        "policy": FrameMean.name,
+        "flattered_by_stillness": True,
+    }
+    return [
+        Metric(
+            name=PSNR,
+            summary="Peak signal-to-noise ratio against the true video.",
+            backends={"embedded": Pixels.name},
+            title="PSNR",
+            unit="dB",
+            **shared,
+        ),
+        Metric(
+            name=SSIM,
+            summary="Structural similarity to the true video. 1 is identical.",
+            evidence_from=PSNR,
+            title="SSIM",
+            unit="index",
+            **shared,
+        ),
+        Metric(
+            name=LPIPS,
+            summary="Learned perceptual distance from the true video. 0 is identical.",
+            backends={"embedded": Vgg.name},
+            title="LPIPS",
+            unit="distance",
+            lower_is_better=True,
+            only_when_named=True,
+            **shared,
+        ),
+    ]
+
+
+@hookimpl
+def worldatlas_backends() -> list[type[Backend[Any]]]:
+    return [Pixels, Vgg]
+
+
+@hookimpl
+def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
+    return POLICIES
+
+
+@hookimpl
+def worldatlas_panels() -> list[type[Panel]]:
+    return PANELS

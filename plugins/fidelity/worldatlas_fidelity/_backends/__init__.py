@@ -1,0 +1,1 @@
+"""Ways to compare a frame with the true one."""

@@ -3,7 +3,6 @@
 speed: 81-frame 832x480 clips against their playing time, then resuming and scoring again.
 length: a clip against one ten times as long.
 level: memory early and late in a run of 500 small clips.
-release: a manifest or folder under this checkout, against another release's interpreter.
 """
 
 import argparse
@@ -23,12 +22,9 @@ from worldatlas_core.testing import render_clip, write_video
 FRAMES, WIDTH, HEIGHT, FPS = 81, 832, 480, 16
 
 
-def score(
-    folder: Path, *options: object, python: object = sys.executable, camera: bool = True
-) -> tuple[float, list[float]]:
+def score(folder: Path, *options: object) -> tuple[float, list[float]]:
     """Run the command. Return its seconds, and its resident megabytes ten times a second."""
-    command = [str(python), "-m", "worldatlas_core", "score"]
-    command += ["--camera-path", "move_right"] * camera
+    command = [sys.executable, "-m", "worldatlas_core", "score", "--camera-path", "move_right"]
     environment = os.environ | {"WORLDATLAS_CACHE_DIR": str(folder / "cache")}
     start, memory = time.perf_counter(), []
     process = psutil.Popen(
@@ -99,39 +95,15 @@ def level(folder: Path, _: argparse.Namespace) -> None:
     print(f"  {late:.0f} MB in the last, {late / early:.2f}x")
 
 
-def release(folder: Path, arguments: argparse.Namespace) -> None:
-    sides = {"other": arguments.python.absolute(), "ours": sys.executable}
-    job = [*(path.absolute() for path in arguments.video), "--set", "run.cache=false"]
-    runs: dict[str, list[tuple[float, float]]] = {name: [] for name in sides}
-    for _ in range(arguments.repeats):
-        for name, python in sides.items():
-            options = [*job, "--out", name, "--overwrite"]
-            seconds, memory = score(folder, *options, python=python, camera=not arguments.as_listed)
-            runs[name].append((seconds, max(memory)))
-            print(f"{name}: {seconds:.1f} s, {max(memory):.0f} MB", flush=True)
-    faster, smaller = np.median(runs["other"], 0) / np.median(runs["ours"], 0)
-    print(f"medians: {faster:.2f}x as fast, in {1 / smaller:.2f}x the memory")
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, length, level, release)}
+    parts = {part.__name__: part for part in (speed, length, level)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("part", choices=parts)
     parser.add_argument("--clips", type=int, default=100, help="how many clips `speed` scores")
     parser.add_argument("--workers", type=int, help="passed on by `speed`")
-    parser.add_argument(
-        "--video",
-        type=Path,
-        nargs="+",
-        help="81-frame MP4 files for `speed`, or inputs for `release`",
-    )
-    parser.add_argument("--python", type=Path, help="the other side of `release`")
-    parser.add_argument("--repeats", type=int, default=3, help="how often `release` runs each side")
-    parser.add_argument(
-        "--as-listed", action="store_true", help="`release` adds no camera request to any clip"
-    )
+    parser.add_argument("--video", type=Path, nargs="+", help="81-frame MP4 files for `speed`")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         parts[arguments.part](Path(folder), arguments)

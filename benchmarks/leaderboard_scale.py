@@ -38,9 +38,11 @@ def real_row(folder):
         fields={"poses": "poses.npy", "camera_path": ["move_right", "push_in"]},
         folder=folder,
     )
-    settings = {"camera_error.backend": "file", "run.cache": False}
+    settings = {"camera_error.backend": "file", "camera_error.pose_scale": 1, "run.cache": False}
     metrics = sorted({name for names in METRICS.values() for name in names})
-    run = worldatlas_core.score(sample, metrics=metrics, settings=settings, out=folder / "template")
+    run = worldatlas_core.score(
+        sample, metrics=metrics, policies="benchmark", settings=settings, out=folder / "template"
+    )
     if run.failed:
         sys.exit(f"The template could not be scored: {run.rows[0]}")
     return json.loads((folder / "template" / "per_sample_scores.jsonl").read_text())

@@ -23,10 +23,9 @@ import cv2
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from worldatlas_core import Context
+from worldatlas_core import Context, torch_device
 from worldatlas_core.testing import render_clip
 from worldatlas_flow_aepe._backends.sea_raft.backend import SeaRaft
-from worldatlas_flow_aepe._backends.sea_raft.devices import choose_device
 from worldatlas_flow_aepe._backends.sea_raft.precision import true_float32
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -57,7 +56,7 @@ def load_worldscore(options, scratch):
     """Run WorldScore's own file, without the other metrics that its package imports."""
 
     class BaseMetric:
-        _device = choose_device(options.device)
+        _device = torch.device(torch_device(torch, options.device))
 
     base = sys.modules["worldscore.benchmark.metrics.base_metrics"] = types.ModuleType("base")
     base.BaseMetric = BaseMetric
@@ -88,7 +87,7 @@ def start(load, options, scratch):
 
 def clock(options):
     """With one CPU thread, CPU time leaves out whatever else the machine is doing."""
-    if choose_device(options.device).type != "cpu":
+    if torch_device(torch, options.device) != "cpu":
         torch.accelerator.synchronize()
     elif options.threads == 1:
         return time.process_time()
@@ -118,7 +117,7 @@ def gigaflops(files):
 
 def machine_rates(options):
     """GFLOP/s of one large matrix product and one large convolution, which use two libraries."""
-    device = choose_device(options.device)
+    device = torch.device(torch_device(torch, options.device))
     side = 2048 if device.type == "cpu" else 8192
     matrix = torch.randn(side, side, device=device)
     image = torch.randn(side // 512, 64, 64, 256, device=device).permute(0, 3, 1, 2)
@@ -203,7 +202,8 @@ def main():
         product_rate, convolution_rate = machine_rates(options)
         print(
             f"{options.frames} frames of {options.width}x{options.height} on "
-            f"{choose_device(options.device)}, {options.threads} thread(s), {options.precision}\n"
+            f"{torch_device(torch, options.device)}, "
+            f"{options.threads} thread(s), {options.precision}\n"
             f"This machine in float32: {product_rate:.0f} GFLOP/s in a matrix product, "
             f"{convolution_rate:.0f} in a convolution\n\n"
             f"{'':10}  {'AEPE':>9}  s/pair  peak MB  GFLOP/pair  GFLOP/s  of the product rate"
@@ -219,7 +219,7 @@ def main():
             )
 
     difference = abs(scores["sea_raft"] / scores["WorldScore"] - 1)
-    theirs = "float32" if choose_device(options.device).type == "cpu" else "float16"
+    theirs = "float32" if torch_device(torch, options.device) == "cpu" else "float16"
     allowed = max(TOLERANCES[options.precision], TOLERANCES[theirs])
     print(f"\nSpeed-up: {seconds['WorldScore'] / seconds['sea_raft']:.2f}x")
     print(f"On the first call: {first_calls['WorldScore'] / first_calls['sea_raft']:.2f}x")

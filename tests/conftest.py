@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import worldatlas_core
 from worldatlas_core._cli import main
+from worldatlas_core._engine.workers.executors import InProcess, Processes
 
 
 @pytest.fixture
@@ -59,8 +60,15 @@ def score(backend_log):
 
 @pytest.fixture
 def worldatlas(tmp_path, monkeypatch):
-    """Run the command in a scratch folder. An exception, which is a traceback, fails the test."""
+    """Run the command in a scratch folder. An exception, which is a traceback, fails the test.
+
+    To save the workers' start, it scores in this process unless `--workers` is given.
+    """
     monkeypatch.chdir(tmp_path)
+    pooled = Processes.run
+    monkeypatch.setattr(
+        Processes, "run", lambda self, job: (pooled if job.workers else InProcess.run)(self, job)
+    )
     return lambda *arguments: CliRunner().invoke(
         main, [*map(str, arguments)], catch_exceptions=False
     )

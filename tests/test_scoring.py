@@ -5,6 +5,7 @@ import hashlib
 import platform
 import subprocess
 import sys
+import time
 import weakref
 
 import cv2
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from grey_clips import grey, raws, write_grey, write_manifest
 
-from worldatlas_core import Sample, UsageError
+from worldatlas_core import Sample, UsageError, report
 from worldatlas_core._engine.stages.fanout import fan_out
 from worldatlas_core._engine.workers.machine import sharing_cores
 
@@ -177,6 +178,23 @@ def test_a_damaged_entry_is_recomputed(score, backend_log, private_cache, damage
     entry.write_bytes(damage(entry.read_bytes()))
     assert score(CLIP).rows == score(CLIP).rows == first.rows
     assert len(backend_log("measure")) == 2
+
+
+def test_a_full_cache_drops_the_least_recently_used(score, backend_log, private_cache, tmp_path):
+    write_manifest(tmp_path, {}, {}, {})
+    first, second, third = (tmp_path / f"s{index}.mp4" for index in range(3))
+    score(first)
+    size = next(private_cache.rglob("*.npz")).stat().st_size
+    for video in (second, first, third, first):
+        time.sleep(0.02)  # The file system's clock is coarse.
+        score(video, settings={"run.cache_gb": 2.5 * size / 1e9})
+    assert (len(list(private_cache.rglob("*.npz"))), len(backend_log("measure"))) == (2, 3)
+
+
+def test_a_run_is_whole_when_nothing_fits_in_the_cache(score, private_cache, tmp_path):
+    run = score(write_manifest(tmp_path, {}), out=tmp_path / "run", settings={"run.cache_gb": 1e-9})
+    assert (raws(run), list(private_cache.rglob("*.npz"))) == ({"s0": 10}, [])
+    assert report(run, out=tmp_path / "report").is_file()
 
 
 def test_a_cache_that_cannot_be_written_costs_no_result(score, private_cache, caplog):

@@ -1,6 +1,7 @@
 """Worker processes, and jobs that are killed or interrupted."""
 
 import contextlib
+import os
 import signal
 import subprocess
 import sys
@@ -13,7 +14,9 @@ from grey_clips import raws, write_manifest
 
 from worldatlas_core import read_run
 from worldatlas_core._engine.workers import pool
-from worldatlas_core._engine.workers.machine import core_count
+from worldatlas_core._engine.workers.allowance import core_count
+
+IN_PROCESS = ("--executor", "in_process")
 
 
 @contextlib.contextmanager
@@ -48,7 +51,7 @@ def test_workers_load_once_and_share_out_gpus_and_cores(score, backend_log, tmp_
     monkeypatch.setenv("BRIGHTNESS_DEVICE", "cuda")
     manifest = write_manifest(tmp_path, *[{}] * 12)
     settings = {"brightness.checkpoint": manifest, "brightness.pause": 0.4}
-    run = score(manifest, profile="official", settings=settings, workers=2)
+    run = score(manifest, profile="official", settings=settings, workers="auto")
     assert list(raws(run).items()) == [(f"s{index}", 10 * (index + 1)) for index in range(12)]
     assert sorted(gpu for _, gpu in backend_log("load")) == ["3", "5"]
     threads = {row.metrics["brightness"].details["threads"] for row in run.rows}
@@ -63,7 +66,18 @@ def test_a_crash_or_a_hang_costs_one_row(score, tmp_path):
     assert "hung" in run.rows[2].error
 
 
-@pytest.mark.parametrize("options", [(), ("--workers", "2")])
+def test_with_no_flags_a_crash_costs_one_row(backend_log, tmp_path):
+    with start(write_manifest(tmp_path, {"act": "crash"}, {}), tmp_path / "run") as job:
+        assert job.wait() == 1
+    assert raws(read_run(tmp_path / "run")) == {"s0": None, "s1": 20}
+
+
+def test_the_python_call_stays_in_its_process(score, backend_log, tmp_path):
+    score(write_manifest(tmp_path, {}, {}))
+    assert {int(pid) for pid, _ in backend_log("measure")} == {os.getpid()}
+
+
+@pytest.mark.parametrize("options", [IN_PROCESS, ("--workers", "2")])
 def test_after_kill_9_the_same_command_finishes_the_job(score, backend_log, tmp_path, options):
     manifest, out = write_manifest(tmp_path, *[{}] * 10), tmp_path / "run"
     options += ("--set", "run.cache=false", "--set", "brightness.pause=0.2")
@@ -79,7 +93,7 @@ def test_after_kill_9_the_same_command_finishes_the_job(score, backend_log, tmp_
     assert raws(read_run(out)) == raws(score(manifest))
 
 
-@pytest.mark.parametrize("options", [(), ("--workers", "1", "--overwrite")])
+@pytest.mark.parametrize("options", [IN_PROCESS, ("--overwrite",)])
 def test_ctrl_c_does_not_wait_for_a_busy_backend(backend_log, tmp_path, options):
     with start(write_manifest(tmp_path, {}, {"act": "hang"}), tmp_path / "run", *options) as job:
         wait_until(lambda: len(backend_log("measure")) == 2)

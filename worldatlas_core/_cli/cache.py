@@ -30,10 +30,9 @@ def command(max_size: int | None, clear: bool) -> None:
     """Print where the evidence cache is and how large. WORLDATLAS_CACHE_DIR moves it."""
     from rich.filesize import decimal
 
-    from .._io.cache import EvidenceCache
-    from .._tools.cache_size import cache_entries, trim_cache
+    from .._io.cache import EvidenceCache, trim_cache
 
     if clear or max_size is not None:
         trim_cache(0 if clear else max_size or 0)
-    sizes = [size for _, size in cache_entries()]
+    sizes = [size for _, size in EvidenceCache().entries()]
     say(f"{EvidenceCache().folder}: {len(sizes)} entries, {decimal(sum(sizes))}")

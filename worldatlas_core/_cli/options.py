@@ -66,7 +66,11 @@ limit = click.option(
     help="Only N samples, chosen by id: the same for every model.",
 )
 workers = click.option(
-    "--workers", metavar="N", type=click.IntRange(min=1), help="Score in N processes."
+    "--workers",
+    metavar="N",
+    type=click.IntRange(min=1),
+    callback=lambda _, __, count: count or "auto",
+    help="Score in N processes.  [default: one for each core, or for each GPU]",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the run in --out.")

@@ -16,6 +16,10 @@ class Worker(Protocol):
     def wants_gpu(self) -> bool:
         """Whether any backend of the job can use a GPU."""
 
+    @property
+    def has_models(self) -> bool:
+        """Whether any backend loads a model, so that each further process costs much memory."""
+
     def limit_threads(self, count: int) -> None:
         """Keep this process to `count` threads. Call it once, before the first task."""
 

@@ -25,7 +25,7 @@ from .._io.runs.run_folder import RunFolder, earlier_info, new_info
 from .plans import MetricPlan, set_up
 from .resuming import OpenRun
 from .sample import Outcome, Scorer, Task
-from .settings import Config
+from .settings import Config, Workers
 from .stages.backend import Measurer
 from .videoless import video_check
 
@@ -52,7 +52,7 @@ def score(
     predictions: Path | str | None = None,
     gt_videos: Path | str | None = None,
     limit: int | None = None,
-    workers: int | None = None,
+    workers: Workers = None,
     shard: str | None = None,
     overwrite: bool = False,
     progress: bool = False,
@@ -61,7 +61,8 @@ def score(
 
     `inputs` is a path, a `Sample`, or a clip in memory (time x height x width x RGB, uint8); a
     list of those; or a mapping from ids to clips. `settings` maps keys such as `frames.start` to
-    values. A run folder is written, or resumed, only if `out` is given.
+    values. A run folder is written, or resumed, only if `out` is given. The job runs in this
+    process, unless `workers` is a number or "auto", which is the command's default.
 
     Raises `UsageError` if the job cannot start. A sample that fails is a row with its cause.
     """
@@ -126,7 +127,7 @@ def score_models(models: Sequence[Model], config: Config, options: Options) -> l
             for run, model in zip(runs, models, strict=True)
             for task in run.tasks(video_was_sought=model.predictions is not None)
         ]
-        scorer = Scorer(plans, Measurer(config.run.cache), faults=faults)
+        scorer = Scorer(plans, Measurer(config.run.cache_bytes), faults=faults)
         bar = stack.enter_context(Progress(len(work), shown=options.progress))
         outcomes = run_tasks(executor, config, scorer, [task for _, task in work], bar)
         for index, outcome in stack.enter_context(contextlib.closing(outcomes)):

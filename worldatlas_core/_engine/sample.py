@@ -12,6 +12,7 @@ from .._contract.errors import NotApplicable, SampleError, describe
 from .._contract.evidence import Motion
 from .._contract.results import Result, Row
 from .._contract.samples import FrameWindow, Sample
+from .._contract.stages import Backend
 from .._io import media
 from .._io.benchmark.suites import applies
 from .._io.inputs.gt_videos import gt_video
@@ -95,6 +96,11 @@ class Scorer:
             return set(devices) != {"cpu"} and not any(":" in device for device in devices)
         backends = (one.backend for one in used)
         return any(b.official if b.needs_gpu is None else b.needs_gpu for b in backends)
+
+    @property
+    def has_models(self) -> bool:
+        used = [one for plan in self.plans.values() for one in plan.evidence if one.is_set_up]
+        return any(one.weights or _loads_a_model(one.backend) for one in used)
 
     def limit_threads(self, count: int) -> None:
         machine.limit_threads(count)
@@ -184,6 +190,12 @@ def _read_sample(
     if plan.problem:
         raise SampleError(plan.problem)
     return request, needs
+
+
+def _loads_a_model(backend: Backend[Any]) -> bool:
+    if backend.needs_gpu is not None:
+        return backend.needs_gpu
+    return backend.official or type(backend).load is not Backend.load
 
 
 def _needs_video(need: Need) -> bool:

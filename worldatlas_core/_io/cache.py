@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import random
 from pathlib import Path
 
 import attrs
@@ -17,6 +18,9 @@ from .plain_data import to_json
 
 _PLAIN_PART = "__plain__"
 _CLASS_PART = "__class__"
+_TRIM_TO, _TRIM_EVERY = 0.9, 0.005
+"""Shares of the limit. Listing the cache is slow, so a write does it only by chance: on average
+once in this many bytes. Missing twenty such turns in a row has a chance of 2 in a billion."""
 
 
 def pack(evidence: Evidence, video: VideoInfo) -> bytes:
@@ -72,5 +76,29 @@ class EvidenceCache:
             self._path(key).touch()
         return entry
 
-    def put(self, key: str, content: bytes) -> None:
+    def put(self, key: str, content: bytes, limit_bytes: float) -> None:
         write_atomically(self._path(key), content)
+        if random.SystemRandom().random() * _TRIM_EVERY * limit_bytes < len(content):
+            self.trim(_TRIM_TO * limit_bytes)
+
+    def entries(self) -> list[tuple[Path, int]]:
+        """Each file with its size, the most recently used first."""
+        found = []
+        for path in self.folder.glob("??/*"):
+            with contextlib.suppress(FileNotFoundError):  # Another job may be trimming.
+                if path.suffix in (".npz", ".partial"):
+                    found.append((path.stat(), path))
+        found.sort(key=lambda entry: entry[0].st_mtime_ns, reverse=True)
+        return [(path, status.st_size) for status, path in found]
+
+    def trim(self, max_bytes: float) -> None:
+        kept = 0
+        for path, size in self.entries():
+            kept += size
+            if kept > max_bytes or not max_bytes:
+                path.unlink(missing_ok=True)
+
+
+def trim_cache(max_bytes: int) -> None:
+    """Delete the least recently used evidence until the rest fits. 0 clears it. Weights stay."""
+    EvidenceCache().trim(max_bytes)

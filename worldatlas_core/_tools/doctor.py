@@ -150,7 +150,7 @@ def _measure(config: Config, metric: Metric, backend: str) -> tuple[float, Evide
     truth = {"gt_video": render_clip("frozen", frames=8)}
     sample = Sample("verification", frames=render_clip(frames=8), fields=truth)
     need = Need.of(ready, plan.backend.inputs(sample), video_hash(sample), gt_video_hash(sample))
-    (found,) = Measurer(cache_enabled=False).measure(sample, [need], lambda _: None).values()
+    (found,) = Measurer(cache_bytes=0).measure(sample, [need], lambda _: None).values()
     if isinstance(found, BaseException):
         raise WorldAtlasError(f"{backend} failed: {describe(found)}")
     evidence, video = found

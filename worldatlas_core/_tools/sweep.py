@@ -8,7 +8,7 @@ from typing import Any
 
 from .._contract.errors import UsageError
 from .._engine.job import Model, Options, score_models
-from .._engine.settings import Config
+from .._engine.settings import Config, Workers
 from .._io.folders import find_media
 from .._io.inputs.records import is_manifest
 from .._io.media import natural_order
@@ -28,7 +28,7 @@ def score_each(
     camera_path: Sequence[str] | str | None = None,
     gt_videos: Path | str | None = None,
     limit: int | None = None,
-    workers: int | None = None,
+    workers: Workers = None,
     shard: str | None = None,
     overwrite: bool = False,
     progress: bool = False,

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import attrs
 from attrs.validators import ge, gt, optional
@@ -19,6 +19,9 @@ from ..plans import STAGES, EvidencePlan, MetricPlan
 from ..registry import Registry
 from .assignments import Setting, flatten, read_file
 from .conversion import configure, convert
+
+Workers: TypeAlias = int | Literal["auto"] | None
+"""A number of processes, as many as the machine has room for, or none but this one."""
 
 _BENCHMARK = "benchmark"
 """The set of each metric's own policy. Any other set is the policies that have its name."""
@@ -37,6 +40,11 @@ class RunOptions:
     workers: int | None = attrs.field(default=None, validator=optional(ge(1)))
     timeout: float = attrs.field(default=900.0, validator=gt(0))
     cache: bool = True
+    cache_gb: float = attrs.field(default=10.0, validator=gt(0))
+
+    @property
+    def cache_bytes(self) -> float:
+        return self.cache_gb * 1e9 if self.cache else 0
 
 
 @attrs.frozen
@@ -60,11 +68,13 @@ class Config:
         file: Path | str | None = None,
         overrides: Mapping[str, Any] | None = None,
         policies: str | None = None,
-        workers: int | None = None,
+        workers: Workers = None,
     ) -> None:
         self.registry = Registry.load()
         given = [*(read_file(Path(file)) if file else {}).items(), *flatten(overrides or {})]
-        options = {"profile": profile, "policies": policies, "run.workers": workers}
+        self._in_process = workers is None
+        count = None if workers == "auto" else workers
+        options = {"profile": profile, "policies": policies, "run.workers": count}
         given += flatten({key: value for key, value in options.items() if value is not None})
         self._named: dict[str, str] = {}
         self._tables: dict[str, dict[str, Setting]] = {name: {} for name in _CORE_TABLES}
@@ -91,7 +101,8 @@ class Config:
         return other
 
     def executor(self) -> Executor:
-        name = self.run.executor or ("processes" if self.run.workers else "in_process")
+        in_process = self._in_process and not self.run.workers
+        name = self.run.executor or ("in_process" if in_process else "processes")
         cls: type[Executor] = self.registry.component("executor", name)
         return configure(cls, "run", self._tables["run"])
 

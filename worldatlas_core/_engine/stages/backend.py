@@ -18,7 +18,8 @@ from ..._io.frame_folders import content_sha256, exists, is_sequence
 from ..._io.inputs.gt_videos import gt_video, has_gt_video
 from ..._io.plain_data import digest
 from ..plans import EvidencePlan
-from ..workers.machine import core_count, sharing_cores
+from ..workers.allowance import core_count
+from ..workers.machine import sharing_cores
 from .fanout import Frames, fan_out
 from .models import Models
 from .pairing import blaming_the_truth, pairs
@@ -89,7 +90,8 @@ class Need:
 class Measurer:
     """Keeps a worker's models loaded from one sample to the next."""
 
-    cache_enabled: bool
+    cache_bytes: float
+    """The limit of the cache. With 0 it is not used."""
     log_folder: Path | None = None
     """That of the task at hand. None for the cache of whichever machine the worker is on."""
     threads: int = attrs.Factory(core_count)
@@ -133,7 +135,7 @@ class Measurer:
 
     def _cached(self, sample: Sample, need: Need) -> Measurement | None:
         key, kind = self.cache_key(sample, need), need.plan.owner.evidence
-        return EvidenceCache().get(key, kind) if self.cache_enabled else None
+        return EvidenceCache().get(key, kind) if self.cache_bytes else None
 
     def _keep(self, sample: Sample, need: Need, fresh: Measurement) -> Measurement:
         """Fresh evidence goes through the stored form, so that a second run cannot differ."""
@@ -149,8 +151,8 @@ class Measurer:
             return SampleError(f"the evidence cannot be stored: {describe(error)}")
         cache = EvidenceCache()
         try:
-            if self.cache_enabled:
-                cache.put(self.cache_key(sample, need), content)
+            if self.cache_bytes:
+                cache.put(self.cache_key(sample, need), content, self.cache_bytes)
         except OSError as error:
             self.notices.append(f"Cannot write to the cache {cache.folder}: {error.strerror}.")
         return stored

@@ -1,11 +1,9 @@
-"""The cores and GPUs of this machine, and a worker's share of them."""
+"""Keeps the libraries of one process to its share of the cores."""
 
 import contextlib
 import ctypes
 import os
 import platform
-import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 
@@ -19,23 +17,6 @@ _ONE_HEAP = {-8: 1, -3: 32 * 2**20, -1: 128 * 2**20}
 _OWN_THREAD_POOLS = {"jax", "torch"}
 """Libraries whose many threads would wait for one heap."""
 _process_is_ours = False
-
-
-def core_count() -> int:
-    """The cores that this process may use, which Slurm and `taskset` restrict."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def visible_gpus() -> list[str]:
-    """The NVIDIA cards, as `CUDA_VISIBLE_DEVICES` names them."""
-    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if listed is None and shutil.which("nvidia-smi"):
-        query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-        answer = subprocess.run(query, capture_output=True, text=True, check=False)
-        listed = answer.stdout if answer.returncode == 0 else None
-    return (listed or "").replace(",", " ").split()
 
 
 def limit_threads(count: int) -> None:

@@ -19,7 +19,8 @@ import psutil
 
 from ..._contract.errors import UsageError
 from ..._contract.executors import Job, Lost, Worker
-from .machine import claim_process, core_count, visible_gpus
+from .allowance import core_count, visible_gpus, worker_count
+from .machine import claim_process
 
 _START_SECONDS = 120.0
 _START_ATTEMPTS = 3
@@ -29,8 +30,9 @@ _REPORT_SECONDS = 0.2
 
 
 def run_in_processes(job: Job) -> Iterator[tuple[int, object]]:
-    count = min(job.workers or 1, len(job.tasks))
     gpus = visible_gpus() if job.worker.wants_gpu else []
+    count = job.workers or worker_count(len(gpus), has_models=job.worker.has_models)
+    count = min(count, len(job.tasks))
     waiting = deque(enumerate(job.tasks))
     pool: list[_Process] = []
     try:

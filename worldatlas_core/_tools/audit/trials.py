@@ -17,7 +17,7 @@ from ..._contract.executors import Executor
 from ..._contract.samples import Sample
 from ..._engine.job import run_tasks
 from ..._engine.plans import MetricPlan, set_up
-from ..._engine.settings import Config
+from ..._engine.settings import Config, Workers
 from ..._engine.stages.normalize import normalizes
 from ..._io.benchmark.predictions import check_bindings
 from ..._io.benchmark.reports import NOT_COMPARABLE
@@ -50,7 +50,7 @@ def audit(
     camera_path: Sequence[str] | str | None = None,
     predictions: Path | str | None = None,
     limit: int | None = None,
-    workers: int | None = None,
+    workers: Workers = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Audit:
@@ -69,7 +69,7 @@ def audit(
         _check_writable(Path(out))
 
     plans = set_up(plans, samples, remote=executor.remote)
-    scorer = TrialScorer(plans, VariantMeasurer(configuration.run.cache, seed=seed))
+    scorer = TrialScorer(plans, VariantMeasurer(configuration.run.cache_bytes, seed=seed))
     readings = _read(executor, configuration, scorer, samples, progress)
     findings = {name: _findings(plan, readings[name]) for name, plan in plans.items()}
     result = Audit(

@@ -19,6 +19,7 @@ class Geometric(ReadsIntrinsics, Backend[CameraPoses]):
     name: ClassVar[str] = "geometric"
     version: ClassVar[str] = "2"
     metric: ClassVar[str | None] = METRIC
+    needs_gpu = False
 
     def load(self) -> None:
         """Import SciPy now, so that the core finds its BLAS and holds it to one thread."""

@@ -10,11 +10,7 @@ PROJECTS := pyproject.toml $(wildcard plugins/*/pyproject.toml)
 .PHONY: demo test lint test-oldest gpu
 
 demo: $(VENV)/.embedded
-	$(BIN)/worldatlas score examples/clips --camera-path move_right --out runs/demo --overwrite
-	@printf '\nThe frozen clip wins two metrics above. Under the strict policies it cannot:\n\n'
-	$(BIN)/worldatlas score examples/clips --camera-path move_right --policies strict \
-		--out runs/demo-strict --overwrite
-	$(BIN)/worldatlas report runs/demo runs/demo-strict --out runs/demo-report
+	$(BIN)/worldatlas score --each examples/models/* --out runs/demo
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --max-worker-restart 0

@@ -171,7 +171,7 @@ def test_a_creeping_model_from_videos_to_verdict():
         metrics, short = ["optical_flow_aepe"], {"frames.count": 9}
         base, tuned = (
             wa.score(MODELS / name, metrics=metrics, policies=policies, settings=short)
-            for name in ("base", "tuned")
+            for name in ("base", "frozen")
         )
         assert all("barely_moves" in row.metrics[metrics[0]].warnings for row in tuned.rows)
         return {one.verdict for one in wa.compare(base, tuned).differences}

@@ -17,8 +17,8 @@ def command(shards: tuple[Path, ...], out: Path, overwrite: bool) -> None:
     A sample that no shard has becomes a failed row, which makes the exit status 1.
     """
     from .._tools.merge import merge
-    from .run_summary import print_run
+    from .run_summary import print_runs
 
     run = merge(shards, out, overwrite=overwrite)
-    print_run(run)
+    print_runs([run])
     raise SystemExit(1 if run.failed else 0)

@@ -1,167 +1,199 @@
-"""The tables that end `score` and `merge`."""
+"""What ends `score` and `merge`: one table, the videos to watch, and the next command."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from statistics import fmean
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import attrs
-from rich.text import Text
 
-from .._analysis.formats.table import Table, numbers
+from .._analysis.formats.table import BLANK, Table, numbers
 from .._analysis.means.motion import MOTION_NOTE, motion_text, typical_motion
-from .._contract.results import Result
-from .._contract.stages import Aggregation, Metric
+from .._contract.results import Result, Row
+from .._engine.motion import BARELY_MOVES
 from .._engine.plugins import installed_plugins
 from .._engine.registry import Registry
 from .._engine.stages.aggregate import Mean, aggregation_of, total
 from .._io.notices import some
 from .._io.runs.records import motion_a_second
 from .._io.runs.run import ROWS_FILE, Run
-from .terminal import print_table, say, text
+from .terminal import print_table, say
 
-_MOST_VIDEOS = 30
+_LOW = 0.6
+"""A flawless video scores at least this much under the default policies."""
+_MOST_TO_WATCH = 3
 _MOST_CAUSES = 10
+_MOST_LISTED = 4
 
 
-def print_run(run: Run) -> None:
-    registry = Registry(installed_plugins())
-    if 0 < len(run.rows) <= _MOST_VIDEOS:
-        _print_videos(run, registry)
-    _print_scores(run, registry)
-    _print_warnings(run, registry)
-    _print_idle_metrics(run)
-    _print_failures(run)
-    diagnostic = {
-        f"{name} ({result.backend})": None
+def print_runs(runs: Sequence[Run]) -> None:
+    registry, several = Registry(installed_plugins()), len(runs) > 1
+    rows = [
+        attrs.evolve(row, sample_id=f"{run.model}/{row.sample_id}") if several else row
+        for run in runs
         for row in run.rows
-        for name, result in row.metrics.items()
-        if result.eligibility_status == "diagnostic" and result.normalized is not None
+    ]
+    results = {
+        name: [row.metrics[name] for row in rows if name in row.metrics]
+        for name in runs[-1].info["settings"]
     }
-    if diagnostic:
-        say(
-            f"Diagnostic scores, not comparable with the published leaderboard: "
-            f"{', '.join(diagnostic)}. These are not the official metrics' numbers.",
-            "yellow",
-        )
-    say(f"Results: {run.folder}")
-
-
-def print_sweep(runs: Sequence[Run]) -> None:
-    """A line for each model and suite, and then the warnings and failures of all."""
-    registry, names, lines = Registry(installed_plugins()), tuple(runs[-1].info["settings"]), []
-    for run in runs:
-        for suite in dict.fromkeys(row.suite for row in run.rows):
-            rows = [row for row in run.rows if row.suite == suite]
-            own = {n: [row.metrics[n] for row in rows if n in row.metrics] for n in names}
-            cells = [
-                _value(results, registry.metrics.get(name), aggregation_of(run, name, registry))
-                for name, results in own.items()
-            ]
-            amounts = [amount for row in rows if (amount := motion_a_second(row)) is not None]
-            moves = motion_text(typical_motion(amounts)) if amounts else ""
-            failed = sum(row.failed for row in rows)
-            lines.append([run.model, suite, *cells, moves, str(len(rows)), str(failed)])
-    figures = numbers(*names, "motion", "videos", "failed")
-    print_table(Table(columns=["model", "suite", *figures], rows=lines))
-    say("")
-    pooled = (
-        attrs.evolve(r, sample_id=f"{run.model}/{r.sample_id}") for run in runs for r in run.rows
+    idle = {
+        name: own[0].error
+        for name, own in results.items()
+        if {result.eligibility_status for result in own} == {"not_applicable"}
+    }
+    names = [name for name in results if name not in idle]
+    print_table(
+        _by_model(runs, names, registry) if several else _by_metric(runs[0], names, registry)
     )
-    whole = attrs.evolve(runs[-1], rows=tuple(pooled))
-    _print_warnings(whole, registry)
-    _print_failures(whole)
-    say(f"Results: {whole.folder and whole.folder.parent}")
+    for line in (*_small_print(rows), *(f"{n} was not scored: {why}" for n, why in idle.items())):
+        say(line, "dim")
+    _print_videos_to_watch(rows)
+    _print_problems(rows, set(runs[-1].info["unavailable"].values()), registry)
+    _print_next_command(runs)
 
 
-def _value(results: list[Result], metric: Metric | None, aggregation: Aggregation) -> str:
-    value = total(results, aggregation)
-    if value is None:
-        return "-"
-    if any(result.normalized is not None for result in results):
-        return f"{value:.1f}"
-    return f"{value:.4g} {metric.unit}" if metric and metric.unit else f"raw {value:.2f}"
+def _suites(run: Run) -> Iterator[tuple[str, list[Row]]]:
+    """A run without suites shows none."""
+    names = dict.fromkeys(row.suite for row in run.rows)
+    for name in names:
+        yield "" if [*names] == ["custom"] else name, [r for r in run.rows if r.suite == name]
 
 
-def _motion(results: Iterable[Result]) -> str:
-    """The mean amount of motion, in percent of the frame's diagonal a frame."""
-    amounts = [amount for one in results if (amount := one.details.get("motion")) is not None]
-    return f"{fmean(amounts):.2%}" if amounts else ""
+def _by_metric(run: Run, names: Sequence[str], registry: Registry) -> Table:
+    lines = []
+    for suite, rows in _suites(run):
+        for name in names:
+            results = [row.metrics[name] for row in rows if name in row.metrics]
+            count = sum(result.measured for result in results)
+            videos = str(count) if count == len(rows) else f"{count} of {len(rows)}"
+            meaning = metric.summary if (metric := registry.metrics.get(name)) else ""
+            lines.append([suite, name, _score(run, name, rows, registry), videos, meaning])
+        if motion := _motion(rows):
+            lines.append([suite, "motion", motion, "", "How much the picture moves."])
+    return Table(columns=["Suite", "Metric", *numbers("Score", "Videos"), "Meaning"], rows=lines)
 
 
-def _cell(result: Result | None, metric: Metric | None) -> Text:
-    if result is None or result.eligibility_status == "failed":
-        return text("failed", "red")
-    return text(_value([result], metric, Mean())) if result.measured else text("n/a", "dim")
-
-
-def _print_videos(run: Run, registry: Registry) -> None:
-    metrics = tuple(run.info["settings"])
-    rows = []
-    for row in run.rows:
-        codes = dict.fromkeys(code for result in row.metrics.values() for code in result.warnings)
-        cells = [_cell(row.metrics.get(name), registry.metrics.get(name)) for name in metrics]
-        moves = _motion(row.metrics.values())
-        rows.append([row.sample_id, *cells, moves, text(" ".join(codes), "yellow")])
-    print_table(Table(columns=["video", *numbers(*metrics, "motion"), "warnings"], rows=rows))
-    say("")
-
-
-def _print_scores(run: Run, registry: Registry) -> None:
-    groups: dict[tuple[str, str], list[Result]] = {}
-    for row in run.rows:
-        for name, result in row.metrics.items():
-            groups.setdefault((row.suite, name), []).append(result)
-    rows = []
-    for (suite, name), results in groups.items():
-        statuses = Counter(result.eligibility_status for result in results)
-        measured = [result for result in results if result.measured]
-        order = ("diagnostic", "official", "failed", "not_applicable")
-        status = next(status for status in order if status in statuses)
-        aggregation = aggregation_of(run, name, registry)
-        value = _value(measured, registry.metrics.get(name), aggregation)
-        value += "" if aggregation.name == Mean.name else f" ({aggregation.name})"
-        cells = [suite, name, results[0].backend, value, _motion(measured)]
-        rows.append([*cells, f"{len(measured)}/{len(results)}", str(statuses["failed"]), status])
-    figures = numbers("score", "motion", "scored", "failed")
-    print_table(Table(columns=["suite", "metric", "backend", *figures, "status"], rows=rows))
-    say("")
-
-
-def _print_warnings(run: Run, registry: Registry) -> None:
-    """Say what `motion` and each warning mean, and what to do."""
-    if any(_motion(row.metrics.values()) for row in run.rows):
-        say(MOTION_NOTE, "dim")
-    marked: dict[str, list[str]] = {}
-    for row in run.rows:
-        for code in dict.fromkeys(code for one in row.metrics.values() for code in one.warnings):
-            marked.setdefault(code, []).append(row.sample_id)
-    for code, sample_ids in marked.items():
-        words = registry.warnings.get(code)
-        explained = f" {words.meaning} {words.remedy}" if words else ""
-        say(f"Warning {code} on {some(sample_ids)}.{explained}", "yellow")
-
-
-def _print_idle_metrics(run: Run) -> None:
-    """Say why a metric applied to no video at all."""
-    for name in run.info["settings"]:
-        results = [row.metrics[name] for row in run.rows if name in row.metrics]
-        if {result.eligibility_status for result in results} == {"not_applicable"}:
-            say(f"{name} does not apply: {results[0].error}", "dim")
-
-
-def _print_failures(run: Run) -> None:
-    """List each cause once, apart from those that were reported when the job started."""
-    told = set(run.info["unavailable"].values())
-    causes: dict[str, list[str]] = {}
-    for row in run.rows:
-        errors = [
-            f"{name}: {result.error}"
-            for name, result in row.metrics.items()
-            if result.eligibility_status == "failed" and result.error not in {row.error, *told}
+def _by_model(runs: Sequence[Run], names: Sequence[str], registry: Registry) -> Table:
+    lines = [
+        [
+            run.model,
+            suite,
+            *(_score(run, name, rows, registry) for name in names),
+            _motion(rows),
+            str(len(rows)),
+            str(sum(row.failed for row in rows) or ""),
         ]
-        for error in filter(None, [row.error, *errors]):
-            causes.setdefault(error, []).append(row.sample_id)
-    for cause, sample_ids in list(causes.items())[:_MOST_CAUSES]:
-        say(f"Failed: {some(sample_ids)}: {cause}", "red")
+        for run in runs
+        for suite, rows in _suites(run)
+    ]
+    figures = numbers(*names, "Motion", "Videos", "Failed")
+    return Table(columns=["Model", "Suite", *figures], rows=lines)
+
+
+def _score(run: Run, name: str, rows: Sequence[Row], registry: Registry) -> str:
+    results = [row.metrics[name] for row in rows if name in row.metrics]
+    aggregation, metric = aggregation_of(run, name, registry), registry.metrics.get(name)
+    value = total([result for result in results if result.measured], aggregation)
+    if value is None:
+        return BLANK
+    how = "" if aggregation.name == Mean.name else f" ({aggregation.name})"
+    if any(result.normalized is not None for result in results):
+        return f"{value:.1f}{how}"
+    return f"{value:.4g} {metric.unit}{how}" if metric and metric.unit else f"raw {value:.2f}{how}"
+
+
+def _motion(rows: Sequence[Row]) -> str:
+    amounts = [amount for row in rows if (amount := motion_a_second(row)) is not None]
+    return motion_text(typical_motion(amounts)) if amounts else ""
+
+
+def _small_print(rows: Sequence[Row]) -> Iterator[str]:
+    named: dict[str, dict[str, None]] = {"official": {}, "diagnostic": {}}
+    for name, result in (item for row in rows for item in row.metrics.items()):
+        named.get(result.eligibility_status, {})[name] = None
+    if official := [name for name in named["official"] if name not in named["diagnostic"]]:
+        yield f"Official, and so comparable with the published leaderboard: {', '.join(official)}."
+    if named["diagnostic"]:
+        others = "The other scores" if official else "These scores"
+        yield f"{others} are not comparable with the published leaderboard."
+    if _motion(rows):
+        yield MOTION_NOTE
+
+
+def _print_videos_to_watch(rows: Sequence[Row]) -> None:
+    """The lowest video of each metric comes before the second lowest of any."""
+    low: dict[str, list[tuple[float, str, Result]]] = {}
+    for row in rows:
+        for name, result in row.metrics.items():
+            if result.normalized is not None and result.normalized < _LOW:
+                still = BARELY_MOVES.code in result.warnings
+                low.setdefault("" if still else name, []).append(
+                    (result.normalized, row.sample_id, result)
+                )
+    ranked = (
+        (place, *entry, name)
+        for name, entries in low.items()
+        for place, entry in enumerate(sorted(entries, key=lambda entry: entry[0]))
+    )
+    reasons: dict[str, str] = {}
+    for _, score, video, result, name in sorted(ranked, key=lambda entry: entry[:2]):
+        reason = f"{name} is {100 * score:.0f}{_when(result)}" if name else "barely moves"
+        reasons.setdefault(video, reason)
+    if reasons:
+        say("")
+        say("Worth watching", "bold")
+    for video, reason in list(reasons.items())[:_MOST_TO_WATCH]:
+        say(f"  {video}: {reason}")
+
+
+def _when(result: Result) -> str:
+    if not (moment := result.details.get("worst_moment")):
+        return ""
+    seconds = "" if moment["seconds"] is None else f" ({moment['seconds']:.1f} s)"
+    return f", worst at frame {moment['frame']}{seconds}"
+
+
+def _print_problems(rows: Sequence[Row], told: set[str], registry: Registry) -> None:
+    """Each warning and each cause of failure once, except those `told` when the job started."""
+    warned: dict[str, dict[str, None]] = {}
+    causes: dict[str, dict[str, None]] = {}
+    for row in rows:
+        if row.error:
+            causes.setdefault(row.error, {})[row.sample_id] = None
+        for name, result in row.metrics.items():
+            for code in registry.warnings.keys() & result.warnings:
+                warned.setdefault(code, {})[row.sample_id] = None
+            if result.eligibility_status == "failed" and result.error not in {row.error, *told}:
+                causes.setdefault(f"{name}: {result.error}", {})[row.sample_id] = None
+    if warned or causes:
+        say("")
+    for code, videos in sorted(warned.items()):
+        words = registry.warnings[code]
+        say(f"Warning {code} on {some([*videos])}. {words.meaning} {words.remedy}", "yellow")
+    for cause, videos in list(causes.items())[:_MOST_CAUSES]:
+        say(f"Failed: {some([*videos])}: {cause}", "red")
     if len(causes) > _MOST_CAUSES:
         say(f"{len(causes) - _MOST_CAUSES} more causes of failure are in {ROWS_FILE}.", "red")
+
+
+def _print_next_command(runs: Sequence[Run]) -> None:
+    folders = [Path(run.folder or "") for run in runs]
+    place = folders[0].parent if len(runs) > 1 else folders[0]
+    off_path = Path(sys.argv[0]).name == "worldatlas" and not shutil.which("worldatlas")
+    program = _typed(Path(sys.argv[0])) if off_path else "worldatlas"
+    listed = " ".join(map(_typed, folders)) if len(runs) <= _MOST_LISTED else f"{_typed(place)}/*"
+    report = _typed(Path("reports", place.resolve().name))
+    say("")
+    say(f"Results: {place}")
+    if runs[0].info["job"].get("shard"):
+        say(f"Next, when all shards are done: {program} merge SHARD... --out DIR")
+    else:
+        say(f"Next: {program} report {listed} --out {report}")
+
+
+def _typed(path: Path) -> str:
+    """As one types it into a shell, where it must not pass for an option."""
+    return shlex.quote(os.curdir + os.sep + str(path) if str(path).startswith("-") else str(path))

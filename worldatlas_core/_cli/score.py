@@ -49,7 +49,7 @@ def command(
     from .._engine.workers.machine import claim_process
     from .._io.inputs.subsets import Shard
     from .._tools.sweep import score_each
-    from .run_summary import print_run, print_sweep
+    from .run_summary import print_runs
 
     claim_process()
     if each and (rest.pop("predictions") or model):
@@ -73,8 +73,5 @@ def command(
     except KeyboardInterrupt:
         again = "The same command" + (" without --overwrite" if rest["overwrite"] else "")
         raise KeyboardInterrupt(f"Finished videos are kept. {again} goes on from here.") from None
-    if each:
-        print_sweep(runs)
-    else:
-        print_run(runs[0])
+    print_runs(runs)
     raise SystemExit(1 if any(run.failed for run in runs) else 0)

@@ -45,7 +45,7 @@ def worldatlas_metrics() -> list[Metric]:
     return [
         Metric(
             name=AEPE,
-            summary="Whether things keep their shape while the optical flow follows them.",
+            summary="Whether things keep their shape as they move.",
             evidence=FlowEvidence,
             backends={"embedded": "dis", "official": "sea_raft"},
             policy="mean",
@@ -56,7 +56,7 @@ def worldatlas_metrics() -> list[Metric]:
         ),
         Metric(
             name=FLICKER,
-            summary="Whether brightness and colour are steady, with no flashes or cuts.",
+            summary="Whether brightness and colour are free of flashes and cuts.",
             evidence=FlowEvidence,
             evidence_from=AEPE,
             policy="strict",
@@ -66,7 +66,7 @@ def worldatlas_metrics() -> list[Metric]:
         ),
         Metric(
             name=MOTION_MAGNITUDE,
-            summary="How far a typical pixel moves from one frame to the next.",
+            summary="How many pixels a typical point moves between two frames.",
             evidence=FlowEvidence,
             evidence_from=AEPE,
             policy="mean",

@@ -32,7 +32,7 @@ def worldatlas_metrics() -> list[Metric]:
         ),
         Metric(
             name=DRIFT,
-            summary="Whether sharpness, colour, contrast and structure last from start to end.",
+            summary="Whether the picture keeps its quality from start to end.",
             evidence=PictureStatistics,
             backends={"embedded": PicturePixels.name},
             policy=WorstQuarter.name,

@@ -42,7 +42,7 @@ def worldatlas_metrics() -> list[Metric]:
     return [
         Metric(
             name=METRIC,
-            summary="How plausibly things move: the Average Jaccard of reconstructed point tracks.",
+            summary="Whether tracked points move smoothly and plausibly.",
             evidence=TrackEvidence,
             backends={"embedded": ProxyBackend.name, "official": TrajanBackend.name},
             policy=AverageJaccard.name,

@@ -15,7 +15,7 @@ NO_MOTION = 0.002
 much, so that one frozen video cannot decide a ratio, nor the noise of two."""
 
 MOTION_NOTE = (
-    "Motion is how far the fastest 5% of the picture moves in a second, in percent of the diagonal."
+    "Motion is how far the picture's fastest part moves in a second, in percent of the diagonal."
 )
 
 

@@ -7,12 +7,21 @@ import shutil
 import av
 import numpy as np
 import pytest
-from report_runs import FRAMES, PROMPT, clip_run, model_pages, save_image, street, video_pages
-from stored_runs import CONFORMANCE, aepe, rows, trajan, trajan_run, write_run
+from report_runs import (
+    FRAMES,
+    PROMPT,
+    clip_run,
+    model_pages,
+    save_image,
+    street,
+    video_pages,
+    words,
+)
+from stored_runs import CONFORMANCE, aepe, rows, trajan, trajan_run, video, write_run
 
 import worldatlas_core
 from worldatlas_core import UsageError, leaderboard, report
-from worldatlas_core._tools.report import charts
+from worldatlas_core._tools.report import charts, site
 from worldatlas_core.testing import write_video
 
 PANEL_PLUGIN = """
@@ -57,7 +66,7 @@ def test_upstream_reports_keep_their_numbers_and_every_link_leads_to_a_file(worl
     stored = json.loads((site / "leaderboard.json").read_text())
     assert stored == leaderboard(runs, by="style").to_dict()
     pages = list(site.rglob("*.html"))
-    assert len(pages) == 1 + 3 + 22
+    assert len(pages) == 1 + 3 + 11
     for page in pages:
         for target in re.findall('(?:href|src|poster)="(?!#|data:)([^"#]*)', page.read_text()):
             assert (page.parent / target).resolve().is_relative_to(site)
@@ -71,6 +80,40 @@ def test_a_large_run_has_pages_for_its_extremes_and_those_asked_for(tmp_path):
     assert model_pages(index)[0].read_text().count('<th scope="row">') == 200
     assert titles(report(run, tmp_path / "site", extremes=1)) == {"v000", "v199"}
     assert not titles(report(run, tmp_path / "site", extremes=0))
+
+
+def test_the_first_page_leads_to_the_cases_that_differ_most(tmp_path):
+    """None of the three is among a model's best or worst."""
+    scores = np.linspace(0, 1, 200)
+    other = scores.copy()
+    other[[80, 100, 120, 140]] += [0.1, -0.3, 0.2, 0.01]
+    runs = trajan_run(tmp_path / "a", scores), trajan_run(tmp_path / "b", other)
+    index = report(runs, tmp_path / "site")
+    links = re.findall('class="contrast" href="(.*?)"', index.read_text())
+    pages = [words((index.parent / link).read_text()) for link in links]
+    assert [page[:4] for page in pages] == ["v100", "v120", "v080"]
+    assert re.search(r"50\.3 a place .* 20\.3 b place", pages[0])
+
+
+def test_a_run_that_grows_while_the_report_is_written(monkeypatch, tmp_path):
+    run, write_site = trajan_run(tmp_path / "run", [0.5]), site.write_site
+
+    def grow_first(*arguments):
+        with (run / "per_sample_scores.jsonl").open("a") as file:
+            file.write(json.dumps({"sample_id": "late", "metrics": trajan(1)}) + "\n")
+        write_site(*arguments)
+
+    monkeypatch.setattr("worldatlas_core._tools.report.write_site", grow_first)
+    assert titles(report(run, tmp_path / "site")) == {"v000"}
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(3.37e-13, "0"), (-1e-9, "0"), (2.5e-5, "0.000025"), (0.123456, "0.1235"), (2e7, "20000000")],
+)
+def test_details_are_rounded(value, text, tmp_path):
+    run = write_run(tmp_path / "run", rows([trajan(0.5, details={"gap": [value]})]))
+    assert f"<dd>{text}</dd>" in video_pages(report(run, tmp_path / "site"))[0].read_text()
 
 
 def test_only_a_report_is_replaced_and_only_by_a_whole_one(tmp_path):
@@ -125,19 +168,24 @@ def test_a_lost_video_leaves_its_numbers(fate, reason, tmp_path):
         ("large", (540, 360), 2),
         ("odd", (32, 20), 2),
         ("frames", (256, 192), FRAMES),
+        ("one of two clips", (256, 192), FRAMES),
+        ("cropped", (20, 10), 2),
         ("long", (16, 16), 500),
     ],
 )
 def test_previews_are_small_h264(source, size, count, tmp_path):
     shapes = {"large": (2, 800, 1200, 3), "odd": (2, 21, 33, 3), "long": (1000, 16, 16, 3)}
-    if source == "frames":
-        for index, frame in enumerate(street(0)):
-            save_image(tmp_path / "frames" / f"{index}.png", frame)
-        name = "frames"
+    shapes["cropped"] = shapes["odd"]
+    info = {"video": video(frames=2, crop=[4, 2, 20, 10])} if source == "cropped" else {}
+    if source not in shapes:
+        for clip in range(1 if source == "frames" else 2):
+            for index, frame in enumerate(street(0)):
+                save_image(tmp_path / "frames" / f"a_{clip:06}_{index:04}.png", frame)
+        name = "frames" if source == "frames" else "frames/a_000001_*"
     else:
         name = f"{source}.mov"
         write_video(tmp_path / name, np.zeros(shapes[source], np.uint8), lossless=True)
-    run = write_run(tmp_path / "run", rows([trajan(1)], prediction_path=f"../{name}"))
+    run = write_run(tmp_path / "run", rows([trajan(1)], prediction_path=f"../{name}", **info))
     (preview,) = report(run, tmp_path / "site").parent.glob("media/*.mp4")
     with av.open(preview) as container:
         stream = container.streams.video[0]
@@ -191,21 +239,21 @@ def test_a_plot_spans_at_least_its_stated_ranges(equal_axes):
 def test_a_metric_without_a_panel_gets_its_numbers(score, tmp_path):
     run = score(np.full((3, 16, 16, 3), 51, np.uint8))
     text = video_pages(report(run, tmp_path / "site"))[0].read_text()
-    assert f"<b>{100 * run.rows[0].metrics['brightness'].normalized:.1f}</b>" in text
+    assert f">{100 * run.rows[0].metrics['brightness'].normalized:.1f}</b>" in text
 
 
 def test_a_metric_that_is_not_installed_shows_whatever_it_stored(tmp_path):
     run = write_run(tmp_path / "run", rows([{"beauty": {"raw": {"mood": "calm", "votes": [1]}}}]))
     index = report(run, tmp_path / "site")
     assert "no installed plugin provides them: beauty" in index.read_text()
-    assert "mood calm, votes [1]" in video_pages(index)[0].read_text()
+    assert "mood: calm; votes: (1)" in video_pages(index)[0].read_text()
 
 
 def test_a_retry_shows_the_measured_result(tmp_path):
     content = [{"sample_id": "a", "error": "gone"}, {"sample_id": "a", "metrics": aepe(0.298)}]
     for name, order in {"before": content, "after": content[::-1]}.items():
         index = report(write_run(tmp_path / name, order), tmp_path / "site")
-        assert "<b>75.0</b>" in video_pages(index)[0].read_text()
+        assert ">75.0</b>" in video_pages(index)[0].read_text()
 
 
 def test_a_same_input_example_and_its_audit_record(tmp_path):
@@ -222,9 +270,11 @@ def test_a_same_input_example_and_its_audit_record(tmp_path):
     verified = example["input_verification"]
     assert min(verified["high_inliers"], verified["low_inliers"]) >= 40
     for asset in ("input_asset", "high_asset", "low_asset"):
-        assert example[asset] in index.read_text()
+        assert example[asset].removesuffix(".mp4") in index.read_text()
         assert (index.parent / example[asset]).is_file()
-    assert len(video_pages(index)) == 2
+    (page,) = video_pages(index)
+    assert f'href="videos/{page.name}"' in index.read_text()
+    assert page.read_text().count("<video") == 2
 
 
 @pytest.mark.parametrize(
@@ -233,6 +283,7 @@ def test_a_same_input_example_and_its_audit_record(tmp_path):
         ("another street", {}, "first frame of poor does not match"),
         ("a blank", {}, "(0 inliers)"),
         ("the input", {"prompt_target": "A beach."}, "different prompts"),
+        ("the input", {"prompt_target": None, "fields": {"prompt": "Sand."}}, "different prompts"),
         ("the input", {"prediction_path": "gone.mp4"}, "video of poor cannot be read"),
         ("the input", {"prediction_path": "../good.mp4"}, "same video"),
     ],
@@ -247,7 +298,7 @@ def test_unverified_pairs_are_not_shown(start, fields, reason, tmp_path):
     index = report(runs, tmp_path / "site", extremes=0)
     assert not manifest(index)["examples"]
     assert reason in manifest(index)["rejected"][0]["reason"]
-    assert "<video" not in index.read_text()
+    assert "contrast example" not in index.read_text()
 
 
 def test_a_gap_that_rounds_to_nothing_is_no_example(tmp_path):

@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import json
 import re
 import shutil
 import threading
@@ -22,6 +23,13 @@ MARKUP = '"><img src=x onerror="document.title=1"></script><script>alert(1)</scr
 REACHED_BY_TAB = """all => all.length && all.every(
     one => one.closest("[tabindex='0'][aria-label]")?.closest(".scroll, figure")
 )"""
+SETTLED = "[...document.querySelectorAll('video')].every(v => v.readyState >= 2 && !v.seeking)"
+GREYS = """all => all.map(video => {
+    const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+    canvas.drawImage(video, 0, 0, 1, 1);
+    return canvas.getImageData(0, 0, 1, 1).data[1];
+})"""
+GREY_STEP = 6
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +71,7 @@ def page(browser, origin):
 
 def open_video(page, address):
     page.goto(address)
-    page.wait_for_function("player.readyState >= 2")
+    page.wait_for_function(SETTLED)
 
 
 def test_sorting_and_tooltips(page, tmp_path):
@@ -80,9 +88,16 @@ def test_sorting_and_tooltips(page, tmp_path):
     tooltip = page.get_by_role("tooltip")
     table.get_by_text("55.26").hover()
     expect(tooltip).to_contain_text("(1.192 - raw)")
-    expect(tooltip).to_contain_text("per-video rows, 3 of 6 scored, 3 failed")
+    expect(tooltip).to_contain_text("3 of 6 videos. 3 failed")
     table.locator("td", has_text="81.25").focus()
     expect(tooltip).to_contain_text("Historical")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    ranking = page.locator(".ranking").first
+    ranking.get_by_text("Rank").click()
+    expect(tooltip).to_be_hidden()
+    expect(ranking.locator("td.rank:visible").last).to_have_text("1")
+    expect(ranking.locator(".histogram").first).to_be_visible()
 
 
 def test_a_models_videos_are_filtered_by_name_warning_and_failure(page, tmp_path):
@@ -118,18 +133,87 @@ def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, origin, tmp_pat
     open_video(page, path.as_uri().replace(tmp_path.as_uri(), origin))
 
     def shown():
-        page.wait_for_function("!player.seeking")
-        shot = cv2.imdecode(np.frombuffer(page.locator("#player").screenshot(), np.uint8), 0)
+        page.wait_for_function(SETTLED)
+        shot = cv2.imdecode(np.frombuffer(page.locator("video").screenshot(), np.uint8), 0)
         return "white" if shot[20, shot.shape[1] // 2] > 128 else "black"
 
+    frame = page.locator(".clip output")
     page.locator(".timeline .worst").click(force=True)
-    expect(page.locator("#frame")).to_have_text("25")
+    expect(frame).to_have_text("frame 25")
     assert shown() == "white"
     page.keyboard.press("ArrowRight")
-    expect(page.locator("#frame")).to_have_text("26")
+    expect(frame).to_have_text("frame 26")
     assert shown() == "black"
     page.get_by_role("button", name="Highest: 2 px at frame 25").click()
-    expect(page.locator("#frame")).to_have_text("25")
+    expect(frame).to_have_text("frame 25")
+
+
+def counting(path, count, fps):
+    """A video whose grey level gives the number of each frame."""
+    levels = GREY_STEP * np.arange(count, dtype=np.uint8)
+    return str(write_video(path, np.tile(levels[:, None, None, None], (32, 32, 3)), fps))
+
+
+def frames_shown(page):
+    page.wait_for_function(SETTLED)
+    return [round(grey / GREY_STEP) for grey in page.locator("video").evaluate_all(GREYS)]
+
+
+@pytest.mark.parametrize("origin", ["http"], indirect=True)
+def test_videos_of_any_rate_and_length_share_one_clock(page, origin, tmp_path):
+    runs = []
+    for name, count, fps in [("slow", 20, 10), ("fast", 36, 30)]:
+        result = aepe(0.3, details={"worst_moment": {"frame": 9}})
+        path, info = counting(tmp_path / f"{name}.mp4", count, fps), video(fps=fps, frames=count)
+        runs.append(write_run(tmp_path / name, rows([result], prediction_path=path, video=info)))
+    (path,) = video_pages(report(runs, tmp_path / "site"))
+    open_video(page, path.as_uri().replace(tmp_path.as_uri(), origin))
+
+    page.get_by_role("button", name="Worst moment: 0.90 s").click()
+    assert frames_shown(page) == [9, 27]
+    page.get_by_role("button", name="Previous frame").click()
+    assert frames_shown(page) == [8, 26]
+    for _ in range(2):
+        page.get_by_role("slider").press("End")
+        assert frames_shown(page) == [19, 35]
+    page.get_by_role("button", name="Next frame").click()
+    assert frames_shown(page) == [19, 35]
+
+    page.get_by_role("slider").press("Home")
+    page.get_by_role("button", name="Play").click()
+    page.wait_for_function(
+        "[...document.querySelectorAll('video')].every(v => v.currentTime > 0.2)"
+    )
+    page.get_by_role("button", name="Pause").click()
+    slow, fast = frames_shown(page)
+    assert slow == fast // 3 or fast == 35
+    assert page.locator("video").evaluate_all("all => all.every(video => video.paused)")
+
+
+@pytest.mark.parametrize("origin", ["http"], indirect=True)
+@pytest.mark.parametrize("given", ["folder", "manifest"])
+def test_the_true_video_plays_in_step(given, page, origin, tmp_path):
+    counting(tmp_path / "truth" / "v000.mp4", 30, 10)
+    runs = []
+    for name, start in [("bare", 0), ("conditioned", 3)]:
+        row = {
+            "prediction_path": counting(tmp_path / f"{name}.mp4", 8, 10),
+            "video": video(fps=10, frames=8 - start, source_frame_count=8, first_frame=start),
+            "fields": {"gt_video": "truth/v000.mp4"} if given == "manifest" else {},
+        }
+        runs.append(write_run(tmp_path / name, rows([trajan(0.5)], **row)))
+        job = {"inputs": [str(tmp_path / "clips.csv")]}
+        job |= {"gt_videos": str(tmp_path / "truth")} if given == "folder" else {}
+        info = {"format_version": 1, "job": job, "frames": {"start": start, "gt_start": 10}}
+        (runs[-1] / "run.json").write_text(json.dumps(info))
+    (path,) = video_pages(report(runs, tmp_path / "site"))
+    open_video(page, path.as_uri().replace(tmp_path.as_uri(), origin))
+    assert frames_shown(page) == [0, 0, 7]
+    for _ in range(4):
+        page.get_by_role("slider").press("ArrowRight")
+    assert frames_shown(page) == [1, 4, 11]
+    page.get_by_role("slider").press("End")
+    assert frames_shown(page) == [7, 7, 17]
 
 
 def test_every_panel_fits_a_phone_and_is_within_reach_of_the_keyboard(page, tmp_path):
@@ -140,20 +224,28 @@ def test_every_panel_fits_a_phone_and_is_within_reach_of_the_keyboard(page, tmp_
     fields = {"poses": tmp_path / "poses.npy", "camera_path": ["move_right", "push_in"]}
     run = worldatlas_core.score(
         worldatlas_core.Sample("clip", clip, fields=fields),
-        metrics=["optical_flow_aepe", "trajan", "camera_error"],
+        metrics=["optical_flow_aepe", "trajan", "camera_error", "drift"],
         settings={"camera_error.backend": "file", "camera_error.pose_scale": 1},
         out=tmp_path / "run",
     )
     index = report([run, attrs.evolve(run, model="a_long_name_" * 5)], tmp_path / "site")
     open_video(page, video_pages(index)[0].as_uri())
     flow, tracks, camera = (
-        page.locator(f".metric[id^={name}]") for name in ("optical_flow", "trajan", "camera")
+        page.locator(f".result[id^={name}]").first for name in ("optical_flow", "trajan", "camera")
     )
     for card in (flow, tracks):
         expect(card.locator(".timeline").first).to_be_visible()
         assert card.locator("img").first.evaluate("image => image.naturalWidth") > 0
     expect(camera.locator(".headline")).to_contain_text(re.compile("asked to push in", re.I))
     expect(camera.locator(".plot").first).to_be_visible()
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    for chart in page.locator(".result:first-child svg").all():
+        page.get_by_role("slider").press("Home")
+        box = chart.bounding_box()
+        chart.click(position={"x": box["width"] - 5, "y": box["height"] / 2})
+        expect(page.locator(".clip output").first).not_to_have_text("frame 0")
+        expect(page.locator("video").last).to_be_in_viewport(ratio=1)
 
     for path in (video_pages(index)[0], model_pages(index)[0], index):
         page.set_viewport_size({"width": 1280, "height": 800})
@@ -166,7 +258,7 @@ def test_every_panel_fits_a_phone_and_is_within_reach_of_the_keyboard(page, tmp_
     )
 
 
-def test_users_text_stays_text_and_examples_play(page, tmp_path):
+def test_users_text_stays_text(page, tmp_path):
     clip = street(0)
     texts = dict.fromkeys(["sample_id", "suite", "style", "prompt_target"], MARKUP)
     runs = []
@@ -180,7 +272,3 @@ def test_users_text_stays_text_and_examples_play(page, tmp_path):
         page.goto(path.as_uri())
         expect(page.locator("main")).to_contain_text(MARKUP)
         expect(page.locator("img[src=x], body script")).to_have_count(0)
-    page.locator(".overview .score").first.hover()
-    expect(page.get_by_role("tooltip")).to_contain_text(MARKUP)
-    page.get_by_role("button", name="Play both").click()
-    page.wait_for_function("[...document.querySelectorAll('video')].every(v => v.currentTime > 0)")

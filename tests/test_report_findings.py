@@ -181,16 +181,16 @@ def test_errors_in_a_unit_of_rows_without_a_video(install_plugin, tmp_path):
     assert "tight is clearly the best on Slip. On Slip, tight leads loose by 0.054 m" in said
     assert re.search(r"Slip m, lower is better tight 0\.006 m .* loose 0\.06 m", said)
     assert "Check the scores on Slip" in said
-    assert "The road is icy. Spread grit. icy on 6 videos of loose" in said
+    assert "The road is icy. MethodSpread grit. (icy) loose, on 6 videos" in said
     for page, most in zip(model_pages(index), ["0.07", "0.007"], strict=True):
         assert f"All slips most {most} " in words(page.read_text())
 
     worst = re.search('class="thumbnail" href="(.*?)#(.*?)"', index.read_text())
     source = (index.parent / worst[1]).read_text()
     assert f'id="{worst[2]}"' in source
-    assert "Slip It slipped <by> 0.0" in words(source)
-    assert "0.07 m, lower is better place 6 of 6" in words(source)
-    assert "The road is icy. Spread grit." in words(source)
+    assert "0.07 m loose place 6 of its 6 videos It slipped <by> 0.0" in words(source)
+    assert "Slip m, lower is better" in words(source)
+    assert "The road is icy." in words(source)
 
 
 def test_a_video_begins_with_its_lowest_score_and_folds_the_method_away(tmp_path):
@@ -198,11 +198,31 @@ def test_a_video_begins_with_its_lowest_score_and_folds_the_method_away(tmp_path
     run = write_run(tmp_path / "run", rows([metrics], video=video()))
     index = report(run, tmp_path / "site")
     source = video_pages(index)[0].read_text()
-    assert re.findall(r"<h3>\s*(\w+)", source) == ["TRAJAN", "AEPE"]
+    assert re.findall(r"<h2>\s*(\w+)", source) == ["TRAJAN", "AEPE"]
     for page in index.parent.rglob("*.html"):
         unfolded = words(re.sub("(?s)<details.*?</details>", "", page.read_text()))
         assert unfolded.count("not comparable") == 1
         assert "dis 1" not in unfolded
+
+
+def test_each_notice_is_said_once_and_needs_no_terminal(tmp_path):
+    def run(name, width):
+        details = {"warnings": ["static"], "motion": 0.01}
+        metrics = aepe(0.1, details=details) | trajan(0.3, details=details)
+        absent = {"backend": "geometric", "eligibility_status": "not_applicable"}
+        metrics["camera_error"] = absent | {"error": "nothing was asked: give a `camera_path`"}
+        metrics["motion_magnitude"] = aepe(3, **EMBEDDED)["optical_flow_aepe"] | {"policy": "mean"}
+        metrics |= failure("flicker", "the videos are out of step. Set frames.gt_start=2")
+        return write_run(tmp_path / name, rows([metrics] * 2, video=video(width)))
+
+    index = report([run("wide", 832), run("narrow", 416)], tmp_path / "site")
+    for page in index.parent.rglob("*.html"):
+        source = re.sub("(?s)<details.*?</details>", "", page.read_text())
+        seen = " ".join([words(source), *re.findall('(?:title|aria-label)="([^"]*)"', source)])
+        assert not re.findall(r"--\w+|\bdis\b|custom|units|polic|\w+_\w+|magnitude", seen)
+        assert "nothing was asked." in seen
+        for notice in ("under 5 videos", "differ in size"):
+            assert seen.count(notice) == (page.parent.name != "videos")
 
 
 def test_a_run_without_motion_shows_none_and_is_never_clearly_the_best(tmp_path):

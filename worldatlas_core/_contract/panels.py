@@ -47,6 +47,8 @@ class Curve:
     label: str
     points: ArrayLike
     dashed: bool = False
+    frames: Sequence[int] = ()
+    """The frames of its first points, inside the frame window. A click on one seeks there."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -92,7 +94,7 @@ class Scored:
 
 
 class Panel(Component, ABC):
-    """Draws one metric's part of a video's page."""
+    """Draws one metric's part of a case's page, for one model's video."""
 
     @abstractmethod
     def figures(self, scored: Scored) -> Iterable[Figure]:

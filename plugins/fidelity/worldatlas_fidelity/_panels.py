@@ -21,7 +21,9 @@ class _ByFrame(Panel):
             fmean(scored.result.details[key][1:]) for key in ("per_frame", "per_frame_baseline")
         )
         wins = own > still if self.higher_is_better else own < still
-        own_text, still_text = (f"{value:.3g} {self.unit}".strip() for value in (own, still))
+        own_text, still_text = (
+            f"{round(value, 3):.3g} {self.unit}".strip() for value in (own, still)
+        )
         return (
             f"After its first frame, the video is {'closer' if wins else 'no closer'} to the truth "
             f"than a repeat of the first true frame: {own_text} against {still_text}."

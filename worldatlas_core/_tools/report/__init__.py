@@ -26,7 +26,8 @@ def report(
     """Write a report on the runs into the folder `out`, and return the path of its first page.
 
     A model's `extremes` best and worst videos on each metric get a page, and so do `samples`.
-    By default that is 3, or every video of a small run. The rest is as for `leaderboard`.
+    By default that is 3 (1 for over three models), or every video of a small run. The rest is as
+    for `leaderboard`.
     """
     out = Path(out).expanduser()
     configured = Config(file=config, overrides=settings)

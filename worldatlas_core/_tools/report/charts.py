@@ -1,6 +1,7 @@
 """Lays out charts: from data to the coordinates that the templates draw as SVG."""
 
 import math
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,7 +54,10 @@ class Axis:
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         first, last = math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9)
-        return [(self(index * step), f"{index * step:g}") for index in range(first, last + 1)]
+        return [
+            (self(index * step), wording.rounded(index * step, 6))
+            for index in range(first, last + 1)
+        ]
 
 
 @attrs.frozen(kw_only=True)
@@ -82,6 +86,8 @@ class PlotChart:
     """Where the curves lie, in words, for the keyboard and those who cannot see them."""
     bands: Sequence[tuple[str, int]] = ()
     """The outline and colour of each interval."""
+    points: Sequence[tuple[int, None, float, float]] = ()
+    """As for a timeline, those points that belong to a frame."""
 
 
 def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
@@ -99,7 +105,7 @@ def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
     # Stems show what was lost: they rise from no error, or hang from the best value.
     base = y.high if figure.higher_is_better else min(max(0.0, y.low), y.high)
     points = [
-        (int(frame), float(f"{value:.4g}"), float(x(frame)), float(y(value)))
+        (int(frame), float(wording.rounded(value)), float(x(frame)), float(y(value)))
         for frame, value in zip(frames[known], values[known], strict=True)
     ]
     worst = np.argmin(values[known]) if figure.higher_is_better else np.argmax(values[known])
@@ -114,7 +120,7 @@ def _usual_range(values: NDArray[np.float64], *, is_share: bool) -> tuple[float,
     return (0, 1) if is_share and 0 <= values.min() <= values.max() <= 1 else (0, 0)
 
 
-def plot(figure: Plot, grey: str | None = None) -> PlotChart | None:
+def plot(figure: Plot, video: VideoInfo | None = None, grey: str | None = None) -> PlotChart | None:
     """Lay out a plot, unless it has no points. The curves of the label `grey` take no colour."""
     arrays = [np.asarray(curve.points, np.float64).reshape(-1, 2) for curve in figure.curves]
     known = [array[np.isfinite(array).all(axis=1)] for array in arrays]
@@ -139,7 +145,16 @@ def plot(figure: Plot, grey: str | None = None) -> PlotChart | None:
             lines.append((_path(x(array[:, 0]), y(array[:, 1])), colour, curve.dashed, start))
             points.setdefault(curve.label + " (dashed)" * curve.dashed, []).append(drawn)
     text = "\n".join(_extent(figure, name, np.concatenate(own)) for name, own in points.items())
-    return PlotChart(figure=figure, x=x, y=y, lines=lines, legend=legend, description=text)
+    window = video.frame_indices if video else range(sys.maxsize)
+    framed = [
+        (window[frame], None, float(x(point[0])), float(y(point[1])))
+        for curve, array in zip(figure.curves, arrays, strict=True)
+        for frame, point in zip(curve.frames, array, strict=False)
+        if 0 <= frame < len(window) and np.isfinite(point).all()
+    ]
+    return PlotChart(
+        figure=figure, x=x, y=y, lines=lines, legend=legend, description=text, points=framed
+    )
 
 
 def against_horizon(horizon: Horizon, title: str, unit: str | None) -> PlotChart | None:
@@ -156,7 +171,9 @@ def against_horizon(horizon: Horizon, title: str, unit: str | None) -> PlotChart
                 for name, band, dashed in bands
             ],
             x_label="Frame",
-            y_label=title + f" ({unit})" * bool(unit),
+            y_label=f"{title} ({suffix})"
+            if (suffix := wording.unit_suffix(unit).strip())
+            else title,
             y_range=(float(np.nanmin(ends)), float(np.nanmax(ends))),
             caption=f"{horizon.caption}.",
         ),
@@ -190,7 +207,7 @@ def histogram(values: NDArray[np.float64], axis: Axis) -> list[float]:
 
 def whole_scale(values: Sequence[float], unit: str | None, width: float) -> Axis:
     """An axis from 0 to 100, or in a unit from 0 to the largest value."""
-    ends = [0, *values] if unit and any(values) else [0, 1 if unit else 100]
+    ends = [0, *values] if unit and np.round(values, 6).any() else [0, 1 if unit else 100]
     return Axis(min(ends), max(ends), 10, width - 10)
 
 

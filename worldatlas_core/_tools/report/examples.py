@@ -11,7 +11,7 @@ import attrs
 from ..._analysis.benchmark import shortlist
 from ..._analysis.benchmark.shortlist import Candidate
 from ..._analysis.means.cells import standing_notes
-from ..._analysis.reading.video_scores import Measurement, VideoKey, VideoScores
+from ..._analysis.reading.video_scores import VideoKey, VideoScores
 from ..._analysis.verdicts.ranking import Standings
 from ..._io.benchmark.suites import STRATA
 from ..._io.files import file_sha256
@@ -32,10 +32,6 @@ class Side:
     series: VideoScores
     video: Video
     inliers: int
-
-    @property
-    def measurement(self) -> Measurement:
-        return self.series.measurements[self.video.row.sample_id]
 
 
 @attrs.frozen(kw_only=True)
@@ -79,7 +75,7 @@ def verify(shortlists: Iterable[Sequence[Candidate]], videos: Mapping[VideoKey, 
 def _verified(candidate: Candidate, place: int, videos: Mapping[VideoKey, Video]) -> Example | str:
     """The example, or else why the candidate is not one."""
     pair = [(one, videos[candidate.key(one)]) for one in (candidate.high, candidate.low)]
-    prompts = {video.row.prompt_target for _, video in pair} - {None}
+    prompts = {video.prompt for _, video in pair} - {None}
     if len(prompts) > 1:
         return "the runs have different prompts for it"
     inputs = (media.input_image(video.row, video.source.folder) for _, video in pair)
@@ -88,7 +84,7 @@ def _verified(candidate: Candidate, place: int, videos: Mapping[VideoKey, Video]
         return "its input image cannot be read"
     sides, contents = [], set()
     for series, video in pair:
-        if isinstance(video.file, str) or (frame := media.read_frame(video.file, 0)) is None:
+        if isinstance(video.file, str) or (frame := video.frame(0)) is None:
             return f"the video of {series.model} cannot be read"
         count = matching.inliers(given[1], media.fit(frame, media.PREVIEW_BOX))
         if count < matching.LEAST_INLIERS:
@@ -137,9 +133,10 @@ def _identity(candidate: Candidate) -> dict[str, Any]:
 def _entry(example: Example) -> dict[str, Any]:
     candidate, prompt, source = example.candidate, example.prompt, example.input_file
     prompt_hash = prompt and hashlib.sha256(prompt.encode(errors="replace")).hexdigest()
+    targets = (side.video.row.prompt_target for side in (example.high, example.low))
     return _identity(candidate) | {
         "prompt": prompt,
-        "prompt_source": prompt and "prompt_target",
+        "prompt_source": prompt and ("prompt_target" if any(targets) else "prompt"),
         "source_path": source,
         **{field: getattr(example.high.video.row, field) for field in STRATA},
         "gap": candidate.gap,
@@ -169,7 +166,7 @@ def _side_entry(side: Side) -> dict[str, Any]:
     result = row.metrics[series.metric]
     return {
         "model": series.model,
-        "normalized": side.measurement.score,
+        "normalized": series.measurements[row.sample_id].score,
         "raw": result.raw,
         "details": result.details,
         "backend": result.backend,

@@ -48,7 +48,7 @@ class Canvas:
         if isinstance(figure, Timeline):
             return "timeline", charts.timeline(figure, self.video)
         if isinstance(figure, Plot):
-            return "plot", charts.plot(figure)
+            return "plot", charts.plot(figure, self.video)
         if isinstance(figure, Picture):
             name = f"{self.picture_stem.name}-{len(self.figures)}.jpg"
             image = media.fit(np.ascontiguousarray(figure.image), media.FIGURE_BOX)

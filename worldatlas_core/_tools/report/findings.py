@@ -114,9 +114,9 @@ def _unlike(rankings: Sequence[Ranking]) -> Iterator[Finding]:
     if unlike := [one for one in rankings if not one.first.cell.comparable]:
         yield Finding(
             f"The models are not comparable on {_titles(unlike)}.",
-            "They were not measured on like terms.",
+            "They were not measured under the same conditions.",
             caution=True,
-            link=("Read why.", f"#{unlike[0].anchor}"),
+            link=("Read why.", "#warnings"),
         )
 
 
@@ -127,7 +127,7 @@ def _lone_model(rankings: Sequence[Ranking]) -> Iterator[Finding]:
     ]
     yield Finding(
         f"{named(rankings[0].leader)} scores {listed(scores)}.",
-        "A score means most beside another model's: give `worldatlas report` both runs.",
+        "A score means most beside another model's, and this report has only one.",
     )
     lows = [(*one.worst[0], one) for one in rankings if one.unit is None and one.worst]
     if lows:
@@ -186,7 +186,7 @@ def _leads(contests: Sequence[_Contest], *, clear: bool) -> str:
         text = "On each, its lead is more than chance: the 95% interval excludes zero."
     else:
         leaders = Counter(contest.ranking.leader for contest in contests).most_common()
-        text = f"The first place goes to {listed(f'{named(m)} on {n}' for m, n in leaders)}."
+        text = f"{listed(f'{named(m)} is first on {n}' for m, n in leaders)} of them."
     return text
 
 
@@ -224,7 +224,7 @@ def _common_warnings(rankings: Sequence[Ranking]) -> Iterator[Finding]:
             f"At least half of the videos of {listed(named(model) for _, model in warned)} carry "
             "a warning.",
             caution=True,
-            link=("Read what to do.", "#warnings"),
+            link=("Read it.", "#warnings"),
         )
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
@@ -11,8 +12,8 @@ import numpy as np
 
 from ..._contract.errors import SampleError
 from ..._contract.results import Row
-from ..._contract.samples import USUAL_FPS, Frame, locate
-from ..._io.frame_folders import content_sha256
+from ..._contract.samples import USUAL_FPS, Crop, Frame, locate
+from ..._io.frame_folders import content_sha256, exists, is_sequence
 from ..._io.video import decode
 from ..encoding import write_video
 
@@ -28,18 +29,21 @@ _QUALITY = 26
 class Preview:
     """A copy of a video, as `<stem>.mp4` with the poster `<stem>.jpg`."""
 
+    fps: float | None
+    """Of the source."""
     rate: float
     """Frames of the source in a second of the preview."""
-    step: int
-    """Frames of the source in one of the preview."""
+    frames: range
+    """Those of the source that it has."""
 
 
-def find(typed: str | None, run_folder: Path | None) -> Path | None:
-    """A row's path, if it exists. A relative one starts from the run, or else from here."""
-    for folder in (run_folder or Path(), Path()) if typed else ():
+def find(typed: str | None, *folders: Path | None) -> Path | None:
+    """A row's path, if it exists. A relative one starts from one of the folders, or from here."""
+    for folder in (*filter(None, folders), Path()) if typed else ():
         # Such as a name that is too long, or the home of a user of another machine.
         with contextlib.suppress(OSError, ValueError, RuntimeError):
-            if (path := locate(str(typed), folder)).is_file() or path.is_dir():
+            path = locate(str(typed), folder)
+            if path.is_file() or (is_sequence(path) and exists(path)):
                 return path
     return None
 
@@ -63,13 +67,20 @@ def input_image(row: Row, run_folder: Path | None) -> tuple[Path, Frame] | None:
     return None if path is None or image is None else (path, fit(image, INPUT_BOX))
 
 
-def read_frame(path: Path, index: int) -> Frame | None:
+def read_frame(path: Path, index: int, crop: Crop | None = None) -> Frame | None:
     with (
         contextlib.suppress(SampleError, OSError),
         contextlib.closing(iter(decode(path))) as frames,
     ):
-        return next(itertools.islice(frames, index, None), None)
+        return next(_cropped(itertools.islice(frames, index, None), crop), None)
     return None
+
+
+def _cropped(frames: Iterator[Frame], crop: Crop | None) -> Iterator[Frame]:
+    if crop is None:
+        return frames
+    x, y, width, height = crop
+    return (frame[y : y + height, x : x + width] for frame in frames)
 
 
 def fit(frame: Frame, box: tuple[int, int]) -> Frame:
@@ -92,22 +103,26 @@ def write_jpeg(path: Path, image: Frame) -> None:
     path.write_bytes(cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes())
 
 
-def write_preview(source: Path, stem: Path, frame_count: int | None) -> Preview:
-    """Copy a video, or raise `SampleError`. Only a long one loses frames."""
+def write_preview(
+    source: Path, stem: Path, start: int = 0, end: int | None = None, crop: Crop | None = None
+) -> Preview:
+    """Copy a video from `start` to `end`, or raise `SampleError`. Only a long one loses frames."""
     decoding, target = decode(source), stem.with_suffix(".mp4")
-    with contextlib.closing(iter(decoding)) as frames:
+    with contextlib.closing(iter(decoding)) as decoded:
+        frames = _cropped(itertools.islice(decoded, start, end), crop)
         first = next(frames, None)
         if first is None:
             raise SampleError("the file has no frames")
         poster = fit(first, PREVIEW_BOX)
-        step = math.ceil((frame_count or decoding.declared_count or 1) / _MOST_FRAMES)
+        step = max(math.ceil(((end or decoding.declared_count or 0) - start) / _MOST_FRAMES), 1)
         fps = min(max(round((decoding.fps or USUAL_FPS) / step, 2), 1), 120)
-        size = (poster.shape[1], poster.shape[0])
+        size, numbers = (poster.shape[1], poster.shape[0]), itertools.count(start, step)
         kept = itertools.islice(itertools.chain([first], frames), 0, None, step)
+        small = (_resized(frame, size) for frame, _ in zip(kept, numbers, strict=False))
         try:
-            write_video(target, (_resized(frame, size) for frame in kept), fps, crf=_QUALITY)
+            write_video(target, small, fps, crf=_QUALITY)
         except SampleError:
             target.unlink(missing_ok=True)
             raise
     write_jpeg(stem.with_suffix(".jpg"), poster)
-    return Preview(rate=fps * step, step=step)
+    return Preview(fps=decoding.fps, rate=fps * step, frames=range(start, next(numbers), step))

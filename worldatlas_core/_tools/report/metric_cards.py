@@ -1,7 +1,6 @@
-"""What a video's page says of each metric: why it scored so, its numbers, and its figures."""
+"""One model's result on each metric, for a case's page: its numbers, headlines and figures."""
 
 import functools
-import math
 from collections.abc import Sequence
 
 import attrs
@@ -12,18 +11,20 @@ from ..._analysis.tables.words import own_notes
 from ..._contract.results import Result
 from ..._contract.samples import Frame
 from ..._engine.registry import Registry
-from . import media
 from .figures import Canvas
 from .folder import file_stem
 from .videos import Video
+
+MOTION_BY_FRAME = "motion_magnitude"
+"""The benchmark's pixels a frame. A page that has the motion by the second leaves it out."""
 
 
 @attrs.frozen(kw_only=True)
 class MetricCard:
     """One metric on one video."""
 
+    video: Video
     metric: str
-    summary: str
     result: Result
     status: str
     warnings: Sequence[str]
@@ -44,40 +45,27 @@ class MetricCard:
 def metric_cards(
     video: Video, series: Sequence[VideoScores], registry: Registry
 ) -> list[MetricCard]:
-    """A card for each metric that applies, in the order of `_urgency`."""
-    cards = []
-    for name, result in video.row.metrics.items():
-        unread = result.error is not None and result.error == video.row.error
-        if result.eligibility_status != "not_applicable" and not unread:
-            cards.append(_numbers(video, name, result, series, registry))
-            if result.measured:
-                _add_panels(cards[-1], video, registry)
-    return sorted(cards, key=_urgency)
+    """A card for each metric that applies."""
+    cards = [
+        _numbers(video, name, result, series)
+        for name, result in video.row.metrics.items()
+        if result.eligibility_status != "not_applicable"
+        if result.error is None or result.error != video.row.error
+    ]
+    if any(card.motion is not None for card in cards):
+        cards = [card for card in cards if card.metric != MOTION_BY_FRAME]
+    for card in cards:
+        if card.result.measured:
+            _add_panels(card, video, registry)
+    return cards
 
 
-def _urgency(card: MetricCard) -> tuple[bool, bool, float]:
-    """Failures, scores from the lowest up, values in a unit, then what is not ranked."""
-    points = math.inf if card.unit or card.score is None else card.score
-    return card.result.measured, card.score is None, points
-
-
-def not_applicable(video: Video) -> dict[str, list[str]]:
-    """The metrics that have no card, by their reason."""
-    found: dict[str, list[str]] = {}
-    for name, result in video.row.metrics.items():
-        if result.eligibility_status == "not_applicable":
-            found.setdefault(result.error or "no reason was recorded", []).append(name)
-    return found
-
-
-def _numbers(
-    video: Video, name: str, result: Result, series: Sequence[VideoScores], registry: Registry
-) -> MetricCard:
-    row, metric = video.row, registry.metrics.get(name)
+def _numbers(video: Video, name: str, result: Result, series: Sequence[VideoScores]) -> MetricCard:
+    row = video.row
     pictures = video.media_folder / f"{video.stem}-{file_stem(name)}"
     card = MetricCard(
+        video=video,
         metric=name,
-        summary=metric.summary if metric else "No installed plugin provides this metric.",
         result=result,
         status=result.eligibility_status,
         warnings=[str(code) for code in result.warnings],
@@ -112,9 +100,7 @@ def _add_panels(card: MetricCard, video: Video, registry: Registry) -> None:
 
 
 def _frame(video: Video, index: int) -> Frame | None:
-    if isinstance(video.file, str) or index < 0:
-        return None
     info = video.row.video
-    if info and index >= info.frame_count:
+    if index < 0 or (info and index >= info.frame_count):
         return None
-    return media.read_frame(video.file, info.frame_indices[index] if info else index)
+    return video.frame(info.frame_indices[index] if info else index)

@@ -75,7 +75,9 @@ def model_page(ranked: Standings, source: ModelRun, media_folder: Path) -> Model
     results: dict[str, list[Result]] = {metric: [] for metric in panels}
     in_columns = {one.key[:2] for one in series}
     for _, row in source.rows():
-        line = tables[row.suite].lines[row.sample_id]
+        line = tables[row.suite].lines.get(row.sample_id) if row.suite in tables else None
+        if line is None:
+            continue  # The run is being scored, and has grown since it was ranked.
         if row.error and not line.scores:
             line.failures[None] = row.error
         for metric, result in row.metrics.items():

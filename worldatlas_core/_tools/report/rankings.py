@@ -12,7 +12,6 @@ from ..._analysis.means.cells import Cell, key_of
 from ..._analysis.means.horizon import Horizon, horizons
 from ..._analysis.reading.scales import Method
 from ..._analysis.reading.video_scores import VideoKey, VideoScores
-from ..._analysis.tables import words
 from ..._analysis.verdicts.contest import Contest
 from ..._analysis.verdicts.paired import Difference
 from ..._analysis.verdicts.ranking import Standings
@@ -48,7 +47,7 @@ class Ranking:
     suite: str
     metric: str
     title: str
-    """No other ranking of the suite has it, unless their methods differ only in a setting."""
+    """No other ranking of the suite has it."""
     summary: str
     unit: str | None
     lower_is_better: bool
@@ -60,7 +59,6 @@ class Ranking:
     """Best first, and then the models that are flattered."""
     axis: charts.Axis
     histogram_axis: charts.Axis
-    notes: Sequence[str]
     worst: Sequence[tuple[float, Video]]
     horizon: charts.PlotChart | None
     breakdown: Mapping[str, Mapping[str, Mapping[str, Entry]]]
@@ -93,13 +91,14 @@ def rankings_by_suite(
     )
     keys = [key_of(one.cells[0]) for one in contests]
     methods, by_frame = Counter(key[:2] for key in keys), horizons(ranked.groups)
-    found = []
+    found, seen = [], Counter[tuple[str, str]]()
     for number, (contest, key) in enumerate(zip(contests, keys, strict=True), start=1):
         suite, metric, method = key
         title = wording.title_of(metric, ranked.config.registry)
         if methods[suite, metric] > 1:
+            seen[suite, metric] += 1
             known = method.status != UNKNOWN
-            title += f" ({method.backend}, {method.policy})" if known else " (not ranked)"
+            title += f" (method {seen[suite, metric]})" if known else " (not ranked)"
         found.append(
             _ranking(f"ranking-{number}", title, contest, by_frame.get(key), ranked, videos)
         )
@@ -107,18 +106,17 @@ def rankings_by_suite(
 
 
 def tooltip(cell: Cell) -> str:
-    """All that a reader needs to judge a score."""
-    lines = [f"{cell.model}: {cell.metric} on {cell.suite}"]
-    if cell.evidence == "per_sample":
-        formula = f"{cell.aggregation} over videos of {cell.formula or cell.normalization}"
-        factor = "" if cell.unit else "100 \N{MULTIPLICATION SIGN} "
-        lines += [
-            f"Formula: {factor}{formula}",
-            f"Evidence: per-video rows, {cell.numeric_count} of {cell.expected_count} scored, "
-            f"{cell.failed_count} failed",
-            f"Raw mean: {words.raw_text(cell.raw_mean)}",
-        ]
-    return "\n".join([*lines, f"Method: {key_of(cell)[2]}", *words.own_notes(cell.notes)])
+    """What a score rests on."""
+    if cell.evidence != "per_sample":
+        return "Historical: only its mean is known."
+    lines = [
+        f"The {cell.aggregation.replace('_', ' ')} over {cell.numeric_count} of "
+        f"{wording.counted(cell.expected_count or 0, 'video')}. {cell.failed_count} failed."
+    ]
+    if not cell.unit and cell.formula not in ("", "raw"):
+        raw = wording.field_text(cell.raw_mean)
+        lines += [f"Each scores 100 \N{MULTIPLICATION SIGN} {cell.formula}", f"Raw mean: {raw}"]
+    return "\n".join(lines)
 
 
 def _ranking(
@@ -161,7 +159,6 @@ def _ranking(
         entries=entries,
         axis=charts.interval_scale(marks, unit, _INTERVAL_WIDTH),
         histogram_axis=histogram_axis,
-        notes=words.shared_notes((c.model, c.notes) for c in cells),
         worst=_worst(series.values(), videos),
         horizon=charts.against_horizon(horizon, title, known.unit) if horizon else None,
         breakdown=_breakdown(cell for cell in ranked.board.breakdown if key_of(cell) == key),

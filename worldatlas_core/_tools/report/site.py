@@ -5,7 +5,7 @@ import importlib.metadata
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -21,18 +21,20 @@ from ..._analysis.tables import words
 from ..._analysis.tables.records import cell_records
 from ..._analysis.verdicts.ranking import Standings
 from ..._contract.samples import NO_SUITE
+from ..._engine.motion import BARELY_MOVES
 from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..._io.notices import log
 from ..._io.plain_data import plain
-from ..._io.runs.records import manifest_columns
 from ..._io.sharing import shareable, without_folders
-from . import examples, matching, media, wording
+from . import case_page, examples, matching, media, notices, wording
+from .charts import Axis
+from .contrasts import Contrast, contrasts
 from .findings import findings
 from .folder import BOARD, INDEX, file_stem, write_text
-from .metric_cards import metric_cards, not_applicable
+from .metric_cards import MOTION_BY_FRAME, metric_cards
 from .model_page import ModelPage, VideoTable, model_page
-from .rankings import rankings_by_suite, tooltip
-from .videos import Video, choose, fetch, series_of
+from .rankings import Entry, Ranking, rankings_by_suite, tooltip
+from .videos import CaseKey, Video, choose, fetch, series_of
 
 _PAGES_PER_NOTICE = 20
 _MOST_THREADS = 8
@@ -44,14 +46,16 @@ def write_site(
     chosen = choose(ranked, extremes, samples)
     groups = sorted(ranked.groups.values(), key=lambda members: members[0].key[:2])
     shortlists = [shortlist(members) for members in groups]
-    candidates = {c.key(side) for each in shortlists for c in each for side in (c.high, c.low)}
+    candidates = {(one.high.suite, one.sample_id) for each in shortlists for one in each}
+    widest = contrasts(groups) if extremes != 0 else []
+    chosen |= {(one.high.suite, one.sample_id) for one in widest}
     fetched = fetch(list(ranked.cases), chosen | candidates, folder / "media")
     verified = examples.verify(shortlists, fetched)
-    chosen |= {e.candidate.key(side.series) for e in verified.shown for side in (e.high, e.low)}
+    chosen |= {(one.high.series.suite, one.candidate.sample_id) for one in verified.shown}
 
-    site = _Site(ranked, folder, {key: video for key, video in fetched.items() if key in chosen})
-    site.write_videos()
-    site.write_index(verified, [site.write_model(source) for source in ranked.cases])
+    site = _Site(ranked, folder, {key: one for key, one in fetched.items() if key[1:] in chosen})
+    site.write_cases()
+    site.write_index(widest, verified, [site.write_model(source) for source in ranked.cases])
     _write_json(folder / examples.MANIFEST, examples.manifest(verified, ranked))
     _write_json(folder / BOARD, ranked.board.to_dict())
     write_text(folder / "leaderboard.csv", to_csv(cell_records(ranked.board)))
@@ -67,7 +71,8 @@ class _Site:
     def __init__(self, ranked: Standings, folder: Path, videos: Mapping[VideoKey, Video]) -> None:
         self._ranked, self._folder, self._videos = ranked, folder, videos
         self._suites = rankings_by_suite(ranked, videos)
-        package, registry = Path(__file__).parent, ranked.config.registry
+        self._registry = registry = ranked.config.registry
+        package = Path(__file__).parent
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(package / "templates"),
             autoescape=True,
@@ -88,7 +93,7 @@ class _Site:
             "motion": lambda one: motion.motion_text(one.motion),
             "number": wording.number,
             "pieces": wording.pieces,
-            "raw_text": words.raw_text,
+            "plain": notices.split,
             "span": wording.span,
             "stem": file_stem,
             "tooltip": tooltip,
@@ -97,94 +102,113 @@ class _Site:
         self._templates.globals |= {
             "version": importlib.metadata.version("worldatlas-core"),
             "today": datetime.date.today().isoformat(),
+            "Axis": Axis,
             "direction": wording.direction,
             "metrics": registry.metrics,
             "motion_note": motion.MOTION_NOTE,
+            "stem": file_stem,
             "no_suite": NO_SUITE,
             "not_comparable": NOT_COMPARABLE,
-            "warning_words": registry.warnings,
         }
         for name in ("media", "videos", "static"):
             (folder / name).mkdir(exist_ok=True)
         for file in (package / "static").iterdir():
             shutil.copyfile(file, folder / "static" / file.name)
 
-    def write_videos(self) -> None:
-        alike: dict[tuple[str, str], list[Video]] = {}
+    def write_cases(self) -> None:
+        cases: dict[CaseKey, list[Video]] = {}
         for key, video in self._videos.items():
-            alike.setdefault(key[1:], []).append(video)
+            cases.setdefault(key[1:], []).append(video)
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         try:
             # Previews are made ahead in threads. Panels, which are plugins' code, are not.
-            previews = pool.map(lambda video: video.preview, self._videos.values())
-            for done, ((key, video), _) in enumerate(
-                zip(self._videos.items(), previews, strict=True), start=1
-            ):
-                self._write_video(video, alike[key[1:]])
+            for done, clips in enumerate(pool.map(case_page.clips, cases.values()), start=1):
+                self._write_case(clips)
                 if done % _PAGES_PER_NOTICE == 0:
-                    log.info("Wrote the pages of %d of %d videos.", done, len(self._videos))
+                    log.info("Wrote the pages of %d of %d cases.", done, len(cases))
         finally:
             pool.shutdown(cancel_futures=True)
         if lost := [v for v in self._videos.values() if v.row.prediction_path and not v.plays]:
             log.warning(
-                "%d of the pages have numbers but no preview. For `%s` of %s, %s.",
+                "%d of the videos have numbers but no preview. For `%s` of %s, %s.",
                 *(len(lost), lost[0].row.sample_id, lost[0].source.model, lost[0].preview),
             )
 
-    def _write_video(self, video: Video, alike: Sequence[Video]) -> None:
-        given = media.input_image(video.row, video.source.folder)
-        if given:
-            media.write_jpeg(video.input_asset, given[1])
-        series, columns = series_of(self._ranked, video.source), manifest_columns(video.row)
+    def _write_case(self, clips: Sequence[case_page.Clip]) -> None:
+        videos, registry = [clip.video for clip in clips if clip.video], self._registry
+        inputs = (media.input_image(one.row, one.source.folder) for one in videos)
+        input_name = f"{videos[0].stem}-input.jpg"
+        if given := next(filter(None, inputs), None):
+            media.write_jpeg(self._folder / "media" / input_name, given[1])
+        cards = [
+            card
+            for video in videos
+            for card in metric_cards(video, series_of(self._ranked, video.source), registry)
+        ]
         self._write(
-            video.page(),
-            "video.html",
-            video=video,
-            has_input=given is not None,
-            prompt=video.row.prompt_target or columns.get("prompt"),
-            fields={name: columns.get(name) for name in ("camera_path", *self._ranked.fields)},
-            cards=metric_cards(video, series, self._ranked.config.registry),
-            not_applicable=not_applicable(video),
-            alike=alike,
+            videos[0].page(),
+            "case.html",
+            clips=clips,
+            videos=videos,
+            input_name=input_name if given else None,
+            asked=case_page.asked(videos, self._ranked.fields),
+            cards=cards,
+            sections=case_page.by_metric(cards),
+            notices=notices.gathered(case_page.remarks(cards, registry)),
+            unscored=notices.gathered(case_page.unscored(videos, registry)),
         )
 
     def write_model(self, source: ModelRun) -> ModelPage:
         page, model = model_page(self._ranked, source, self._folder / "media"), source.model
-        places = [
-            (ranking, ranking.entries[model])
-            for rankings in self._suites.values()
-            for ranking in rankings
-            if model in ranking.entries
-        ]
-        notes = [(one.title, entry.cell.notes) for one, entry in places]
         self._write(
             f"models/{file_stem(model)}.html",
             "model.html",
             page=page,
-            places=places,
+            places=self._places(model),
             unscored=[gap for gap in self._ranked.board.unscored if gap.model == model],
-            notices=[*words.shared_notes(notes), *source.warnings()],
+            run_warnings=list(source.warnings()),
+            notices=notices.gathered(self._remarks(page)),
             videos={key[1:]: video for key, video in self._videos.items() if key[0] is source},
         )
         return page
 
-    def write_index(self, verified: examples.Examples, pages: Sequence[ModelPage]) -> None:
+    def _places(self, model: str) -> list[tuple[Ranking, Entry]]:
+        rankings = (one for own in self._suites.values() for one in own)
+        return [(one, one.entries[model]) for one in rankings if model in one.entries]
+
+    def _remarks(self, page: ModelPage) -> Iterator[notices.Sighting]:
+        """A model's notes, and its warnings. That it barely moves is said once."""
+        said = ""
+        for ranking, entry in self._places(page.model):
+            said += f" {entry.cell.flattered} {entry.cell.notes}"
+            for note in words.own_notes(entry.cell.notes):
+                yield notices.split(note), page.model, ranking.title
+        for code, count in page.warning_counts.most_common():
+            if code != BARELY_MOVES.code or "barely moves" not in said:
+                notice = notices.of_warning(code, self._registry.warnings)
+                yield notice, page.model, wording.counted(count, "video")
+
+    def write_index(
+        self, widest: Sequence[Contrast], verified: examples.Examples, pages: Sequence[ModelPage]
+    ) -> None:
+        board = self._ranked.board
         tables: dict[str, list[VideoTable]] = {suite: [] for suite in self._suites}
-        warned: dict[str, dict[str, int]] = {}
         for page in pages:
             for suite, table in page.tables.items():
                 tables.setdefault(suite, []).append(table)
-            for code, count in page.warning_counts.items():
-                warned.setdefault(code, {})[page.model] = count
+        has_motion = any(cell.motion is not None for cell in board.cells)
         self._write(
             INDEX,
             "index.html",
-            board=self._ranked.board,
+            board=board,
+            raw_means=[m for m in board.raw_means if m.metric != MOTION_BY_FRAME or not has_motion],
             findings={s: findings(self._suites.get(s, ()), own) for s, own in tables.items()},
-            notices=wording.notices(self._ranked.board),
+            run_warnings=wording.board_warnings(board),
+            notices=notices.gathered(one for page in pages for one in self._remarks(page)),
             row_counts={p.model: sum(len(t.lines) for t in p.tables.values()) for p in pages},
             suites=self._suites,
-            warned=warned,
+            contrasts=widest,
+            videos=self._videos,
             examples=verified,
             manifest=examples.MANIFEST,
             least_inliers=matching.LEAST_INLIERS,

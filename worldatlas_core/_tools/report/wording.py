@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+import numpy as np
+
 from ..._analysis.verdicts.ranking import Board
 from ..._contract.samples import NO_SUITE
 from ..._engine.registry import Registry
 from ..._io.sharing import without_folders
 
-_LARGE = 1000
-"""From here on, three digits of a value would need an exponent."""
+_DECIMALS = 6
+"""What is under a millionth is the rounding error of a computation."""
+_PLAIN_NUMBERS = ("distance", "gt units", "index", "relative")
+"""Units that only say that a value is not a score out of 100."""
 _NAME_START, _NAME_END = "\N{FIRST STRONG ISOLATE}", "\N{POP DIRECTIONAL ISOLATE}"
 _MARKED = re.compile(f"{_NAME_START}(.*?){_NAME_END}|`([^`\n{_NAME_START}]+)`", re.DOTALL)
 
@@ -23,7 +27,15 @@ def number(value: float, unit: str | None, decimals: int = 1, sign: str = "") ->
     """A score out of 100, or a value in a unit, which may be far under 1."""
     if unit is None:
         return f"{value:{sign}.{decimals}f}"
-    return f"{value:{sign}.0f}" if abs(value) >= _LARGE - 1 else f"{value:{sign}.3g}"
+    return rounded(value, 3, sign)
+
+
+def rounded(value: float, digits: int = 4, sign: str = "") -> str:
+    """That many significant digits, or all those before the point, and never an exponent."""
+    if abs(value) >= 10 ** (digits - 1):
+        return f"{value:{sign}.0f}"
+    small = round(float(value), _DECIMALS) + 0.0
+    return np.format_float_positional(small, digits, fractional=False, trim="-", sign=bool(sign))
 
 
 def amount(value: float, unit: str | None, decimals: int = 1, sign: str = "") -> str:
@@ -31,7 +43,7 @@ def amount(value: float, unit: str | None, decimals: int = 1, sign: str = "") ->
 
 
 def unit_suffix(unit: str | None) -> str:
-    return f"{' ' * (unit not in ('°', '%'))}{unit}" if unit else ""
+    return f"{' ' * (unit not in ('°', '%'))}{unit}" if unit and unit not in _PLAIN_NUMBERS else ""
 
 
 def span(ends: Iterable[float], unit: str | None, decimals: int = 2, sign: str = "") -> str:
@@ -39,7 +51,8 @@ def span(ends: Iterable[float], unit: str | None, decimals: int = 2, sign: str =
 
 
 def direction(unit: str | None, lower_is_better: bool) -> str:
-    return f"{unit or 'out of 100'}, {'lower' if lower_is_better else 'higher'} is better"
+    scale = "" if unit in _PLAIN_NUMBERS else f"{unit or 'out of 100'}, "
+    return f"{scale}{'lower' if lower_is_better else 'higher'} is better"
 
 
 def counted(count: int, noun: str) -> str:
@@ -51,9 +64,9 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def notices(board: Board) -> list[str]:
+def board_warnings(board: Board) -> list[str]:
     """The leaderboard's warnings, without the name of the default suite."""
-    suite = re.compile(f"^{NO_SUITE}(: (.)|, )")
+    suite = re.compile(f"^{NO_SUITE}(: (.)|, )|(?<= rows) of {NO_SUITE}")
     return [suite.sub(lambda match: (match[2] or "").upper(), text) for text in board.warnings]
 
 
@@ -63,13 +76,9 @@ def field_text(value: object) -> str:
         return "; ".join(f"{key}: {_nested(one)}" for key, one in value.items())
     if isinstance(value, list | tuple):
         return ", ".join(map(_nested, value))
-    return (
-        f"{value:.6g}"
-        if isinstance(value, float)
-        else "\N{EN DASH}"
-        if value is None
-        else without_folders(str(value))
-    )
+    if isinstance(value, float):
+        return rounded(value)
+    return "\N{EN DASH}" if value is None else without_folders(str(value))
 
 
 def _nested(value: object) -> str:

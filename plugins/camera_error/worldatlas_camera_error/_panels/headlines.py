@@ -42,7 +42,8 @@ def against_moves(segments: Sequence[Record], frames: Numbering) -> str:
     worst = min(segments, key=lambda segment: segment["segment_score"])
     label = worst["label"]
     asked = f"to {PHRASES[label]}" if label in PHRASES else f"for “{label}”"
-    did = " and ".join(filter(None, (_motion(worst, kind) for kind in _KINDS)))
+    asked_first = sorted(_KINDS, key=lambda kind: f"{kind}_progress" not in worst)
+    did = " and ".join(filter(None, (_motion(worst, kind) for kind in asked_first)))
     if len(segments) == 1:
         opening = "Asked"
     elif worst["segment_score"] >= _FLAWLESS:
@@ -106,7 +107,7 @@ def _reason(segment: Record) -> str:
     if min(segment.get(f"{kind}_progress", 0) + _KINDS[kind][1].noise for kind in _KINDS) < 0:
         return ""
     if least("amount") < _FLAWLESS:
-        return " That is too little to count in full."
+        return " The requested move is too small to count in full."
     if least("continuity") < _FLAWLESS:
         return " Much of that was a single jump."
     if least("heading") < _FLAWLESS:

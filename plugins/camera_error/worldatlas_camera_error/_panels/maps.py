@@ -9,9 +9,10 @@ from worldatlas_core import Curve, Plot
 
 from .._geometry import Array, X, Y, centres, lengths, rotations
 from .._thresholds import DISTANCE
+from .frames import Numbering
 
 LEGEND = (
-    "Solid: recovered. Dashed: requested. The camera starts at the origin, and wedges open the way"
+    "Solid: estimated. Dashed: requested. The camera starts at the origin, and wedges open the way"
     " it looks."
 )
 FULL_MOVE = 1.0
@@ -40,7 +41,7 @@ def size_of(truth: Array) -> float:
     return reach if reach > DISTANCE.noise else FULL_MOVE
 
 
-def maps(stretches: list[Stretch], size: float, caption: str) -> Iterator[Plot]:
+def maps(stretches: list[Stretch], frames: Numbering, size: float, caption: str) -> Iterator[Plot]:
     """Each map spans at least `size`, so that a camera which barely moves stays a dot."""
     paths = [path for s in stretches for path in (s.recovered, s.requested) if path is not None]
     extent = np.ptp(centres(np.concatenate(paths)), axis=0)
@@ -51,7 +52,7 @@ def maps(stretches: list[Stretch], size: float, caption: str) -> Iterator[Plot]:
         x, y = ((seen.min(axis=0) + seen.max(axis=0)) / 2).tolist()
         return Plot(
             title=title,
-            curves=list(_curves(stretches, view, across, _WEDGE_SIZE * span)),
+            curves=list(_curves(stretches, frames, view, across, _WEDGE_SIZE * span)),
             x_label=labels[0],
             y_label=labels[1],
             x_range=(x - size / 2, x + size / 2),
@@ -67,7 +68,9 @@ def maps(stretches: list[Stretch], size: float, caption: str) -> Iterator[Plot]:
         yield plot("Camera path from the side", view, Y, ("forward", "up"))
 
 
-def _curves(stretches: list[Stretch], view: Array, across: int, size: float) -> Iterator[Curve]:
+def _curves(
+    stretches: list[Stretch], frames: Numbering, view: Array, across: int, size: float
+) -> Iterator[Curve]:
     """Project the paths with `view`, 2 x 3, and mark a few poses by a wedge."""
     corners = np.array([[0.0, 0.0, 0.0], [0.0, 0.0, size], [0.0, 0.0, size], [0.0, 0.0, 0.0]])
     corners[1:3, across] = -0.45 * size, 0.45 * size
@@ -83,7 +86,9 @@ def _curves(stretches: list[Stretch], view: Array, across: int, size: float) -> 
         last = len(stretch.recovered) - 1
         marked = np.linspace(0, last, _WEDGES if alone else 2).round().astype(int)
         points = outline(stretch.recovered, marked[1:] if stretch.first else marked)
-        yield Curve(label=stretch.label, points=points)
+        yield Curve(
+            label=stretch.label, points=points, frames=frames.frames(stretch.first, last + 1)
+        )
         if stretch.requested is not None:
             label = "requested" if alone else stretch.label
             yield Curve(label=label, points=outline(stretch.requested, [last]), dashed=True)

@@ -65,13 +65,14 @@ class CameraPanel(Panel):
             recovered, requested = invert(paths[1, 0]) @ paths
             stretches = _stretches(recovered, requested, segments)
             size = FULL_MOVE if segments else size_of(requested)
-            yield from maps(stretches, size, LEGEND + (_SCALE if segments else _TRUE_SCALE))
-            yield from _turns(recovered, stretches, Numbering.of(scored, len(recovered)))
+            frames = Numbering.of(scored, len(recovered))
+            yield from maps(stretches, frames, size, LEGEND + (_SCALE if segments else _TRUE_SCALE))
+            yield from _turns(recovered, stretches, frames)
             if fits_timeline(scored, len(recovered)):
                 yield from _gaps(recovered, requested, size)
         elif (poses := scored.array("poses")) is not None:
-            whole = Stretch("recovered", 0, invert(poses[0]) @ poses, None)
-            yield from maps([whole], FULL_MOVE, LEGEND + _SCALE)
+            whole = Stretch("estimated", 0, invert(poses[0]) @ poses, None)
+            yield from maps([whole], Numbering.of(scored, len(poses)), FULL_MOVE, LEGEND + _SCALE)
         if segments:
             yield _table(segments, _numbering(scored, segments))
 
@@ -89,7 +90,7 @@ def _stretches(
     recovered: Array, requested: Array, segments: Sequence[Mapping[str, Any]]
 ) -> list[Stretch]:
     if not 1 < len(segments) <= _MOST_SEGMENTS:
-        return [Stretch("recovered", 0, recovered, requested)]
+        return [Stretch("estimated", 0, recovered, requested)]
     stretches = []
     for segment in segments:
         first, end = segment["start_frame"], segment["end_frame"]
@@ -118,6 +119,7 @@ def _turns(recovered: Array, stretches: list[Stretch], frames: Numbering) -> Ite
                     [frames.numbers[first : first + len(angles)], angles[:, axis]]
                 ),
                 dashed=dashed,
+                frames=() if dashed else frames.frames(first, len(angles)),
             )
             for label, axis in _TURNS.items()
             if axis == Y or largest[axis] > ANGLE.noise
@@ -127,7 +129,7 @@ def _turns(recovered: Array, stretches: list[Stretch], frames: Numbering) -> Ite
         y_label="degrees",
         y_range=(-_FULL_TURN, _FULL_TURN),
         caption="Added up about the camera's own axes. Above zero is to the right, up or"
-        " clockwise. Solid: recovered. Dashed: requested.",
+        " clockwise. Solid: estimated. Dashed: requested.",
         # From above, a turn on the spot is only a dot.
         in_paper=any(asked and np.abs(angles).max() > ANGLE.noise for _, angles, asked in lines),
     )

@@ -11,7 +11,7 @@ from .._geometry import invert
 from .._policies.papers import PATH_ERRORS
 from .._policies.papers.cami2v import SummedError
 from .._policies.papers.path_error import PathError
-from .frames import fits_timeline
+from .frames import Numbering, fits_timeline
 from .maps import LEGEND, Stretch, maps, size_of
 
 _LEAST_SPAN = {"rad": 0.5, "relative": 1.0, "deg": 1.0}
@@ -49,8 +49,9 @@ class PathErrorPanel(Panel):
             recovered, truth = invert(paths[1, 0]) @ paths
             summed = issubclass(self.error, SummedError)
             scale = "Each path is scaled to size 1." if summed else "The paths are fitted together."
-            stretch = Stretch("recovered", 0, recovered, truth)
-            yield from maps([stretch], size_of(truth), f"{LEGEND} {scale}")
+            stretch = Stretch("estimated", 0, recovered, truth)
+            frames = Numbering.of(scored, len(recovered))
+            yield from maps([stretch], frames, size_of(truth), f"{LEGEND} {scale}")
         errors = scored.array("errors")
         if errors is not None and fits_timeline(scored, details["frame_count"]):
             # The true path's own unit has no fixed scale, but standing still gives all models one.

@@ -118,7 +118,7 @@ def _stillness(scored: Scored) -> str | None:
     details = scored.result.details
     if details.get("fixed_asked") or round(details["moving_share"], 2):
         return None
-    return "The picture stands still or creeps throughout, and still frames earn nothing."
+    return "The picture stands still or creeps throughout, and still frames score 0."
 
 
 def _pauses(scored: Scored) -> str:

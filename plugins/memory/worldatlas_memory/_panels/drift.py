@@ -23,7 +23,7 @@ class DriftPanel(Panel):
         qualities, onset = details["qualities"], details["onset_frame"]
         if scored.result.raw < _MOSTLY * details["held"]:
             if (stop := details.get("stop_frame")) is not None:
-                return f"The picture stops moving at frame {stop}, and earns nothing after that."
+                return f"The picture stops moving at frame {stop}, and scores 0 after that."
             return f"Only {details['moving_share']:.0%} of the video moves, and only that counts."
         if onset is not None:
             weakest = min(qualities, key=qualities.get)
@@ -50,7 +50,11 @@ class DriftPanel(Panel):
         yield Plot(
             title="Each quality over time",
             curves=[
-                Curve(label=name, points=list(zip(frames, values.tolist(), strict=True)))
+                Curve(
+                    label=name,
+                    points=list(zip(frames, values.tolist(), strict=True)),
+                    frames=range(len(frames)),
+                )
                 for name, values in zip(QUALITIES, holds, strict=True)
             ],
             x_label="frame",

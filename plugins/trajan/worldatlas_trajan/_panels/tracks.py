@@ -81,11 +81,11 @@ def _strict_verdict(details: Mapping[str, Any]) -> str:
     if details.get("fixed_asked"):
         return f"A fixed camera was asked for, so still frames cost nothing, and {predicted}."
     if round(moving, 2) == 0:
-        return "The picture stands still or creeps throughout, and still frames earn nothing."
+        return "The picture stands still or creeps throughout, and still frames score 0."
     if round(moving, 2) < 1:
         return f"Only {moving:.0%} of the video moves, and only that counts. There, {predicted}."
     if (liveliness := round(details.get("liveliness", 1), 2)) < 1:
-        return f"The picture moves gently, which earns {liveliness:.0%} at most, and {predicted}."
+        return f"The picture moves gently, so it scores {liveliness:.0%} at most. {predicted}."
     return f"The picture moves throughout, and {predicted}."
 
 

@@ -1,110 +1,187 @@
-// Ties the timelines to the player, and plays the two videos of an example together.
+// Plays all videos of a case on one clock, in seconds, and ties every chart to that clock.
 "use strict";
 
-const player = document.getElementById("player");
-const rate = Number(player?.dataset.rate);
-const step = Number(player?.dataset.step);
 const SNAP = 5; // How far from a spike a click may land, in the chart's units.
+const MOST_DRIFT = 0.25; // Seconds. A video further from the clock jumps, and a nearer one catches up.
+const CATCH_UP = 5; // The change of speed for each second of drift.
 
-const shownFrame = () => Math.floor((player.currentTime * rate) / step + 1e-3) * step;
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const [stage, transport, playButton, slider, readout] = [".stage", ".transport", "#play", "#clock", "#time"]
+  .map((selector) => document.querySelector(selector));
 
-// A browser cannot seek in a video from a server that sends no ranges, as Python's does not.
-// Previews are small, so the video is played from a copy in memory.
-async function holdInMemory(video) {
-  if (!location.protocol.startsWith("http")) return;
-  const response = await fetch(video.src).catch(() => null);
-  if (!response?.ok) return; // The video then fails or plays by itself.
-  const copy = URL.createObjectURL(await response.blob());
-  const { currentTime, paused } = video;
-  Object.assign(video, { src: copy, currentTime, autoplay: !paused });
+// One video, with frames numbered as in its source. Without a preview, it only has its charts.
+class Clip {
+  constructor(figure) {
+    this.video = figure.querySelector("video");
+    this.label = figure.querySelector("output");
+    this.rate = Number(figure.dataset.rate);
+    this.shift = Number(figure.dataset.shift);
+    [this.first, this.last, this.step] = JSON.parse(this.video?.dataset.frames ?? "[0, 0, 1]");
+    this.previewRate = Number(this.video?.dataset.rate);
+    this.markers = [];
+  }
+
+  timeOf = (frame) => (frame + this.shift) / this.rate;
+  positionAt = (time) => time * this.rate - this.shift + 1e-6;
+  get end() { return this.timeOf(this.last + this.step); }
+
+  frameAt(time) {
+    const steps = Math.floor((this.positionAt(time) - this.first) / this.step);
+    return clamp(this.first + steps * this.step, this.first, this.last);
+  }
+
+  // A browser cannot seek in a video from a server that sends no ranges, as Python's does not.
+  // Previews are small, so the video is played from a copy in memory.
+  async load() {
+    if (!this.video) return;
+    const response = location.protocol.startsWith("http") && await fetch(this.video.src).catch(() => null);
+    if (response?.ok) this.video.src = URL.createObjectURL(await response.blob());
+    Object.assign(this.video, { controls: false, preload: "auto" });
+    this.video.addEventListener("loadedmetadata", () => this.follow(now, playing));
+    this.video.load();
+  }
+
+  get busy() { return this.video && !this.video.error && (this.video.seeking || this.video.readyState < 2); }
+
+  follow(time, running) {
+    const frame = this.frameAt(time), position = this.positionAt(time), { video } = this;
+    this.label.textContent = `frame ${frame}${time >= this.end && this.end < duration ? ", ended" : ""}`;
+    for (const move of this.markers) move(frame);
+    if (!video?.readyState) return;
+    if (running && position >= this.first && position < this.last) {
+      const speed = this.rate / this.previewRate;
+      const wanted = (position - this.first) / this.previewRate;
+      const drift = (wanted - video.currentTime) / speed;
+      if (Math.abs(drift) > MOST_DRIFT) video.currentTime = wanted;
+      // In tenths, since each change of speed costs the browser some work.
+      else video.playbackRate = clamp(speed * (1 + Math.round(10 * clamp(CATCH_UP * drift, -0.5, 0.5)) / 10), 0.07, 16);
+      if (video.paused && !video.ended) video.play().catch(() => {}); // A pause cut it short.
+      this.held = null;
+    } else if (this.held !== frame) {
+      video.pause();
+      // The middle of a frame's time, since its start may round to the frame before.
+      video.currentTime = (frame - this.first + this.step / 2) / this.previewRate;
+      this.held = frame;
+    }
+  }
 }
 
-const playerReady = player && holdInMemory(player).then(() => {
-  player.preload = "auto";
-});
+const clips = new Map([...document.querySelectorAll(".clip")].map((one) => [one.dataset.clip, new Clip(one)]));
+const all = [...clips.values()];
+const clipOf = (element) => clips.get(element.closest("[data-clip]").dataset.clip);
+let now = 0, playing = false, request;
 
-async function seek(frame) {
-  if (!player) return;
-  await playerReady;
-  player.pause();
-  // The middle of a frame's time, since its start may round to the frame before.
-  player.currentTime = ((Math.floor(frame / step) + 0.5) * step) / rate;
+function show() {
+  slider.value = now;
+  readout.textContent = `${now.toFixed(2)} s`;
+  playButton.textContent = playing ? "Pause" : "Play";
+  for (const clip of all) clip.follow(now, playing && !all.some((other) => other.busy));
 }
 
-// Returns a function that moves the timeline's playhead to a frame.
+function seek(time) {
+  cancelAnimationFrame(request);
+  [now, playing] = [clamp(time, 0, lastTime), false];
+  show();
+}
+
+// The clock waits while any video loads or seeks, and starts again when the longest has ended.
+function play(before = performance.now()) {
+  playing = true;
+  request = requestAnimationFrame(() => {
+    const stamp = performance.now();
+    if (!all.some((clip) => clip.busy)) now += Math.min((stamp - before) / 1000, MOST_DRIFT);
+    if (now >= duration) now = 0;
+    show();
+    play(stamp);
+  });
+}
+
+// By one frame of a clip: unless one is given, of the fastest that has a frame there.
+function step(direction, own) {
+  const moving = (own ? [own] : all)
+    .filter((clip) => clip.frameAt(now) !== (direction > 0 ? clip.last : clip.first))
+    .filter((clip) => own || (now < clip.end && clip.positionAt(now) >= clip.first));
+  const [clip] = moving.sort((a, b) => b.rate / b.step - a.rate / a.step);
+  seek(clip ? clip.timeOf(clip.frameAt(now) + direction * clip.step) : now);
+}
+
+function steerByKeys(element, own) {
+  element.addEventListener("keydown", (event) => {
+    const act = {
+      ArrowLeft: () => step(-1, own),
+      ArrowRight: () => step(1, own),
+      Home: () => seek(own ? own.timeOf(own.first) : 0),
+      End: () => seek(own ? own.timeOf(own.last) : lastTime),
+      " ": () => playButton.click(),
+    }[event.key];
+    if (!act || event.altKey) return;
+    event.preventDefault();
+    act();
+  });
+}
+
 function connect(figure) {
+  const clip = clipOf(figure);
   const points = JSON.parse(figure.dataset.points).map(([frame, value, x, y]) => ({ frame, value, x, y }));
-  const [left, right, lastFrame] = JSON.parse(figure.dataset.axis);
-  const worse = Number(figure.dataset.worse);
-  const [chart, pointer, playhead, readout, button] = ["svg", ".pointer", ".playhead", "output", "button"]
+  const [chart, pointer, playhead, output] = ["svg", ".pointer", ".playhead", "output"]
     .map((selector) => figure.querySelector(selector));
+  const isMap = "map" in figure.dataset, worse = Number(figure.dataset.worse);
+  const least = (some, measure) => some.reduce((a, b) => (measure(b) < measure(a) ? b : a));
+  if (!clip.video) clip.last = Math.max(clip.last, least(points, (point) => -point.frame).frame);
 
   const pointAt = (event) => {
-    const { x } = new DOMPoint(event.clientX, event.clientY).matrixTransform(chart.getScreenCTM().inverse());
-    const distance = (point) => Math.abs(point.x - x);
-    const near = points.filter((point) => distance(point) <= SNAP);
-    if (near.length > 2) return near.reduce((a, b) => (worse * b.value > worse * a.value ? b : a));
-    return points.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(chart.getScreenCTM().inverse());
+    const distance = (point) => Math.hypot(point.x - x, (point.y - y) * (isMap ? 1 : 1e-3));
+    const near = worse ? points.filter((point) => distance(point) <= SNAP) : [];
+    return near.length > 2 ? least(near, (point) => -worse * point.value) : least(points, distance);
   };
   const mark = (point) => {
     pointer.setAttribute("visibility", point ? "visible" : "hidden");
-    pointer.setAttribute("transform", point ? `translate(${point.x} ${point.y})` : "");
-    readout.textContent = point ? `frame ${point.frame}: ${point.value}${figure.dataset.unit}` : "";
+    if (point) pointer.setAttribute("transform", `translate(${point.x} ${point.y})`);
+    if (output) output.textContent = point ? `frame ${point.frame}: ${point.value}${figure.dataset.unit}` : "";
   };
-
-  chart.addEventListener("pointermove", (event) => mark(pointAt(event)));
+  chart.addEventListener("pointermove", (event) => event.pointerType === "mouse" && mark(pointAt(event)));
   chart.addEventListener("pointerleave", () => mark(null));
+  chart.addEventListener("click", (event) => seek(clip.timeOf(pointAt(event).frame)));
+  steerByKeys(chart, clip);
 
-  let visited = points[0].frame;
-  const visit = (frame) => {
-    visited = frame;
-    seek(frame);
-    mark(points.find((point) => point.frame === frame));
-  };
-  // Without a player there is nothing to see between the points.
-  const beside = (direction) => {
-    if (player) return Math.min(Math.max(shownFrame() + direction * step, 0), lastFrame);
-    return points[points.findIndex((point) => point.frame === visited) + direction]?.frame ?? visited;
-  };
-
-  chart.addEventListener("click", (event) => visit(pointAt(event).frame));
-  chart.addEventListener("keydown", (event) => {
-    const frame = { ArrowLeft: beside(-1), ArrowRight: beside(1), Home: points[0].frame, End: points.at(-1).frame }[event.key];
-    if (frame === undefined) return;
-    event.preventDefault();
-    visit(frame);
-  });
-  button.addEventListener("click", () => visit(Number(button.dataset.frame)));
-
-  return (frame) => {
+  let shown;
+  clip.markers.push((frame) => {
+    if (frame === shown) return;
+    shown = frame;
+    const point = least(points, (one) => Math.abs(one.frame - frame));
+    playhead.setAttribute("transform", `translate(${point.x} ${isMap ? point.y : 0})`);
     playhead.setAttribute("visibility", "visible");
-    playhead.setAttribute("transform", `translate(${left + (right - left) * Math.min(frame / lastFrame, 1)})`);
-  };
-}
-
-const playheads = [...document.querySelectorAll(".timeline")].map(connect);
-
-function follow() {
-  const frame = shownFrame();
-  document.getElementById("frame").textContent = frame;
-  for (const move of playheads) move(frame);
-}
-
-player?.addEventListener("timeupdate", follow);
-player?.addEventListener("play", function everyFrame() {
-  follow();
-  if (!player.paused) requestAnimationFrame(everyFrame);
-});
-
-for (const video of document.querySelectorAll(".example video")) {
-  video.addEventListener("play", () => holdInMemory(video), { once: true });
-}
-
-for (const button of document.querySelectorAll(".together")) {
-  button.addEventListener("click", () => {
-    for (const video of button.closest(".example").querySelectorAll("video")) {
-      video.currentTime = 0;
-      video.play().catch(() => {}); // The copy in memory cuts it short, and plays by itself.
-    }
+    if (output) output.textContent = `frame ${point.frame}: ${point.value}${figure.dataset.unit}`;
   });
 }
+
+document.querySelectorAll("[data-points]").forEach(connect);
+for (const button of document.querySelectorAll("button[data-frame]")) {
+  const clip = clipOf(button), frame = Number(button.dataset.frame);
+  if (!clip.video) clip.last = Math.max(clip.last, frame);
+  button.addEventListener("click", () => seek(clip.timeOf(frame)));
+}
+const duration = Math.max(...all.map((clip) => clip.end));
+const lastTime = Math.max(...all.map((clip) => clip.timeOf(clip.last)));
+
+slider.max = lastTime;
+slider.addEventListener("input", () => seek(slider.valueAsNumber + 1e-9));
+steerByKeys(slider);
+playButton.addEventListener("click", () => (playing ? seek(now) : (play(), show())));
+document.getElementById("back").addEventListener("click", () => step(-1));
+document.getElementById("on").addEventListener("click", () => step(1));
+transport.hidden = !all.some((clip) => clip.video);
+for (const clip of all) {
+  clip.load();
+  clip.video?.addEventListener("click", () => all.length > 1 && clip.video.parentElement.classList.toggle("alone"));
+}
+
+// A link to a result opens at its worst moment, below the videos.
+const leaveRoom = () => { document.documentElement.style.scrollPaddingTop = `${stage.offsetHeight}px`; };
+const arrive = () => document.getElementById(location.hash.slice(1))?.querySelector("button[data-frame]")?.click();
+new ResizeObserver(leaveRoom).observe(stage);
+addEventListener("hashchange", arrive);
+leaveRoom();
+show();
+arrive();

@@ -77,5 +77,9 @@ for (const owner of document.querySelectorAll("[title]")) {
   };
   for (const name of ["mouseenter", "focus"]) owner.addEventListener(name, show);
   for (const name of ["mouseleave", "blur"]) owner.addEventListener(name, hide);
+  owner.addEventListener("click", show);
 }
+// A finger never leaves what it tapped, so the next touch ends the tooltip.
+addEventListener("pointerdown", () => { tooltip.hidden = true; });
+addEventListener("wheel", () => { tooltip.hidden = true; }, { passive: true });
 addEventListener("keydown", (event) => event.key === "Escape" && (tooltip.hidden = true));

@@ -1,0 +1,112 @@
+"""What a case's page shows: every model's video on one clock, and their results side by side."""
+
+import contextlib
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import attrs
+
+from ..._contract.errors import SampleError
+from ..._contract.samples import USUAL_FPS
+from ..._engine.registry import Registry
+from ..._io.runs.records import manifest_columns
+from . import media, notices, wording
+from .folder import file_stem
+from .metric_cards import MetricCard
+from .videos import Video
+
+
+@attrs.frozen(kw_only=True)
+class Clip:
+    """A video's place on the page's clock."""
+
+    stem: str
+    preview: media.Preview | str
+    """Or else why there is none."""
+    fps: float | None
+    shift: int
+    """The frames by which its frame 0 comes after the start of the clock."""
+    video: Video | None = None
+    """None for the true video."""
+
+    @property
+    def rate(self) -> float:
+        return self.fps or USUAL_FPS
+
+    def seconds(self, frame: int) -> float:
+        return (frame + self.shift) / self.rate
+
+
+def clips(videos: Sequence[Video]) -> list[Clip]:
+    """Write the previews of a case. With a true video, frames that were compared show together."""
+    own = [Clip(stem=v.stem, preview=v.preview, fps=v.fps, shift=0, video=v) for v in videos]
+    true_file = next(filter(None, (video.true_file() for video in videos)), None)
+    if true_file is None:
+        return own
+    start = min(video.true_shift for video in videos)
+    ends = [v.true_shift + v.row.video.source_frame_count for v in videos if v.row.video]
+    stem = file_stem(videos[0].row.suite, videos[0].row.sample_id, "true")
+    preview = _true_preview(true_file, videos[0].media_folder / stem, start, max(ends, default=0))
+    # A folder of frames has no rate of its own, and has one true frame for each of its frames.
+    rates = [*(one.fps for one in own), getattr(preview, "fps", None)]
+    fps = next(filter(None, rates), None)
+    return [
+        *(
+            attrs.evolve(clip, fps=clip.fps or fps, shift=video.true_shift - start)
+            for clip, video in zip(own, videos, strict=True)
+        ),
+        Clip(stem=stem, preview=preview, fps=rates[-1] or fps, shift=-start),
+    ]
+
+
+def _true_preview(file: Path, stem: Path, start: int, end: int) -> media.Preview | str:
+    with contextlib.suppress(SampleError, OSError):
+        return media.write_preview(file, stem, max(start, 0), end if end > 0 else None)
+    return "the file cannot be read"
+
+
+def asked(videos: Sequence[Video], fields: Sequence[str]) -> dict[str, dict[str, list[str]]]:
+    """The prompt, the request and the fields asked for: each value, with the models that had it."""
+    found: dict[str, dict[str, list[str]]] = {}
+    for video in videos:
+        columns = manifest_columns(video.row) | {"prompt": video.prompt}
+        for name in dict.fromkeys(("prompt", "camera_path", *fields)):
+            if (value := columns.get(name)) not in (None, ""):
+                text = wording.field_text(value)
+                found.setdefault(name, {}).setdefault(text, []).append(video.source.model)
+    return found
+
+
+def remarks(cards: Iterable[MetricCard], registry: Registry) -> Iterator[notices.Sighting]:
+    for card in cards:
+        own = [notices.of_warning(code, registry.warnings) for code in card.warnings]
+        for notice in (*own, *map(notices.split, (*card.result.advice, *card.notes))):
+            yield notice, card.video.source.model, wording.title_of(card.metric, registry)
+
+
+def unscored(videos: Iterable[Video], registry: Registry) -> Iterator[notices.Sighting]:
+    """Why the metrics that have no card have none."""
+    for video in videos:
+        model, row = video.source.model, video.row
+        if row.error:
+            yield notices.split(f"No score: {row.error}"), model, "any metric"
+        for name, result in row.metrics.items():
+            if result.eligibility_status == "not_applicable" and not row.error:
+                reason = notices.split(f"No score: {result.error or 'it does not apply'}")
+                yield reason, model, wording.title_of(name, registry)
+
+
+def by_metric(cards: Iterable[MetricCard]) -> dict[str, list[MetricCard]]:
+    """Each metric's cards. The metrics that failed come first, then those that differ most."""
+    found: dict[str, list[MetricCard]] = {}
+    for card in cards:
+        found.setdefault(card.metric, []).append(card)
+    return dict(sorted(found.items(), key=lambda item: _urgency(item[1])))
+
+
+def _urgency(cards: Sequence[MetricCard]) -> tuple[bool, bool, float, float]:
+    points = [card.score for card in cards if card.score is not None and not card.unit]
+    low, high = min(points, default=math.inf), max(points, default=0)
+    measured = all(card.result.measured for card in cards)
+    return measured, all(card.score is None for card in cards), low - high, low

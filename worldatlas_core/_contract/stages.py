@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import attrs
 import numpy as np
@@ -137,6 +137,14 @@ class Backend(Component, ABC, Generic[EvidenceT]):
         """Say on which device it would run, or raise `Unavailable`. Leave weights to the next."""
         return Readiness()
 
+    def on(self, device: str) -> Self:
+        """A copy that runs on `device`, with the settings that depend on the device decided.
+
+        It is given the answer of `check` before the cache key is made. The process that loads it
+        calls it again with the card's number: `cuda:1`, which means one card in every thread.
+        """
+        return self
+
     def checkpoints(self, *, download: bool) -> Sequence[Checkpoint]:
         """Find its weights, fetching them if need be and allowed, or raise `Unavailable`."""
         return ()
@@ -149,6 +157,10 @@ class Backend(Component, ABC, Generic[EvidenceT]):
 
         A backend without this method stays loaded for the next job, until `free_models`.
         """
+
+    @staticmethod
+    def free_memory() -> None:
+        """Return what its library keeps for reuse. `free_models` calls it after dropping it."""
 
     def inputs(self, sample: Sample) -> Mapping[str, Any]:
         """Return what it reads of the sample, or raise `NotApplicable`.

@@ -1,6 +1,8 @@
 """What is settled before the first video: a metric's components, and whether they can run."""
 
+import contextlib
 import functools
+import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -28,6 +30,8 @@ from .._io.plain_data import digest, to_json
 
 STAGES = ("preprocess", "backend", "policy", "normalization", "aggregation")
 
+_THIS_PROCESS = uuid.uuid4()
+
 
 def identity(component: Component) -> list[Any]:
     """All that a component's numbers depend on."""
@@ -44,7 +48,7 @@ class EvidencePlan:
     preprocess: Preprocessor
     backend: Backend[Any]
     changes: Mapping[str, Any]
-    """The settings that bear on the numbers and differ from the protocol's."""
+    """The settings that bear on the numbers and differ from their defaults."""
     published_weights: bool
     """The user's word that the checkpoints are the published ones."""
 
@@ -56,12 +60,13 @@ class EvidencePlan:
     unknown_weights: bool = False
     problem: str | None = None
     """Why the backend cannot run, with the remedy."""
+    made_in: uuid.UUID = attrs.field(default=_THIS_PROCESS, eq=False)
 
     def set_up(self, *, download: bool = True, check: bool = True) -> Self:
         """Ask the backend for its device and its weights."""
         plan = attrs.evolve(self, is_set_up=True)
         try:
-            plan = attrs.evolve(plan, readiness=self.backend.check() if check else None)
+            plan = plan._placed() if check else plan
             files = self.backend.checkpoints(download=download)
             weights = {file.name: weights_sha256(file.path) for file in files}
         except Exception as error:
@@ -69,6 +74,25 @@ class EvidencePlan:
         known = all(one.from_source or weights[one.name] in one.published_sha256 for one in files)
         unknown = not (known or self.published_weights)
         return attrs.evolve(plan, weights=weights, unknown_weights=unknown)
+
+    def _placed(self) -> Self:
+        readiness = self.backend.check()
+        return attrs.evolve(self, readiness=readiness, backend=self.backend.on(readiness.device))
+
+    @property
+    def departures(self) -> dict[str, Any]:
+        """The changes, without those that name what a default stands for here or on a CPU."""
+        if not self.changes:
+            return {}
+        plain, own = type(self.backend)(), settings_of(self.backend)
+        defaults = settings_of(plain)
+        usual = [
+            (key, value)
+            for device in ("cpu", (self.readiness or Readiness()).device)
+            for key, value in settings_of(plain.on(device)).items()
+            if value != defaults[key]
+        ]
+        return {k: value for k, value in self.changes.items() if (k, own.get(k)) not in usual}
 
     @property
     def paired(self) -> bool:
@@ -78,7 +102,12 @@ class EvidencePlan:
     @functools.cached_property
     def method(self) -> str:
         """The part of the cache key that is the same for every sample."""
-        stages = identity(self.preprocess), identity(self.backend)
+        backend = self.backend
+        if self.is_set_up and self.readiness is None and self.made_in != _THIS_PROCESS:
+            # Only a cluster's worker knows its device. If it has none, loading will say so.
+            with contextlib.suppress(Exception):
+                backend = self._placed().backend
+        stages = identity(self.preprocess), identity(backend)
         colours = ["OpenCV 4"] if self.backend.official else []
         window = self.window if self.paired else attrs.evolve(self.window, gt_start=None)
         return digest([*stages, self.weights, window.table(), *colours])
@@ -131,7 +160,7 @@ class MetricPlan:
         parts: list[Component] = [one.backend for one in self.evidence if not one.backend.official]
         parts += [] if self.policy.reference else [self.policy]
         words = [f"{part.name} {part.version}" for part in parts]
-        changes = {key: value for one in self.evidence for key, value in one.changes.items()}
+        changes = {key: value for one in self.evidence for key, value in one.departures.items()}
         changes |= self.changes["policy"]
         # A crop, or where a prediction's frames stand in its file, says only how it was saved.
         start = self.window.true_start if self.paired else self.window.start
@@ -169,14 +198,15 @@ def set_up(
     """Set up each backend that a sample needs, once. Say now what will not work or will be slow."""
     suites = {sample.suite for sample in samples}
     with_gt = any(map(has_gt_video, samples))
-    ready: list[EvidencePlan] = []
+    ready: list[tuple[Backend[Any], EvidencePlan]] = []
 
     def once(wanted: EvidencePlan, metric: Metric) -> EvidencePlan:
-        if alike := next((one for one in ready if _alike(one.backend, wanted.backend)), None):
+        if alike := next((one for asked, one in ready if _alike(asked, wanted.backend)), None):
             return attrs.evolve(alike, preprocess=wanted.preprocess, changes=wanted.changes)
         if not any(applies(metric, suite) for suite in suites) or (wanted.paired and not with_gt):
             return wanted
-        ready.append(plan := wanted.set_up(check=not remote))
+        plan = wanted.set_up(check=not remote)
+        ready.append((wanted.backend, plan))
         if plan.problem:
             log.warning("%s (%s) cannot run: %s", metric.name, plan.backend.name, plan.problem)
         elif plan.readiness and plan.readiness.notice:

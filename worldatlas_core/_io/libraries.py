@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import re
+import sys
 from importlib.util import find_spec
 from typing import Any
 
@@ -43,3 +44,27 @@ def torch_device(torch: Any, setting: str) -> str:
             "Install a build of torch for that device, or set `device` to `auto`.",
         )
     return setting
+
+
+def callers_card() -> int:
+    """The number of the CUDA card that this thread works on, as a rank of a training job does.
+
+    torch and JAX keep that choice for each thread, and a new thread starts on card 0. Neither is
+    imported or started to find out.
+    """
+    torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
+    if torch and torch.cuda.is_initialized():
+        return int(torch.cuda.current_device())
+    if not jax:
+        return 0
+    if getattr(device := jax.config.jax_default_device, "platform", None) == "gpu":
+        return int(device.local_hardware_id)
+    # `jax.distributed.initialize` lists the rank's own cards here.
+    first = jax.config.values.get("jax_cuda_visible_devices", "all").partition(",")[0]
+    return int(first) if first.isdecimal() else 0
+
+
+def empty_torch_cache() -> None:
+    """Return to the driver the GPU memory that torch keeps for reuse."""
+    if torch := sys.modules.get("torch"):
+        torch.cuda.empty_cache()

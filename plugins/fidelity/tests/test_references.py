@@ -45,7 +45,7 @@ def test_psnr_s_sum_does_not_overflow():
 @pytest.mark.packaging  # pip fetches the linear weights.
 def test_lpips_on_seeded_weights(tmp_path):
     weights = write_seeded_vgg(tmp_path / "vgg.safetensors")
-    check("lpips", "lpips_seeded", 1e-6, checkpoint=weights)
+    check("lpips", "lpips_seeded", 1e-6, checkpoint=weights, precision="float32")
     wa.free_models()
 
 
@@ -54,7 +54,7 @@ def test_lpips_on_the_published_weights():
         WEIGHTS.find(download=False, by_hand="")
     except wa.Unavailable:
         pytest.skip("the 553 MB of `worldatlas weights --metrics lpips` have not been fetched")
-    check("lpips", "lpips", 1e-4)
+    check("lpips", "lpips", 1e-4, precision="float32")
     wa.free_models()
 
 

@@ -2,12 +2,13 @@
 
 import functools
 
+import attrs
 import numpy as np
 import pytest
 from flow_cases import CLIPS, CONFORMANCE, case_frames, sliding_clip
 
 from worldatlas_core import Context, SampleError, Unavailable
-from worldatlas_flow_aepe._backends.round_trip import round_trip_errors
+from worldatlas_flow_aepe._backends.round_trip import reduce_pair, round_trip_errors
 from worldatlas_flow_aepe._backends.sea_raft.backend import SeaRaft
 
 torch = pytest.importorskip("torch")
@@ -15,6 +16,7 @@ torch = pytest.importorskip("torch")
 from worldatlas_flow_aepe._backends.sea_raft import convolutions, flows  # noqa: E402
 from worldatlas_flow_aepe._backends.sea_raft.network import Network  # noqa: E402
 from worldatlas_flow_aepe._backends.sea_raft.precision import true_float32  # noqa: E402
+from worldatlas_flow_aepe._backends.sea_raft.reduction import Reduction  # noqa: E402
 from worldatlas_flow_aepe._backends.sea_raft.weights import Weights  # noqa: E402
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -23,7 +25,7 @@ SMALL = CLIPS["small"]
 
 @pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=NO_GPU)])
 def backend(request, stand_in_checkpoint):
-    return SeaRaft(checkpoint=stand_in_checkpoint, device=request.param)
+    return SeaRaft(checkpoint=stand_in_checkpoint, device=request.param, precision="float32")
 
 
 def assert_conforms(network, case, batch_size=1, flow_atol=None, rtol=None):
@@ -92,9 +94,35 @@ def test_a_pair_that_does_not_fit_fails_with_the_remedy(backend, monkeypatch):
 def test_a_batch_stays_on_its_device(stand_in_checkpoint):
     """A meta tensor has no values: reading one, or mixing it with the host's, raises."""
     network = Network(Weights(stand_in_checkpoint, torch.device("meta"), torch.float16))
-    result = flows._Stream(network).advance(case_frames(SMALL))
-    assert (result.device.type, result.dtype) == ("meta", torch.float32)
-    assert result.shape == (2, 2, 68, 136, 2)
+    frames = case_frames(SMALL)
+    results = flows._Stream(network, Reduction(frames[0], network.device)).advance(frames)
+    assert {result.device.type for result in results} == {"meta"}
+    assert [result.shape for result in results] == [(2, 3), (2, 70, 160), (2, 2, 57, 114, 2)]
+
+
+def test_evidence_is_the_same_whether_the_device_or_the_host_reduces(backend, monkeypatch):
+    def evidence(devices):
+        monkeypatch.setattr(f"{SeaRaft.__module__}.REDUCING_DEVICES", devices)
+        return backend.measure(iter(case_frames(CLIPS["odd"])), Context())
+
+    on_device, on_host = evidence(("cpu", "cuda")), evidence(())
+    assert on_device.pair_errors == pytest.approx(CLIPS["odd"]["pairs"], rel=CLIPS["odd"]["rtol"])
+    for name, value in attrs.asdict(on_host).items():
+        if isinstance(value, np.ndarray):
+            step = 1e-3 if value.dtype == np.float16 else 1e-5
+            np.testing.assert_allclose(getattr(on_device, name), value, rtol=step, err_msg=name)
+
+
+def test_the_device_reduces_ties_far_flows_and_faults_as_the_host_does():
+    halves = np.random.default_rng(0).integers(-400, 400, (2, 3, 57, 80, 2)).astype(np.float32) / 4
+    halves[1, 2, 0, 0] = np.inf  # In the border, which no round trip reads.
+    reduce = Reduction(np.zeros((115, 160, 3), np.uint8), torch.device("cpu"))
+    numbers, _, small = reduce(torch.from_numpy(halves))
+    for pair in (0, 1):
+        expected = reduce_pair(tuple(map(flows._double, halves[:, pair])), 1, (104, 75))
+        assert numbers[pair].tolist() == pytest.approx(expected[:3], rel=1e-6)
+        np.testing.assert_allclose(small[pair], expected.flows, atol=1e-4)
+    assert numbers[2, 2].isnan()
 
 
 @pytest.fixture

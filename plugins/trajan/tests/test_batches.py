@@ -10,6 +10,7 @@ pytest.importorskip("jax")
 import jax
 
 from worldatlas_core import Unavailable
+from worldatlas_trajan._backends.devices import choose_device
 from worldatlas_trajan._backends.networks.batches import Batches, fetch
 from worldatlas_trajan._backends.official import TrajanBackend
 
@@ -55,6 +56,7 @@ def test_a_cpu_comes_with_a_notice_and_no_card_is_preallocated(monkeypatch):
     readiness = TrajanBackend(device="cpu").check()
     assert readiness.device == "cpu"
     assert "many minutes" in readiness.notice
+    choose_device("cpu")
     assert os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] == "false"
 
 

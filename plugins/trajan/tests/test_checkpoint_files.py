@@ -1,5 +1,7 @@
 """Finding checkpoints: the user's own, and those in the hub's cache."""
 
+import re
+
 import pytest
 
 from worldatlas_core import Unavailable
@@ -19,9 +21,8 @@ def fetched(empty_hub_cache, monkeypatch):
     def download(repository, name, *, revision):
         asked.append((repository, name))
         folder = empty_hub_cache / f"models--{repository.replace('/', '--')}"
-        (folder / "refs").mkdir(parents=True, exist_ok=True)
-        (folder / "refs" / revision).write_text("0" * 40)
-        return str(touch(folder / "snapshots" / ("0" * 40) / name))
+        assert re.fullmatch("[0-9a-f]{40}", revision), "a branch can move"
+        return str(touch(folder / "snapshots" / revision / name))
 
     monkeypatch.setattr(hub, "hf_hub_download", download)
     return asked

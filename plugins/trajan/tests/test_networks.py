@@ -28,7 +28,7 @@ def quiet(fraction):
 
 @pytest.fixture(scope="module")
 def backend(stand_in_checkpoints):
-    return TrajanBackend(**stand_in_checkpoints)
+    return TrajanBackend(**stand_in_checkpoints, precision="float32")
 
 
 @pytest.fixture(scope="module")

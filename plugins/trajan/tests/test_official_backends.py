@@ -33,12 +33,13 @@ def test_the_conformance_clip(stand_in_checkpoints, tmp_path, backend):
     case = CASES["end_to_end"]
     video = write_video(tmp_path / "clip.mkv", conformance_clip(), lossless=True)
     counts = {key: case[key] for key in ("support_track_count", "target_track_count")}
+    settings = {"backend": backend, "precision": "float32", **stand_in_checkpoints, **counts}
     result, strict = (
         worldatlas_core.score(
             worldatlas_core.Sample(case["sample_id"], video),
             metrics="trajan",
             policies=policies,
-            settings={"trajan": {"backend": backend, **stand_in_checkpoints, **counts}},
+            settings={"trajan": settings},
         )
         .rows[0]
         .metrics["trajan"]

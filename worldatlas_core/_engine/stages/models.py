@@ -1,5 +1,6 @@
 """Loads each backend once, closes it when the job ends, or keeps it for the next job."""
 
+import functools
 import gc
 from typing import Any
 
@@ -8,18 +9,23 @@ import attrs
 from ..._contract.components import settings_of
 from ..._contract.errors import SampleError, describe
 from ..._contract.stages import Backend
+from ..._io.libraries import callers_card, empty_torch_cache
 from ..._io.notices import log
 from ..._io.plain_data import digest, to_json
 from ..plans import EvidencePlan, identity
 
-_idle: dict[type, tuple[str, Backend[Any]]] = {}
+_idle: dict[type[Backend[Any]], tuple[str, Backend[Any]]] = {}
 """The last loaded backend of each class, with its weights and settings, between jobs."""
 
 
 def free_models() -> None:
     """Let go of the models that `score` keeps loaded from one call to the next."""
+    classes = list(_idle)
     _idle.clear()
     gc.collect()
+    empty_torch_cache()
+    for cls in classes:
+        cls.free_memory()
 
 
 @attrs.define
@@ -42,13 +48,22 @@ class Models:
             raise SampleError(entry)
         return entry[1]
 
+    @functools.cached_property
+    def _card(self) -> str:
+        """What `cuda` stands for. It is asked once, in the caller's thread or the worker's own."""
+        return f"cuda:{callers_card()}"
+
     def _load(self, plan: EvidencePlan) -> tuple[str, Backend[Any]]:
-        backend = plan.backend
         if plan.readiness is None:  # The job was prepared on another machine.
             here = plan.set_up()
             if here.problem or here.weights != plan.weights:
                 differ = "this worker's weights differ from those the job started with"
                 raise SampleError(here.problem or differ)
+            plan = here
+        assert plan.readiness is not None
+        device = plan.readiness.device
+        # The copy is loaded, so that the plan keeps neither the card's number nor the model.
+        backend = plan.backend.on(self._card if device == "cuda" else device)
         settings = to_json(settings_of(backend, operational=True))
         key = digest([identity(backend), plan.weights, settings])
         in_use = [entry for entry in self._loaded.values() if not isinstance(entry, str)]

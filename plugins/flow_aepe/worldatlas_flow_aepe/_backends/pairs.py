@@ -5,21 +5,20 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, TypeAlias
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from worldatlas_core import Frame, Motion, SampleError
 
-from .._evidence import DIAGONAL, Flow, FlowEvidence, Flows
+from .._evidence import DIAGONAL, FlowEvidence, Flows
 from .._warnings import STATIC
 from .fields import Field, join
 from .jumps import Jumps
 from .morphing import Morphing
-from .round_trip import RoundTrips
+from .round_trip import ReducedPair, RoundTrips, reduce_pair
 
-Estimator: TypeAlias = Callable[[Iterator[Frame]], Iterable[Flows]]
-"""Yields the flows of each pair of adjacent frames, at the size of those frames."""
+Estimator: TypeAlias = Callable[[Iterator[Frame]], Iterable[Flows | ReducedPair]]
+"""Yields the flows of each pair of adjacent frames, at the size of those frames or reduced."""
 Size: TypeAlias = tuple[int, int]
 
 
@@ -51,6 +50,7 @@ def measure(
     sampler = Motion.Sampler(fps, DIAGONAL)
     first = next(frames)
     start = sampler.shrink(first)
+    working = start.shape[1], start.shape[0]
     grey = sampler.take(start)
     assert grey is not None
     trips = RoundTrips(max(size) / max(first.shape[:2]))
@@ -62,11 +62,12 @@ def measure(
         return frame
 
     since: Flows | None = None
-    for index, (forward, backward) in enumerate(estimator(chain([first], map(noted, frames))), 1):
-        trips.add(forward, backward)
+    for index, found in enumerate(estimator(chain([first], map(noted, frames))), 1):
+        pair = found if isinstance(found, ReducedPair) else reduce_pair(found, trips.scale, working)
+        trips.add(pair)
         picture = pictures.popleft()
         grey = sampler.take(picture)
-        there, back = _resized(forward, picture), _resized(backward, picture)
+        there, back = pair.flows
         if since is None:
             since = there, back
         elif between and grey is not None:
@@ -96,14 +97,6 @@ def measure(
         jumped_map=_compact(jumps.worst_map),
         warnings=(STATIC.code,) if trips.static else (),
     )
-
-
-def _resized(flow: Flow, picture: Frame) -> Flow:
-    if flow.shape[:2] == picture.shape[:2]:
-        return flow
-    size = picture.shape[1::-1]
-    scale = np.divide(size, flow.shape[1::-1]).astype(np.float32)
-    return np.asarray(cv2.resize(flow, size, interpolation=cv2.INTER_AREA) * scale, np.float32)
 
 
 def _compact(field: Field | None) -> NDArray[Any] | None:

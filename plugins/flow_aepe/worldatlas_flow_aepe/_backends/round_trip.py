@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from worldatlas_core import SampleError
 
-from .._evidence import BORDER, STILL_PIXELS, Flow
+from .._evidence import BORDER, STILL_PIXELS, Flow, Flows
 from .._preprocessors import shrink
 from .fields import vectors
 
@@ -26,32 +27,64 @@ MEDIAN_BRACKET = (0.48, 0.52)
 STATIC_SHARE = 0.9
 
 
+class ReducedPair(NamedTuple):
+    """All that is needed of a pair's flows. Lengths are in pixels of the full flows."""
+
+    mean_length: float
+    median_length: float
+    """Both of the forward flow."""
+    error: float
+    """The mean of the round trip. NaN if a flow is not finite."""
+    error_map: NDArray[np.float32]
+    flows: Flows
+    """At the working size."""
+
+
+def reduce_pair(flows: Flows, scale: float, working_size: tuple[int, int]) -> ReducedPair:
+    """For the flows of frames that are `scale` times their size."""
+    forward, backward = flows
+    lengths = np.abs(vectors(forward))
+    mean_length = float(lengths.mean())
+    if not (np.isfinite(mean_length) and np.isfinite(backward).all()):
+        return ReducedPair(math.nan, math.nan, math.nan, lengths, flows)
+    median_length = lower_median(lengths)
+    del lengths  # The errors then take its memory.
+    border = min(math.ceil(BORDER / scale), (min(forward.shape[:2]) - 1) // 2)
+    errors = round_trip_errors(forward, backward, border)
+    small = _resized(forward, working_size), _resized(backward, working_size)
+    return ReducedPair(
+        mean_length, median_length, float(errors.mean(dtype=np.float64)), errors, small
+    )
+
+
+def _resized(flow: Flow, size: tuple[int, int]) -> Flow:
+    if flow.shape[1::-1] == size:
+        return flow
+    scale = np.divide(size, flow.shape[1::-1]).astype(np.float32)
+    return np.asarray(cv2.resize(flow, size, interpolation=cv2.INTER_AREA) * scale, np.float32)
+
+
 class RoundTrips:
     """The numbers of each pair of frames, in pixels of frames `scale` times the flows' size."""
 
     def __init__(self, scale: float) -> None:
-        self._scale = scale
+        self.scale = scale
         self._still = 0
         self._worst = -1.0
         self.errors: list[float] = []
         self.motions: list[float] = []
         self.worst_map: NDArray[np.float32] | None = None
 
-    def add(self, forward: Flow, backward: Flow) -> None:
-        scale, lengths = self._scale, np.abs(vectors(forward))
-        mean_length = scale * float(lengths.mean())
-        if not (np.isfinite(mean_length) and np.isfinite(backward).all()):
-            pair = len(self.errors) + 1
-            raise SampleError(f"The flow is not finite in pair {pair} of those scored")
-        self._still += mean_length < STILL_PIXELS
-        self.motions.append(scale * lower_median(lengths))
-        del lengths  # The errors then take its memory.
-
-        border = min(math.ceil(BORDER / scale), (min(forward.shape[:2]) - 1) // 2)
-        error_map = round_trip_errors(forward, backward, border)
-        self.errors.append(error := scale * float(error_map.mean(dtype=np.float64)))
+    def add(self, pair: ReducedPair) -> None:
+        scale = self.scale
+        if not math.isfinite(pair.error):
+            number = len(self.errors) + 1
+            raise SampleError(f"The flow is not finite in pair {number} of those scored")
+        self._still += scale * pair.mean_length < STILL_PIXELS
+        self.motions.append(scale * pair.median_length)
+        self.errors.append(error := scale * pair.error)
         if error > self._worst:
-            self._worst, self.worst_map = error, scale * shrink(error_map, ERROR_MAP_SIDE)
+            self._worst, self.worst_map = error, scale * shrink(pair.error_map, ERROR_MAP_SIDE)
 
     @property
     def static(self) -> bool:

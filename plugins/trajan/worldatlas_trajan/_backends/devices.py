@@ -1,31 +1,27 @@
-"""Choosing the device on which JAX runs. Importing this module imports JAX."""
+"""Choosing the device on which JAX runs, and giving its memory back.
 
+Once JAX has looked for devices it holds memory on every card, so this module imports it late.
+"""
+
+import functools
+import gc
 import os
-
-import jax
-from jax.experimental.compilation_cache import compilation_cache
+import subprocess
+import sys
+from typing import TYPE_CHECKING
 
 from worldatlas_core import Unavailable, cache_dir
+
+if TYPE_CHECKING:
+    import jax
 
 FOR_A_CARD = (
     'To use an NVIDIA card, run: pip install "jax[cuda13]", or "jax[cuda12]" if nvidia-smi shows '
     "CUDA 12."
 )
 
-
-def choose_device(wanted: str) -> jax.Device:
-    """Return the device for `auto`, `cpu`, `cuda` or `cuda:N`."""
-    # JAX reads this when it first looks for devices. Without it, it would take three quarters of
-    # a card that torch needs too.
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    platform, _, index = wanted.partition(":")
-    try:
-        return jax.local_devices(backend=None if platform == "auto" else platform)[int(index or 0)]
-    except (RuntimeError, IndexError) as error:
-        raise Unavailable(
-            f"JAX has no device `{wanted}` ({error})",
-            f'Set trajan.device to "cpu". {FOR_A_CARD}',
-        ) from error
+_started_here = False
+"""Whether we were the first in this process to use JAX, so that no caller depends on its state."""
 
 
 def device_name(wanted: str) -> str:
@@ -33,13 +29,96 @@ def device_name(wanted: str) -> str:
 
     A card has a number only if the user chose one. Otherwise each worker is given its own.
     """
-    platform = str(choose_device(wanted).platform)
-    if wanted != "auto":
+    if wanted == "cpu":
         return wanted
-    return "cuda" if platform == "gpu" else platform
+    found = _names() if "jax" in sys.modules else _names_from_a_child()
+    if wanted == "auto":
+        return found[0].partition(":")[0]
+    if not any(wanted in (name, name.partition(":")[0]) for name in found):
+        raise _absent(wanted, f"it has {', '.join(found)}")
+    return wanted
+
+
+def choose_device(wanted: str) -> "jax.Device":
+    """Return the device for `auto`, `cpu`, `cuda` or `cuda:N`. N is CUDA's number, as in torch."""
+    platform, _, number = wanted.partition(":")
+    try:
+        devices = _local_devices({"auto": None, "cuda": "gpu"}.get(platform, platform))
+    except RuntimeError as error:
+        raise _absent(wanted, str(error)) from error
+    for device in devices:
+        if not number or device.local_hardware_id == int(number):
+            return device
+    raise _absent(wanted, f"it has {', '.join(map(name_of, devices))}")
+
+
+def name_of(device: "jax.Device") -> str:
+    return f"cuda:{device.local_hardware_id}" if device.platform == "gpu" else str(device.platform)
 
 
 def keep_compiled_programs() -> None:
     """Let later jobs reuse what this one compiles, unless the user has a folder for that."""
+    import jax
+    from jax.experimental.compilation_cache import compilation_cache
+
     if not jax.config.values["jax_compilation_cache_dir"]:
         compilation_cache.set_cache_dir(str(cache_dir() / "jax"))
+
+
+def free_jax_memory() -> None:
+    """Shut JAX's client down, which is the only way to make it return its pool to the driver.
+
+    A caller who uses JAX keeps the client, and has the pool for their own arrays.
+    """
+    global _started_here
+    if not _started_here:
+        return
+    import jax
+    from jax.extend.backend import clear_backends
+
+    if not (jax.live_arrays() or jax.distributed.is_initialized()):  # type: ignore[no-untyped-call]
+        jax.clear_caches()  # type: ignore[no-untyped-call]
+        clear_backends()  # type: ignore[no-untyped-call]
+        gc.collect()  # The client and its devices refer to each other.
+        _started_here = False
+
+
+def _local_devices(platform: str | None) -> list["jax.Device"]:
+    global _started_here
+    # JAX reads this when it first looks for devices. Without it, it would take three quarters of
+    # a card that torch needs too.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    import jax
+    from jax._src.xla_bridge import backends_are_initialized
+
+    _started_here |= not backends_are_initialized()
+    return list(jax.local_devices(backend=platform))
+
+
+def _names() -> list[str]:
+    try:
+        return [name_of(device) for device in _local_devices(None)]
+    except RuntimeError as error:
+        raise _absent("auto", str(error)) from error
+
+
+@functools.cache
+def _names_from_a_child() -> list[str]:
+    """A process that only hands videos to workers must not hold memory on their cards."""
+    program = (
+        f"import sys; sys.path[:] = {list(map(str, sys.path))!r}\n"
+        f"from {__name__} import _names; print('\\n', *_names())"
+    )
+    child = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=False
+    )
+    if child.returncode:
+        cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
+        raise Unavailable(f"JAX does not start ({cause})", FOR_A_CARD)
+    return child.stdout.splitlines()[-1].split()
+
+
+def _absent(wanted: str, cause: str) -> Unavailable:
+    return Unavailable(
+        f"JAX has no device `{wanted}` ({cause})", f'Set trajan.device to "cpu". {FOR_A_CARD}'
+    )

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import attrs
 
@@ -12,6 +12,14 @@ from worldatlas_core import Checkpoint, Readiness, Unavailable, operational, req
 
 from .._protocol import MotionModel
 from .base import TrackBackend
+from .devices import (
+    FOR_A_CARD,
+    choose_device,
+    device_name,
+    free_jax_memory,
+    keep_compiled_programs,
+    name_of,
+)
 from .weights.files import AUTOENCODER, TRACKER
 from .weights.tensors import Tensors
 
@@ -26,12 +34,15 @@ class _NetworkBackend(TrackBackend):
     version = "2"
     official = True
     needs_gpu = True
+    has_bfloat16: ClassVar[bool]
 
     tracker_checkpoint: Path | None = operational(None)
     autoencoder_checkpoint: Path | None = operational(None)
     device: str = operational(
         "auto", validator=attrs.validators.matches_re(r"auto|cpu|cuda(:\d+)?")
     )
+    precision: Literal["auto", "float32", "tensorfloat32", "bfloat16"] = "auto"
+    """`auto` is JAX's default, which the benchmark runs with: TF32 on CUDA, else float32."""
 
     @abstractmethod
     def _build(self, tracker: Tensors, autoencoder: Tensors, device: "jax.Device") -> MotionModel:
@@ -39,11 +50,21 @@ class _NetworkBackend(TrackBackend):
 
     def check(self) -> Readiness:
         require("jax", package="worldatlas-trajan", extra="official")
-        from .devices import FOR_A_CARD, device_name
-
         device = device_name(self.device)
         slow = f"On a CPU, TRAJAN takes many minutes a clip. {FOR_A_CARD}"
         return Readiness(device, slow if device == "cpu" else None)
+
+    def on(self, device: str) -> Self:
+        cuda, precision = device.startswith("cuda"), self.precision
+        if precision != "float32" and not (precision == "bfloat16" and self.has_bfloat16):
+            precision = "tensorfloat32" if cuda else "float32"
+        # Only `auto` leads to another kind of device, such as a TPU.
+        setting = device if cuda or device == "cpu" else "auto"
+        return attrs.evolve(self, device=setting, precision=precision)
+
+    @staticmethod
+    def free_memory() -> None:
+        free_jax_memory()
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
         found, problems = [], []
@@ -67,7 +88,11 @@ class _NetworkBackend(TrackBackend):
 
     def provenance(self) -> dict[str, Any]:
         files = {file.name: str(file.path) for file in self._files}
-        return {**files, "tracker_model_type": "bootstapir"}
+        return {**files, "tracker_model_type": "bootstapir", "precision": self._precision}
+
+    @property
+    def _precision(self) -> str:
+        return self.on(name_of(choose_device(self.device))).precision
 
     @cached_property
     def _files(self) -> list[Checkpoint]:
@@ -75,8 +100,6 @@ class _NetworkBackend(TrackBackend):
 
     @cached_property
     def _model(self) -> MotionModel:
-        from .devices import choose_device, keep_compiled_programs
-
         tracker, autoencoder = self._files
         device = choose_device(self.device)
         if device.platform != "cpu":  # On a CPU, compiling is nothing beside running.
@@ -89,16 +112,12 @@ class TrajanBackend(_NetworkBackend):
     """The benchmark's networks, with JAX as the only requirement."""
 
     name = "trajan"
-
-    precision: Literal["float32", "tensorfloat32", "bfloat16"] = "float32"
+    has_bfloat16 = True
 
     def _build(self, tracker: Tensors, autoencoder: Tensors, device: "jax.Device") -> MotionModel:
         from .networks.model import Networks
 
-        return Networks(tracker, autoencoder, device, self.precision)
-
-    def provenance(self) -> dict[str, Any]:
-        return {**super().provenance(), "precision": self.precision}
+        return Networks(tracker, autoencoder, device, self._precision)
 
 
 @attrs.frozen(kw_only=True)
@@ -106,6 +125,7 @@ class TapnetBackend(_NetworkBackend):
     """The benchmark's networks in their authors' code."""
 
     name = "tapnet"
+    has_bfloat16 = False
 
     def check(self) -> Readiness:
         if find_spec("tapnet") is None:
@@ -118,10 +138,10 @@ class TapnetBackend(_NetworkBackend):
     def _build(self, tracker: Tensors, autoencoder: Tensors, device: "jax.Device") -> MotionModel:
         from .tapnet import Tapnet
 
-        return Tapnet(tracker, autoencoder, device)
+        return Tapnet(tracker, autoencoder, device, self._precision)
 
     def provenance(self) -> dict[str, Any]:
         import tapnet
 
         root = Path(tapnet.__file__).parent.parent
-        return {**super().provenance(), "precision": "float32", "repo_root": str(root)}
+        return {**super().provenance(), "repo_root": str(root)}

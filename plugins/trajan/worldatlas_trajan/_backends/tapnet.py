@@ -28,7 +28,7 @@ class Tapnet:
     """tapnet's BootsTAPIR and track autoencoder, as a `MotionModel`."""
 
     def __init__(
-        self, tracker: Tensors, autoencoder: Tensors, device: jax.Device, precision: str = "float32"
+        self, tracker: Tensors, autoencoder: Tensors, device: jax.Device, precision: str
     ) -> None:
         self._scope = partial(running_on, device, precision)
         self._tracker = tapir_model.ParameterizedTAPIR(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, Self
 
 import attrs
 
@@ -51,12 +51,18 @@ class Vgg(PairedBackend[FrameScores]):
     device: str = operational(
         "auto", validator=attrs.validators.matches_re(r"auto|cpu|mps|cuda(:\d+)?")
     )
+    precision: Literal["auto", "float32", "tensorfloat32"] = "auto"
+    """Of the convolutions. `auto` is torch's default, which the authors' package runs with."""
 
     def check(self) -> Readiness:
         require("torch", "safetensors", package="worldatlas-fidelity", extra="lpips")
         import torch
 
         return Readiness(torch_device(torch, self.device))
+
+    def on(self, device: str) -> Self:
+        rounds = device.startswith("cuda") and self.precision != "float32"
+        return attrs.evolve(self, device=device, precision="tensorfloat32" if rounds else "float32")
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
         for key, given in (
@@ -79,7 +85,8 @@ class Vgg(PairedBackend[FrameScores]):
 
     def compare(self, pairs: Iterator[tuple[Frame, Frame]], context: Context) -> FrameScores:
         values, baseline = zip(*self._network.distances(pairs), strict=True)
-        return FrameScores({LPIPS: list(values)}, {LPIPS: list(baseline)})
+        details = {"precision": "tensorfloat32" if self._network.allow_tf32 else "float32"}
+        return FrameScores({LPIPS: list(values)}, {LPIPS: list(baseline)}, details=details)
 
     @cached_property
     def _network(self) -> "Network":
@@ -89,8 +96,10 @@ class Vgg(PairedBackend[FrameScores]):
         from .network import Network
 
         vgg, linear = (checkpoint.path for checkpoint in self.checkpoints(download=True))
+        device = torch_device(torch, self.device)
+        allow_tf32 = self.on(device).precision == "tensorfloat32"
         try:
-            return Network.read(vgg, linear, torch.device(torch_device(torch, self.device)))
+            return Network.read(vgg, linear, torch.device(device), allow_tf32=allow_tf32)
         except SafetensorError as error:
             reason = f"{vgg} is not the {WEIGHTS.name} of {WEIGHTS.repository}: {error}"
             raise Unavailable(reason, _remedy("checkpoint")) from error

@@ -25,9 +25,10 @@ class Network:
     _blocks: list[list[tuple[Tensor, Tensor]]] = attrs.field(repr=False)
     _linear: tuple[Tensor, ...] = attrs.field(repr=False)
     _device: torch.device
+    allow_tf32: bool
 
     @classmethod
-    def read(cls, path: Path, linear_path: Path, device: torch.device) -> Self:
+    def read(cls, path: Path, linear_path: Path, device: torch.device, *, allow_tf32: bool) -> Self:
         """The classifier, which is nine tenths of the file, is not read."""
         with safetensors.safe_open(path, "pt") as file:
 
@@ -43,7 +44,7 @@ class Network:
         layers = tuple(
             linear[f"lin{depth}.model.1.weight"].flatten() for depth in range(len(blocks))
         )
-        return cls(blocks, layers, device)
+        return cls(blocks, layers, device, allow_tf32)
 
     @torch.inference_mode()
     def distances(self, pairs: Iterator[tuple[Frame, Frame]]) -> Iterator[tuple[float, float]]:
@@ -68,8 +69,27 @@ class Network:
         x = pixels[None].permute(0, 3, 1, 2)  # The channels stay last in memory, which is faster.
         for block in self._blocks:
             for weight, bias in block:
-                x = functional.conv2d(x, weight, bias, padding=1).relu_()
+                x = self._convolve(x, weight, bias).relu_()
             vectors = x.permute(0, 2, 3, 1).flatten(0, 2)
             if block is not self._blocks[-1]:
                 x = functional.max_pool2d(x, 2)
             yield vectors.div_(torch.linalg.vector_norm(vectors, dim=1, keepdim=True) + _EPSILON)
+
+    def _convolve(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """`conv2d` would take the choice of TF32 from the whole process's settings."""
+        result: Tensor = torch.ops.aten._convolution(
+            x,
+            weight,
+            bias,
+            stride=[1, 1],
+            padding=[1, 1],
+            dilation=[1, 1],
+            transposed=False,
+            output_padding=[0, 0],
+            groups=1,
+            benchmark=False,
+            deterministic=False,
+            cudnn_enabled=True,
+            allow_tf32=self.allow_tf32,
+        )
+        return result

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 import attrs
 
@@ -35,6 +35,8 @@ PUBLISHED = HubFile(
 MIN_SIDE = 114
 """Any smaller, and the coarsest level of the correlation has no cell."""
 GPU_BATCH_SIZE = 8
+REDUCING_DEVICES = ("cuda",)
+"""Where flows are reduced before they leave. The others share the host's memory."""
 
 
 @attrs.frozen
@@ -54,7 +56,8 @@ class SeaRaft(Backend[FlowEvidence]):
     batch_size: int | None = operational(
         None, validator=attrs.validators.optional(attrs.validators.gt(0))
     )
-    precision: Literal["float32", "float16", "bfloat16"] = "float32"
+    precision: Literal["auto", "float32", "float16", "bfloat16"] = "auto"
+    """`auto` is the benchmark's: float16 on CUDA, and float32 elsewhere."""
 
     def check(self) -> Readiness:
         _require()
@@ -63,6 +66,12 @@ class SeaRaft(Backend[FlowEvidence]):
         device = torch_device(torch, self.device)
         slow = "On a CPU, 81 frames of 832x480 can take a minute or more."
         return Readiness(device, slow if device == "cpu" else None)
+
+    def on(self, device: str) -> Self:
+        placed = attrs.evolve(self, device=device)
+        if self.precision != "auto":
+            return placed
+        return attrs.evolve(placed, precision="float16" if device.startswith("cuda") else "float32")
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
         if self.checkpoint is None:
@@ -81,13 +90,15 @@ class SeaRaft(Backend[FlowEvidence]):
 
     def measure(self, frames: Iterator[Frame], context: Context) -> FlowEvidence:
         from ..pairs import measure, sized
-        from .flows import sea_raft_flows
+        from .flows import reduced_flows, sea_raft_flows
 
         network = self._network
         batch_size = self.batch_size or (1 if network.device.type == "cpu" else GPU_BATCH_SIZE)
         size, frames = sized(frames, MIN_SIDE)
-        evidence = measure(frames, partial(sea_raft_flows, network, batch_size), size, context.fps)
-        return attrs.evolve(evidence, details={"precision": self.precision})
+        flows = reduced_flows if network.device.type in REDUCING_DEVICES else sea_raft_flows
+        evidence = measure(frames, partial(flows, network, batch_size), size, context.fps)
+        precision = str(network.dtype).removeprefix("torch.")
+        return attrs.evolve(evidence, details={"precision": precision})
 
     @cached_property
     def _network(self) -> "Network":
@@ -97,9 +108,10 @@ class SeaRaft(Backend[FlowEvidence]):
         from .weights import BadCheckpoint, Weights
 
         path = self.checkpoints(download=True)[0].path
-        device = torch.device(torch_device(torch, self.device))
+        device = torch_device(torch, self.device)
+        dtype = getattr(torch, self.on(device).precision)
         try:
-            return Network(Weights(path, device, getattr(torch, self.precision)))
+            return Network(Weights(path, torch.device(device), dtype))
         except BadCheckpoint as error:
             raise Unavailable(
                 f"{path} is not a checkpoint of SEA-RAFT spring-M: {error}",

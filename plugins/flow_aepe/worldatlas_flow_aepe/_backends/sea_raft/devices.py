@@ -1,6 +1,7 @@
 """Moving data to and from a device without making either side wait."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,15 +20,15 @@ def upload(frames: Sequence[Frame], device: torch.device) -> Tensor:
 
 
 class Download:
-    """A tensor on its way to the host. Work queued after it does not hold it up."""
+    """Tensors on their way to the host. Work queued after them does not hold them up."""
 
-    def __init__(self, tensor: Tensor) -> None:
-        self._host = tensor.to("cpu", non_blocking=tensor.is_cuda)
-        self._arrival = (
-            torch.cuda.current_stream(tensor.device).record_event() if tensor.is_cuda else None
-        )
+    def __init__(self, tensors: Sequence[Tensor]) -> None:
+        device = tensors[0].device
+        cuda = device.type == "cuda"
+        self._host = [tensor.to("cpu", non_blocking=cuda) for tensor in tensors]
+        self._arrival = torch.cuda.current_stream(device).record_event() if cuda else None
 
-    def wait(self) -> NDArray[np.float32]:
+    def wait(self) -> list[NDArray[Any]]:
         if self._arrival is not None:
             self._arrival.synchronize()
-        return self._host.numpy()
+        return [tensor.numpy() for tensor in self._host]

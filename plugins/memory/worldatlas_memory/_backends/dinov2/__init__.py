@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import attrs
 
@@ -53,6 +53,9 @@ class Dinov2(Backend[Appearance]):
         import torch
 
         return Readiness(torch_device(torch, self.device))
+
+    def on(self, device: str) -> Self:
+        return attrs.evolve(self, device=device)
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
         if self.checkpoint is None:

@@ -1,6 +1,7 @@
 """Finding a checkpoint: the user's own file, or the published one."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import attrs
@@ -9,7 +10,7 @@ from worldatlas_core import Checkpoint, HubFile, Unavailable
 
 from .tensors import BadCheckpoint, Tensors, read_autoencoder, read_tracker
 
-_REPOSITORY = "google/tapnet"
+_published = partial(HubFile, "google/tapnet", revision="5d3fb48e76c5422841e38501514121e251beabb7")
 
 
 @attrs.frozen
@@ -46,8 +47,8 @@ class PublishedFile:
 
 
 TRACKER = PublishedFile(
-    "tracker_checkpoint", HubFile(_REPOSITORY, "bootstapir_checkpoint_v2.npy"), read_tracker
+    "tracker_checkpoint", _published("bootstapir_checkpoint_v2.npy"), read_tracker
 )
 AUTOENCODER = PublishedFile(
-    "autoencoder_checkpoint", HubFile(_REPOSITORY, "track_autoencoder_ckpt.npz"), read_autoencoder
+    "autoencoder_checkpoint", _published("track_autoencoder_ckpt.npz"), read_autoencoder
 )

@@ -199,7 +199,7 @@ def _lead(ranking: Ranking, rival: Entry) -> str:
     lead = sign * (gap.difference if gap else rival.cell.score - first.score)
     text = (
         f"On {ranking.title}, {leader} {'leads' if lead >= 0 else 'trails'} {other} by "
-        f"{wording.number(abs(lead), unit, 2)} {unit or 'points'}"
+        f"{wording.amount(abs(lead), unit, 2)}{' points' * (unit is None)}"
     )
     if gap is None:
         return f"{text}."

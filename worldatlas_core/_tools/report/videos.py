@@ -85,9 +85,8 @@ class Video:
 
     def still(self, metric: str, like: "Video") -> str:
         """Write its frame at the worst moment of `like`, and return the picture's name."""
-        number = like.worst_frame(metric) or 0
-        if self.fps and like.fps:
-            number = round(number * self.fps / like.fps) + like.true_shift - self.true_shift
+        speed = self.fps / like.fps if self.fps and like.fps else 1
+        number = round(speed * (like.worst_frame(metric) or 0)) + like.true_shift - self.true_shift
         frames = self.preview.frames if isinstance(self.preview, media.Preview) else range(1)
         index = min(max(number // frames.step, 0), len(frames) - 1)
         path = self.media_folder / f"{self.stem}{f'-{index}' * bool(index)}.jpg"

@@ -45,7 +45,7 @@ class Clip {
 
   follow(time, running) {
     const frame = this.frameAt(time), position = this.positionAt(time), { video } = this;
-    this.label.textContent = `frame ${frame}${time >= this.end && this.end < duration ? ", ended" : ""}`;
+    this.label.textContent = position < this.first ? "starts later" : time >= this.end ? "ended" : `frame ${frame}`;
     for (const move of this.markers) move(frame);
     if (!video?.readyState) return;
     if (running && position >= this.first && position < this.last) {

@@ -8,10 +8,12 @@ import av
 import numpy as np
 import pytest
 from report_runs import (
+    CREEPING,
     FRAMES,
     PROMPT,
     clip_run,
     model_pages,
+    motion_run,
     save_image,
     street,
     video_pages,
@@ -83,12 +85,14 @@ def test_a_large_run_has_pages_for_its_extremes_and_those_asked_for(tmp_path):
 
 
 def test_the_first_page_leads_to_the_cases_that_differ_most(tmp_path):
-    """None of the three is among a model's best or worst."""
+    """None of the three is among a model's best or worst, and a frozen model does not hide them."""
     scores = np.linspace(0, 1, 200)
     other = scores.copy()
     other[[80, 100, 120, 140]] += [0.1, -0.3, 0.2, 0.01]
-    runs = trajan_run(tmp_path / "a", scores), trajan_run(tmp_path / "b", other)
-    index = report(runs, tmp_path / "site")
+    runs = motion_run(tmp_path / "a", scores), motion_run(tmp_path / "b", other)
+    index = report(
+        [*runs, motion_run(tmp_path / "frozen", scores * 0, CREEPING)], tmp_path / "site"
+    )
     links = re.findall('class="contrast" href="(.*?)"', index.read_text())
     pages = [words((index.parent / link).read_text()) for link in links]
     assert [page[:4] for page in pages] == ["v100", "v120", "v080"]

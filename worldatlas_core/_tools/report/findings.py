@@ -180,13 +180,14 @@ def _doubt(rival: Entry) -> str:
 
 
 def _leads(contests: Sequence[_Contest], *, clear: bool) -> str:
-    if len(contests) <= _MOST_FIGURES:
+    if len(contests) <= (_MOST_FIGURES if clear else 1):
         text = " ".join(_lead(*contest) for contest in contests)
     elif clear:
         text = "On each, its lead is more than chance: the 95% interval excludes zero."
     else:
         leaders = Counter(contest.ranking.leader for contest in contests).most_common()
-        text = f"{listed(f'{named(m)} is first on {n}' for m, n in leaders)} of them."
+        firsts = (f"{named(m)} is first on {n if leaders[1:] else 'each'}" for m, n in leaders)
+        text = f"{listed(firsts)} of them."
     return text
 
 

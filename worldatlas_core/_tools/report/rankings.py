@@ -105,6 +105,14 @@ def rankings_by_suite(
     return {suite: list(own) for suite, own in itertools.groupby(found, lambda one: one.suite)}
 
 
+def unflattered(contest: Contest, ranked: Standings, least: int) -> Sequence[VideoScores]:
+    """Its series, if `least` remain without those that do less. A frozen model would hide all."""
+    members = ranked.groups.get(key_of(contest.cells[0]), ())
+    marked = {cell.model for cell in contest.cells if cell.flattered}
+    kept = [one for one in members if one.model not in marked]
+    return kept if len(kept) >= least else members
+
+
 def tooltip(cell: Cell) -> str:
     """What a score rests on."""
     if cell.evidence != "per_sample":
@@ -113,7 +121,7 @@ def tooltip(cell: Cell) -> str:
         f"The {cell.aggregation.replace('_', ' ')} over {cell.numeric_count} of "
         f"{wording.counted(cell.expected_count or 0, 'video')}. {cell.failed_count} failed."
     ]
-    if not cell.unit and cell.formula not in ("", "raw"):
+    if not cell.unit and cell.formula and cell.normalization != "identity":
         raw = wording.field_text(cell.raw_mean)
         lines += [f"Each scores 100 \N{MULTIPLICATION SIGN} {cell.formula}", f"Raw mean: {raw}"]
     return "\n".join(lines)
@@ -159,7 +167,7 @@ def _ranking(
         entries=entries,
         axis=charts.interval_scale(marks, unit, _INTERVAL_WIDTH),
         histogram_axis=histogram_axis,
-        worst=_worst(series.values(), videos),
+        worst=_worst(unflattered(contest, ranked, 1), videos),
         horizon=charts.against_horizon(horizon, title, known.unit) if horizon else None,
         breakdown=_breakdown(cell for cell in ranked.board.breakdown if key_of(cell) == key),
     )

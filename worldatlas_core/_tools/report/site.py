@@ -33,7 +33,7 @@ from .findings import findings
 from .folder import BOARD, INDEX, file_stem, write_text
 from .metric_cards import MOTION_BY_FRAME, metric_cards
 from .model_page import ModelPage, VideoTable, model_page
-from .rankings import Entry, Ranking, rankings_by_suite, tooltip
+from .rankings import Entry, Ranking, rankings_by_suite, tooltip, unflattered
 from .videos import CaseKey, Video, choose, fetch, series_of
 
 _PAGES_PER_NOTICE = 20
@@ -47,7 +47,8 @@ def write_site(
     groups = sorted(ranked.groups.values(), key=lambda members: members[0].key[:2])
     shortlists = [shortlist(members) for members in groups]
     candidates = {(one.high.suite, one.sample_id) for each in shortlists for one in each}
-    widest = contrasts(groups) if extremes != 0 else []
+    rivals = (unflattered(one, ranked, 2) for one in ranked.contests)
+    widest = contrasts(filter(None, rivals)) if extremes != 0 else []
     chosen |= {(one.high.suite, one.sample_id) for one in widest}
     fetched = fetch(list(ranked.cases), chosen | candidates, folder / "media")
     verified = examples.verify(shortlists, fetched)

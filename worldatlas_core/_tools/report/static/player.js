@@ -37,25 +37,27 @@ class Clip {
     const response = location.protocol.startsWith("http") && await fetch(this.video.src).catch(() => null);
     if (response?.ok) this.video.src = URL.createObjectURL(await response.blob());
     Object.assign(this.video, { controls: false, preload: "auto" });
-    this.video.addEventListener("loadedmetadata", () => this.follow(now, playing));
+    this.video.addEventListener("loadedmetadata", () => show());
     this.video.load();
   }
 
   get busy() { return this.video && !this.video.error && (this.video.seeking || this.video.readyState < 2); }
 
-  follow(time, running) {
-    const frame = this.frameAt(time), position = this.positionAt(time), { video } = this;
-    this.label.textContent = position < this.first ? "starts later" : time >= this.end ? "ended" : `frame ${frame}`;
+  follow(waiting) {
+    const frame = this.frameAt(now), position = this.positionAt(now), { video } = this;
+    this.label.textContent = position < this.first ? "starts later" : now >= this.end ? "ended" : `frame ${frame}`;
     for (const move of this.markers) move(frame);
     if (!video?.readyState) return;
-    if (running && position >= this.first && position < this.last) {
+    if (playing && position >= this.first) {
       const speed = this.rate / this.previewRate;
-      const wanted = (position - this.first) / this.previewRate;
+      const wanted = Math.min((position - this.first) / this.previewRate, video.duration);
       const drift = (wanted - video.currentTime) / speed;
-      if (Math.abs(drift) > MOST_DRIFT) video.currentTime = wanted;
+      if (!waiting && Math.abs(drift) > MOST_DRIFT + this.step / this.rate) video.currentTime = wanted;
       // In tenths, since each change of speed costs the browser some work.
-      else video.playbackRate = clamp(speed * (1 + Math.round(10 * clamp(CATCH_UP * drift, -0.5, 0.5)) / 10), 0.07, 16);
-      if (video.paused && !video.ended) video.play().catch(() => {}); // A pause cut it short.
+      const hurry = Math.round(10 * clamp(CATCH_UP * drift, -0.5, 0.5)) / 10;
+      video.playbackRate = clamp(speed * (1 + hurry), 0.07, 16);
+      if (waiting) video.pause();
+      else if (video.paused && video.currentTime < video.duration) video.play().catch(() => {}); // A pause cut it short.
       this.held = null;
     } else if (this.held !== frame) {
       video.pause();
@@ -75,7 +77,8 @@ function show() {
   slider.value = now;
   readout.textContent = `${now.toFixed(2)} s`;
   playButton.textContent = playing ? "Pause" : "Play";
-  for (const clip of all) clip.follow(now, playing && !all.some((other) => other.busy));
+  const waiting = all.some((clip) => clip.busy);
+  for (const clip of all) clip.follow(waiting);
 }
 
 function seek(time) {
@@ -90,8 +93,8 @@ function play(before = performance.now()) {
   request = requestAnimationFrame(() => {
     const stamp = performance.now();
     if (!all.some((clip) => clip.busy)) now += Math.min((stamp - before) / 1000, MOST_DRIFT);
-    if (now >= duration) now = 0;
-    show();
+    if (now >= duration) seek(0);
+    else show();
     play(stamp);
   });
 }
@@ -168,7 +171,7 @@ const lastTime = Math.max(...all.map((clip) => clip.timeOf(clip.last)));
 slider.max = lastTime;
 slider.addEventListener("input", () => seek(slider.valueAsNumber + 1e-9));
 steerByKeys(slider);
-playButton.addEventListener("click", () => (playing ? seek(now) : (play(), show())));
+playButton.addEventListener("click", () => (playing ? seek(now) : play()));
 document.getElementById("back").addEventListener("click", () => step(-1));
 document.getElementById("on").addEventListener("click", () => step(1));
 transport.hidden = !all.some((clip) => clip.video);

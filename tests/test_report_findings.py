@@ -164,6 +164,7 @@ def test_models_of_different_methods_are_not_compared(opening, tmp_path):
     official = write_run(tmp_path / "official", rows([aepe(0.1)] * 5))
     said, bold = opening(official, write_run(tmp_path / "light", rows([aepe(0.5, **EMBEDDED)] * 5)))
     assert said.startswith("The models cannot be compared.")
+    assert said.endswith("On AEPE, results of different methods are ranked apart.")
     assert not bold
 
 
@@ -221,6 +222,7 @@ def test_each_notice_is_said_once_and_needs_no_terminal(tmp_path):
         seen = " ".join([words(source), *re.findall('(?:title|aria-label)="([^"]*)"', source)])
         assert not re.findall(r"--\w+|\bdis\b|custom|units|polic|\w+_\w+|magnitude", seen)
         assert "nothing was asked." in seen
+        assert seen.count("do not compare") == (page.parent.name == "videos")
         for notice in ("under 5 videos", "differ in size"):
             assert seen.count(notice) == (page.parent.name != "videos")
 

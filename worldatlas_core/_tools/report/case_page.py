@@ -7,6 +7,8 @@ from pathlib import Path
 
 import attrs
 
+from ..._analysis.means.cells import key_of
+from ..._analysis.verdicts.ranking import Board
 from ..._contract.errors import SampleError
 from ..._contract.samples import USUAL_FPS
 from ..._engine.registry import Registry
@@ -15,6 +17,10 @@ from . import media, notices, wording
 from .folder import file_stem
 from .metric_cards import MetricCard
 from .videos import Video
+
+_UNLIKE = notices.Notice(
+    "These scores were measured under different conditions, and do not compare."
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -78,9 +84,15 @@ def asked(videos: Sequence[Video], fields: Sequence[str]) -> dict[str, dict[str,
     return found
 
 
-def remarks(cards: Iterable[MetricCard], registry: Registry) -> Iterator[notices.Sighting]:
+def remarks(
+    cards: Sequence[MetricCard], board: Board, registry: Registry
+) -> Iterator[notices.Sighting]:
+    unlike = {key_of(cell) for cell in board.cells if not cell.comparable}
     for card in cards:
         own = [notices.of_warning(code, registry.warnings) for code in card.warnings]
+        keys = [one.series.key for one in cards if one.series and one.metric == card.metric]
+        if card.series and keys[1:] and (len(set(keys)) > 1 or keys[0] in unlike):
+            own.append(_UNLIKE)
         for notice in (*own, *map(notices.split, (*card.result.advice, *card.notes))):
             yield notice, card.video.source.model, wording.title_of(card.metric, registry)
 

@@ -109,7 +109,7 @@ def timeline(figure: Timeline, video: VideoInfo | None) -> TimelineChart | None:
         for frame, value in zip(frames[known], values[known], strict=True)
     ]
     worst = np.argmin(values[known]) if figure.higher_is_better else np.argmax(values[known])
-    line = _path(x(frames), y(values))
+    line = _path(x(frames[known]), y(values[known]))  # A metric may measure every other frame.
     return TimelineChart(
         figure=figure, x=x, y=y, line=line, baseline=y(base), points=points, worst=points[worst]
     )

@@ -155,7 +155,7 @@ class _Site:
             asked=case_page.asked(videos, self._ranked.fields),
             cards=cards,
             sections=case_page.by_metric(cards),
-            notices=notices.gathered(case_page.remarks(cards, registry)),
+            notices=notices.gathered(case_page.remarks(cards, self._ranked.board, registry)),
             unscored=notices.gathered(case_page.unscored(videos, registry)),
         )
 

@@ -14,6 +14,7 @@ _DECIMALS = 6
 """What is under a millionth is the rounding error of a computation."""
 _PLAIN_NUMBERS = ("distance", "gt units", "index", "relative")
 """Units that only say that a value is not a score out of 100."""
+_SPLIT = re.compile(r", (\w+): results of \d+ different methods are ranked apart")
 _NAME_START, _NAME_END = "\N{FIRST STRONG ISOLATE}", "\N{POP DIRECTIONAL ISOLATE}"
 _MARKED = re.compile(f"{_NAME_START}(.*?){_NAME_END}|`([^`\n{_NAME_START}]+)`", re.DOTALL)
 
@@ -65,9 +66,13 @@ def listed(names: Iterable[str]) -> str:
 
 
 def board_warnings(board: Board) -> list[str]:
-    """The leaderboard's warnings, without the name of the default suite."""
+    """The leaderboard's warnings, without the default suite's name, and those on methods as one."""
     suite = re.compile(f"^{NO_SUITE}(: (.)|, )|(?<= rows) of {NO_SUITE}")
-    return [suite.sub(lambda match: (match[2] or "").upper(), text) for text in board.warnings]
+    split = {text: found[1] for text in board.warnings if (found := _SPLIT.search(text))}
+    texts = [text for text in board.warnings if text not in split]
+    if titles := [board.titles.get(metric, metric) for metric in split.values()]:
+        texts.append(f"On {listed(titles)}, results of different methods are ranked apart.")
+    return [suite.sub(lambda match: (match[2] or "").upper(), text) for text in texts]
 
 
 def field_text(value: object) -> str:

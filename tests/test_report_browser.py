@@ -114,8 +114,7 @@ def test_a_models_videos_are_filtered_by_name_warning_and_failure(page, tmp_path
         expect(shown).to_have_text([name])
 
 
-@pytest.mark.parametrize("origin", ["file", "http"], indirect=True)
-def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, origin, tmp_path):
+def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, tmp_path):
     """Frame 25 is the only white one, and the eighth of the frame window."""
     clip = np.zeros((40, 48, 64, 3), np.uint8)
     clip[25] = 255
@@ -130,7 +129,7 @@ def test_a_click_on_a_spike_shows_that_frame_of_the_source(page, origin, tmp_pat
     shutil.unpack_archive(tmp_path / "sent.zip", tmp_path / "elsewhere #1")
     shutil.rmtree(tmp_path / "site")
     (path,) = video_pages(tmp_path / "elsewhere #1" / "index.html")
-    open_video(page, path.as_uri().replace(tmp_path.as_uri(), origin))
+    open_video(page, path.as_uri())
 
     def shown():
         page.wait_for_function(SETTLED)

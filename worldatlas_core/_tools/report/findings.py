@@ -1,12 +1,13 @@
 """The sentences that open a report: which model is better, and how sure that is."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import attrs
 
-from ..._analysis.means.motion import motion_text
+from ..._analysis.means.motion import NO_MOTION, motion_text
 from ..._analysis.means.statistics import FEWEST_FOR_A_VERDICT
 from ..._analysis.verdicts.contest import MOVES_LESS
 from ..._analysis.verdicts.paired import Verdict
@@ -102,9 +103,10 @@ def _amounts_of_motion(rankings: Sequence[Ranking]) -> Iterator[str]:
     if amounts:
         least, most = (pick(amounts, key=amounts.__getitem__) for pick in (min, max))
         other = f", and that of {named(most)} by {motion_text(amounts[most])}"
+        bound = "at most " * math.isclose(amounts[least], NO_MOTION)
         yield (
-            f"In a second, the picture of {named(least)} moves by {motion_text(amounts[least])} "
-            f"of its size{other * (least != most)}."
+            f"In a second, the picture of {named(least)} moves by {bound}"
+            f"{motion_text(amounts[least])} of its size{other * (least != most)}."
         )
     if rewarding := [ranking for ranking in rankings if ranking.rewards_stillness]:
         yield f"A still picture scores well on {_titles(rewarding)}."

@@ -1,4 +1,4 @@
-"""Where the `geometric` backend cannot be right, it says `unreliable` and why."""
+"""Where `geometric` cannot be sure, it says why, and a score that depends on it fails."""
 
 import cv2
 import numpy as np
@@ -11,8 +11,16 @@ from worldatlas_camera_error._backends.geometric.causes import Cause
 
 
 def assert_doubted(result, cause):
-    assert "unreliable" in result.warnings
+    """The doubt could not change the score, so it stands with no warning."""
     assert cause in result.details["unreliable_causes"]
+    assert result.normalized is not None
+    assert not result.warnings
+
+
+def assert_refused(result, cause):
+    assert (result.eligibility_status, result.normalized) == ("failed", None)
+    assert "in doubt" in result.error
+    assert cause in result.error
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +53,14 @@ def test_a_dissolve_is_flagged_where_it_is(two_shots, first, last):
 def test_a_dissolve_into_another_move(two_shots):
     other = render(camera_path(["pan_left"], 30), "field", seed=1)[0]
     result, _ = estimated(dissolved(two_shots[0], other, 11, 18))
-    assert "unreliable" in result.warnings
+    assert flagged(result)
     assert flagged(result) <= set(range(11, 20))
+
+
+def test_a_long_gap_gets_no_score_if_the_camera_may_have_gone_on(two_shots):
+    frames = two_shots[0].copy()
+    frames[15:] = 255
+    assert_refused(estimated(frames, ["move_right"])[0], Cause.LOST)
 
 
 def test_the_path_goes_on_after_a_few_blank_frames(two_shots):
@@ -78,6 +92,16 @@ def test_a_zoom_is_flagged_and_earns_no_pan_s_score(two_shots, centre, token):
     assert result.normalized <= 0.6
 
 
+def test_a_push_at_a_flat_wall_may_be_a_zoom():
+    true = camera_path(["push_in"], 25)
+    frames, _ = render(true, "wall")
+    assert_refused(estimated(frames, ["push_in"])[0], Cause.ZOOM)
+    result, poses = estimated(frames, ["pan_left"])
+    assert_doubted(result, Cause.ZOOM)
+    assert rotation_error(poses, true) <= 1.5
+    assert position_error(poses, true) <= 2
+
+
 @pytest.mark.parametrize(
     ("token", "focal", "scene", "seed"),
     [
@@ -91,31 +115,30 @@ def test_an_orbit_through_a_very_long_lens(token, focal, scene, seed):
     true, lens = camera_path([token], 25, degrees=15), (focal, focal, 192, 128)
     frames, _ = render(true, scene, intrinsics=lens, seed=seed)
     result, poses = estimated(frames, [token])
-    if rotation_error(poses, true) > 1.5:
-        assert_doubted(result, Cause.LONG_LENS)
+    assert rotation_error(poses, true) <= 1.5
     result, poses = estimated(frames, [token], intrinsics=list(lens))
     assert rotation_error(poses, true) <= 1.5
-    assert "unreliable" not in result.warnings
+    assert not flagged(result)
 
 
 def test_a_textured_border():
     frames, _ = render(camera_path(["pan_left"], 25))
     bordered = np.broadcast_to(texture(1)[:256, :384, None], frames.shape).copy()
     bordered[:, 50:-50, 50:-50] = frames[:, 50:-50, 50:-50]
-    assert_doubted(estimated(bordered, ["pan_left"])[0], Cause.TWO_SCENES)
+    assert_refused(estimated(bordered, ["pan_left"])[0], Cause.TWO_SCENES)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_a_push_between_a_sky_and_an_overlay(seed):
     frames, _ = render(camera_path(["push_in"], 25), "field", seed=seed)
     result, _ = estimated(with_overlay(frames), ["push_in"])
-    assert result.normalized >= 0.9 or "unreliable" in result.warnings
+    assert "in doubt" in result.error if result.normalized is None else result.normalized >= 0.9
 
 
 def test_a_picture_that_is_mostly_sky():
     upwards = camera_path(["tilt_up"], 2, degrees=20)[-1]
     frames, _ = render(camera_path(["move_right"], 25) @ upwards, "field")
-    assert_doubted(estimated(frames, ["move_right"])[0], Cause.SKY)
+    assert_refused(estimated(frames, ["move_right"])[0], Cause.SKY)
 
 
 def test_a_look_at_the_sky_between_two_moves():
@@ -131,3 +154,4 @@ def test_a_slow_subject_during_a_pan(walked):
     frames, _ = render(camera_path(["pan_left"], 25), subject=walker)
     result, poses = estimated(frames, ["pan_left"])
     assert drift(poses) < 0.01 or Cause.SUBJECT in result.details["unreliable_causes"]
+    assert result.normalized >= 0.9

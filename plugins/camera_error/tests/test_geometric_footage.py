@@ -35,7 +35,7 @@ def test_posed_clips(footage, name, copy):
     true = np.load(footage / "posed" / f"{name}.poses.npy")[kept]
     assert rotation_error(poses, true) <= 2.5
     assert position_error(poses, true) <= 2
-    assert "unreliable" not in result.warnings
+    assert not flagged(result)
 
 
 @pytest.mark.parametrize(
@@ -58,11 +58,18 @@ def test_generated_clips_that_ignore_their_request(footage, token):
     assert result.normalized <= 0.6
 
 
+def test_a_doubt_that_changes_little_leaves_the_score(footage):
+    clip = footage / "generated" / "cameractrl_kitchen.gif"
+    result, _ = estimated(clip, gt_poses=clip.with_suffix(".poses.npy"))
+    assert flagged(result)
+    assert result.normalized >= 0.6
+
+
 def test_a_push_at_a_flat_wall_is_no_turn(footage):
     result, poses = estimated(footage / "hard/worldscore_pan_right_ignored.mp4", ["pan_right"])
     assert rotation_error(poses, np.tile(np.eye(4), (len(poses), 1, 1))) < 1
-    assert result.normalized <= 0.6
-    assert "unreliable" in result.warnings
+    assert flagged(result)  # It may be a zoom, which is no pan either.
+    assert (result.normalized, result.warnings) == (0, ())
 
 
 def test_people_walking_do_not_move_a_fixed_camera(footage):
@@ -82,6 +89,5 @@ def test_nor_do_they_if_the_picture_wobbles_by_a_pixel(footage, seed):
 
 def test_a_scene_that_collapses_is_unreliable(footage):
     result, _ = estimated(footage / "generated" / "wanx_street_collapse.mp4")
-    assert "unreliable" in result.warnings
     assert flagged(result) >= set(range(51, 60))
     assert min(flagged(result)) > 20

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 from camera_paths import OPPOSITE, judge
-from estimated_paths import drift, estimated
+from estimated_paths import drift, estimated, flagged
 from path_accuracy import position_error, rotation_error
 from rendered_scenes import MOVES, ORBITS, TOKENS, TURNS, camera_path, render, with_overlay
 
 from worldatlas_core.testing import check_metric
 
 
-def assert_followed(tokens, true, frames):
-    result, poses = estimated(frames, tokens)
+def assert_followed(tokens, true, frames, policy="strict"):
+    result, poses = estimated(frames, tokens, policy)
     assert len(poses) == len(frames)
     assert rotation_error(poses, true) <= 1.5
     assert result.normalized >= (0.8 if set(tokens) & set(ORBITS) else 0.9)
@@ -25,7 +25,7 @@ def assert_followed(tokens, true, frames):
 def test_every_token(token, scene):
     true = camera_path([token], 25)
     result, poses = assert_followed([token], true, render(true, scene)[0])
-    assert "unreliable" not in result.warnings
+    assert not flagged(result)
     ignored = judge("native_intended", poses, camera_path=[OPPOSITE.get(token, "push_in")])
     assert ignored.details["native_intent_accuracy"] <= 0.6
 
@@ -51,7 +51,7 @@ def test_sequences(tokens):
     assert_followed(tokens, true, render(true)[0])
 
 
-@pytest.mark.parametrize("token", ["push_in", "move_left", "pan_right"])
+@pytest.mark.parametrize("token", ["move_left", "pan_right"])
 def test_a_flat_scene(token):
     true = camera_path([token], 25)
     assert_followed([token], true, render(true, "wall")[0])
@@ -105,7 +105,10 @@ def test_a_large_moving_subject(token):
         return (1.6 * time - 1.3, -0.5, 3.0), (1.6 * time - 0.3, 1.5, 3.3)
 
     true = camera_path([token], 25, distance=0.8)
-    assert_followed([token], true, render(true, subject=walker)[0])
+    frames, unit = render(true, subject=walker)
+    # The move is under the 0.15 units that `strict` asks for, so its length is checked apart.
+    _, poses = assert_followed([token], true, frames, "native_intended")
+    assert drift(poses) == pytest.approx(drift(true) / unit, rel=0.25, abs=0.01)
 
 
 @pytest.mark.parametrize("scene", ["room", "field"])
@@ -121,7 +124,7 @@ def test_800_frames_that_go_back_and_forth():
     result, poses = estimated(render(once, size=(256, 192))[0][order])
     assert rotation_error(poses, once[order]) <= 1.5
     assert position_error(poses, once[order]) <= 2
-    assert "unreliable" not in result.warnings
+    assert not flagged(result)
 
 
 def test_the_same_frames_give_the_same_poses():

@@ -9,14 +9,13 @@ import worldatlas_core
 from worldatlas_core import Sample
 
 
-def estimated(video, tokens=("fixed",), **fields):
+def estimated(video, tokens=("fixed",), policy="strict", **fields):
     """The `Result` for frames or a file, and the recovered poses, or None if there are none."""
     source = {"path": video} if isinstance(video, Path) else {"frames": np.asarray(video)}
     sample = Sample("clip", fields={"camera_path": list(tokens), **fields}, **source)
+    settings = {"run.cache": False, "camera_error.policy": policy}
     with tempfile.TemporaryDirectory() as folder:
-        run = worldatlas_core.score(
-            sample, metrics="camera_error", settings={"run.cache": False}, out=folder
-        )
+        run = worldatlas_core.score(sample, metrics="camera_error", settings=settings, out=folder)
         result = run.rows[0].metrics["camera_error"]
         poses = np.load(Path(folder, result.details["poses_file"])) if result.measured else None
     return result, poses

@@ -1,7 +1,7 @@
 """Robust bundle adjustment by Levenberg-Marquardt, in time linear in the number of keyframes.
 
-Depths are eliminated by the Schur complement, as in section 6.1 of Triggs et al. (2000), "Bundle
-adjustment: a modern synthesis".
+Depths are eliminated by the Schur complement, as in Triggs et al. (2000), "Bundle adjustment: a
+modern synthesis".
 """
 
 from collections.abc import Callable

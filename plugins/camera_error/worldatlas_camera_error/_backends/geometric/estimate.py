@@ -17,8 +17,9 @@ from .dissolves import split_at_dissolves
 from .distractors import subjects_in_turns, without_distractors
 from .images import working_size
 from .lens import Lens
-from .long_lens import longer_lens_fits_better
+from .long_lens import with_long_lens
 from .odometry import reconstruct
+from .other_paths import other_paths
 from .reliability import doubtful
 from .resection import reprojection_errors, resect
 from .scene import Scene
@@ -75,7 +76,7 @@ def estimate(
     causes = [cause.value for cause, frames_in_doubt in doubts.items() if frames_in_doubt.any()]
     details["unreliable_frames"] = runs(np.any(list(doubts.values()), axis=0))
     details["unreliable_causes"] = causes
-    return CameraPoses(poses=poses, details=details, warnings=("unreliable",) if causes else ())
+    return CameraPoses(poses=poses, details=details, rivals=other_paths(poses, doubts))
 
 
 def _report(progress: Callable[[float], None], count: int, frame: int) -> None:
@@ -89,9 +90,7 @@ def _solve(views: Sequence[View], lens: Lens, reached: Callable[[int], None]) ->
     if len(ignored) >= FEWEST_TRACKS:
         kept = [view.only(ignored, invert=True) for view in scene.views]
         scene = reconstruct(kept, scene.lens, reached)
-    if longer_lens_fits_better(scene, reached):
-        scene.doubts.add(Cause.LONG_LENS)
-    return scene
+    return with_long_lens(scene, reached)
 
 
 def _place(scene: Scene, views: Sequence[View]) -> tuple[Floats, list[Floats]]:

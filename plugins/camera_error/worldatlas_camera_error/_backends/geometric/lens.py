@@ -15,6 +15,8 @@ from .arrays import Floats, lengths
 PARAMETERS = 5
 _USUAL_FOCAL = 0.8  # Times the longer side: a field of view of 64 degrees.
 _SPREADS = (0.3, 0.05, 0.04, 0.04, 0.005)  # Of `values`; the centre's are times the longer side.
+# A long lens shows so little perspective that it cannot reveal its centre or its distortion.
+_LONG_SPREADS = (1.0, 0.01, 0.01, 0.01, 0.002)
 # Neighbouring tracks err alike, so the data seem surer than they are.
 _CAUTION = 3.5
 _QUIETEST = 0.25  # Pixels of noise.
@@ -32,6 +34,7 @@ class Lens:
     """log fx, log (fy / fx), cx, cy, and the distortion at the frame's corner."""
     usual: Floats
     given: bool = False
+    spreads: Sequence[float] = _SPREADS
 
     @classmethod
     def unknown(cls, size: tuple[int, int], source_size: tuple[int, int]) -> Self:
@@ -69,6 +72,11 @@ class Lens:
     def zoomed(self, factor: float) -> "Lens":
         """The lens with a focal length that is `factor` times as long."""
         return self.moved(np.array([math.log(factor), 0, 0, 0, 0]))
+
+    def expected_long(self, factor: float) -> "Lens":
+        """The same lens, expected to be roughly `factor` times as long as usual."""
+        usual = self.usual + np.array([math.log(factor), 0, 0, 0, 0])
+        return attrs.evolve(self, usual=usual, spreads=_LONG_SPREADS)
 
     def intrinsics(self, source_size: tuple[int, int]) -> list[float]:
         """fx, fy, cx, cy in source pixels."""
@@ -109,6 +117,6 @@ class Lens:
 
         The sightings of one track share its errors, so the cost grows with their number.
         """
-        spreads = np.multiply(_SPREADS, [1, 1, max(self.size), max(self.size), 1])
+        spreads = np.multiply(self.spreads, [1, 1, max(self.size), max(self.size), 1])
         stiffness: Floats = track_length * (_CAUTION * max(noise, _QUIETEST) / spreads) ** 2
         return stiffness

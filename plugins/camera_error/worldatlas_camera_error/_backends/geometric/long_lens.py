@@ -1,4 +1,4 @@
-"""Whether a shot was taken through a much longer lens than the usual one that is expected.
+"""Shots through a much longer lens than the usual one that is expected.
 
 Through a long lens, a turn and a step aside look much alike, and near and far can change places.
 See Szeliski and Kang (1997), "Shape ambiguities in structure from motion".
@@ -14,20 +14,42 @@ from .bundle import Bundle
 from .odometry import reconstruct
 from .scene import Scene
 
-_LONGER = 2.5  # Times the usual focal length: a field of view of 28 degrees.
-_TURNS_IN_QUESTION = (math.radians(2), math.radians(40))  # A wider turn shows the lens.
-_BETTER = 0.95  # The ratio of costs. On rendered orbits through ordinary lenses it is 1 or more.
-_ANOTHER_TURN = math.radians(2)  # A smaller difference is harmless.
+_LONGER = 4.0  # Times the usual focal length: 18 degrees. From too short a one, the solver stalls.
+_LONG = 1.5  # Times the usual focal length. From here on, expecting the usual one biases the turn.
+_TURNS_IN_QUESTION = (math.radians(1.5), math.radians(40))  # A wider turn shows the lens.
+_GROUND_BELOW = 0.5  # Of `Scene.nearer_below`. Near and far cannot then have changed places.
+_BETTER = 0.93  # The ratio of costs. Long lenses gave about 0.88, and warped sideways moves 0.95.
+# The cost has a long, flat valley, in which small gains still change the turn by degrees.
+_ROUNDS, _ITERATIONS, _SMALL_GAIN = 8, 10, 1e-5
+_SETTLED_TURN = math.radians(0.03)  # The change in a round at which the turn has settled.
 
 
-def longer_lens_fits_better(scene: Scene, reached: Callable[[int], None]) -> bool:
-    """Solve a shot that turns and steps aside again, expecting a long lens, and compare."""
+def with_long_lens(scene: Scene, reached: Callable[[int], None]) -> Scene:
+    """Solve a shot that turns and steps aside again, if a long lens might explain it better."""
     least, most = _TURNS_IN_QUESTION
     steps_aside = scene.centres.any() and not scene.moves_along_its_axis()
-    if scene.lens.given or not steps_aside or not least < scene.widest_turn() < most:
-        return False
-    longer = attrs.evolve(scene.lens, values=scene.lens.usual).zoomed(_LONGER)
-    rival = reconstruct(scene.views, attrs.evolve(longer, usual=longer.values), reached)
+    if not steps_aside or not least < scene.widest_turn() < most or scene.lens.given:
+        return scene
+    longer = scene.lens.expected_long(_LONGER)
+    if scene.lens.values[0] - scene.lens.usual[0] > math.log(_LONG):
+        scene.lens = longer
+        _converge(scene, reached)
+    if scene.nearer_below() > _GROUND_BELOW:
+        return scene
+    rival = reconstruct(scene.views, attrs.evolve(longer, values=longer.usual), reached)
     (lower, best), (higher, _) = by_cost([Bundle(one, 1, len(one)) for one in (scene, rival)])
-    differs = abs(rival.widest_turn() - scene.widest_turn()) > _ANOTHER_TURN
-    return differs and best is rival and lower < _BETTER * higher
+    if best is scene or lower > _BETTER * higher:
+        return scene
+    _converge(rival, reached)
+    return rival
+
+
+def _converge(scene: Scene, reached: Callable[[int], None]) -> None:
+    bundle = Bundle(scene, 1, len(scene))
+    for _ in range(_ROUNDS):
+        turn = scene.widest_turn()
+        bundle.adjust(_ITERATIONS, free_lens=True, enough=_SMALL_GAIN)
+        bundle.reweigh()
+        reached(scene.views[-1].frame)
+        if abs(scene.widest_turn() - turn) < _SETTLED_TURN:
+            break

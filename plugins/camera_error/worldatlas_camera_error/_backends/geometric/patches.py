@@ -1,6 +1,7 @@
 """Affine alignment of the patch that each track began with, which keeps tracks from drifting.
 
-The method is the inverse compositional one of Baker and Matthews, "Lucas-Kanade 20 years on".
+The method is the inverse compositional one of Baker and Matthews (2004), "Lucas-Kanade 20 years
+on".
 """
 
 from typing import Self

@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 
@@ -20,10 +21,22 @@ def test_score_prints_a_table_and_writes_a_run(worldatlas, tmp_path):
     write_grey(tmp_path / "alpha" / "dim.mp4", 50)
     scored = worldatlas("score", "alpha", *ONLY)
     assert scored.exit_code == 0
-    assert ["dim", "75.0"] in [line.split() for line in scored.stdout.splitlines()]
+    assert ["brightness", "75.0", "1"] in [line.split()[:3] for line in scored.stdout.splitlines()]
+    assert "Worth watching" not in scored.stdout
+    assert "Warning" not in scored.output
     assert "not comparable with the published leaderboard" in scored.stdout
     assert "Scored 1/1" in scored.stderr
     assert read_run("runs/alpha").model == "alpha"
+
+
+def test_score_ends_with_the_lowest_videos_and_a_command_that_works(worldatlas, tmp_path):
+    for level in (50, 110, 150, 170, 190):
+        write_grey(tmp_path / "my model" / f"level_{level}.mp4", level)
+    printed = worldatlas("score", "my model", "--out", "my run", *ONLY).stdout
+    watch = printed.partition("Worth watching\n")[2].partition("\n\n")[0].splitlines()
+    assert watch == [f"  level_{n}: brightness is {100 - n // 2}" for n in (190, 170, 150)]
+    assert worldatlas(*shlex.split(printed.rpartition("Next: worldatlas")[2])).exit_code == 0
+    assert (tmp_path / "reports" / "my run" / "index.html").is_file()
 
 
 def test_a_failed_result_makes_the_status_1(worldatlas, tmp_path):
@@ -77,6 +90,7 @@ def test_a_job_that_cannot_start_does_nothing(worldatlas, tmp_path, options):
 
 def test_an_id_stays_text_in_the_terminal(worldatlas, tmp_path):
     manifest = write_manifest(tmp_path, {"sample_id": "[red]a[/b]:smile:\x1b[2J"})
+    write_grey(tmp_path / "s0.mp4", 190)  # Only a video with a low score is named.
     assert r"[red]a[/b]:smile:\x1b[2J" in worldatlas("score", manifest, *ONLY).stdout
 
 

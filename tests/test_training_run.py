@@ -28,8 +28,8 @@ def test_each_folder_is_a_model(worldatlas, backend_log, tmp_path):
 
     done = sweep("--workers", "1")
     assert (done.exit_code, "step_150" in done.stderr) == (0, True)
-    lines = [line.split()[:3] for line in done.stdout.splitlines() if "step_" in line]
-    assert lines == [["step_20", "custom", "90.0"], ["step_100", "custom", "50.0"]]
+    lines = [line.split() for line in done.stdout.splitlines() if line.startswith("step_")]
+    assert lines == [["step_20", "90.0", "1"], ["step_100", "50.0", "1"]]
     assert (len(backend_log("load")), len(backend_log("measure"))) == (1, 2)
     write_grey(root / "step_150" / "a.mp4", 150)
     (root / "step_150" / "b.mp4").touch()

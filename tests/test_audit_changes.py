@@ -98,7 +98,7 @@ def steps(*grades):
         ([[0, 0], [-1.9, -1.9]], "missed"),
         ([[-9, -9], [0, 0]], "missed"),
         ([[-40, 0, 1]], "missed"),
-        ([[40, 0, -1]], "missed"),
+        ([[40, 0, -1]], "rewarded"),
         ([[3, 3], [-30, -30]], "rewarded"),
         ([[3, 3], [None, None]], "rewarded"),
         ([[-9, -9, None]], "caught"),

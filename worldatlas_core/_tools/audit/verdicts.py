@@ -13,10 +13,10 @@ from ..._io.sharing import shareable
 MARGIN = 2.0
 """The least change that counts, in points out of 100."""
 RULE = (
-    f"A score rises or falls when its mean moves by {MARGIN:g} points or more, with most clips "
-    "moving that way. A fault is rewarded if the score rises at any grade, caught if it falls at "
-    "the strong grade, and otherwise missed. Under a harmless change the score is stable if the "
-    f"clips move by less than {MARGIN:g} points on average, in either direction, and none fails."
+    f"A fault is rewarded if the mean score rises by {MARGIN:g} points or more at any grade. It is "
+    "caught if the mean falls that much at the strong grade, with most clips falling, and "
+    "otherwise missed. Under a harmless change the score is stable if the clips move by less than "
+    f"{MARGIN:g} points on average, in either direction, and none fails."
 )
 
 Verdict: TypeAlias = Literal[
@@ -69,23 +69,23 @@ class Step:
             readings=after,
         )
 
-    def moves(self, sign: int) -> bool:
-        """Whether the score rises (1) or falls (-1)."""
-        agreeing = sum(sign * change > 0 for change in self.changes.values())
-        return sign * (self.change or 0) >= MARGIN and 2 * agreeing > len(self.changes)
+    @property
+    def falls(self) -> bool:
+        falling = sum(change < 0 for change in self.changes.values())
+        return (self.change or 0) <= -MARGIN and 2 * falling > len(self.changes)
 
 
 def verdict(steps: Sequence[Step], *, harmless: bool) -> Verdict:
     """Apply `RULE`, unless half of the clips fail at the strongest step or none could be tried."""
     last = steps[-1]
-    if not harmless and any(step.moves(1) for step in steps):
+    if not harmless and any((step.change or 0) >= MARGIN for step in steps):
         return "rewarded"
     if last.failed_count >= len(last.changes):
         return "failed" if last.failed_count else "untested"
     if harmless:
         steady = fmean(map(abs, last.changes.values())) < MARGIN and not last.failed_count
         return "stable" if steady else "sensitive"
-    return "caught" if last.moves(-1) else "missed"
+    return "caught" if last.falls else "missed"
 
 
 @attrs.frozen(kw_only=True)

@@ -24,8 +24,8 @@ def warnings() -> str:
     codes = {words.code: words for plugin in installed_plugins() for words in plugin.warnings}
     rows = [f"| `{code}` | {w.meaning} | {w.remedy} |\n" for code, w in sorted(codes.items())]
     return (
-        f"# Warnings\n\n{MADE}\nA warning says why a score may mislead. It never changes the "
-        "score.\n\n| Warning | Cause | What to do |\n|---|---|---|\n" + "".join(rows)
+        f"# Warnings\n\n{MADE}\nA warning asks you to check or change something. It never "
+        "changes the score.\n\n| Warning | Cause | What to do |\n|---|---|---|\n" + "".join(rows)
     )
 
 

@@ -21,7 +21,7 @@ from . import analysis_options, options, terminal
     metavar="N",
     type=click.IntRange(min=0),
     help="Give a page to a model's N best and N worst videos on each metric.  "
-    "[default: 3, or every video of a small run]",
+    "[default: 3; 1 with over three models; all in a small run]",
 )
 @click.option(
     "--sample",

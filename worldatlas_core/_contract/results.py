@@ -37,7 +37,7 @@ class Result:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """Short codes, such as `static`."""
+        """Short codes, such as `barely_moves`."""
         return tuple(self.details.get("warnings") or ())
 
     @property

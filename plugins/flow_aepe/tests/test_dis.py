@@ -37,10 +37,9 @@ def test_a_cut_stands_out():
 
 
 @pytest.mark.parametrize("frame", [sliding_clip()[0], np.zeros((96, 128, 3), np.uint8)])
-def test_a_frozen_clip_is_perfect_and_flagged(frame):
+def test_a_frozen_clip_is_perfect(frame):
     evidence = measure([frame] * 3)
     assert evidence.pair_errors == pytest.approx([0, 0], abs=1e-3)
-    assert evidence.warnings == ("static",)
 
 
 def test_too_small():

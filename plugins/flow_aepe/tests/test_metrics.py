@@ -31,7 +31,7 @@ def test_contract(metric):
 def test_corruption_costs_and_freezing_wins_with_a_warning():
     clean, corrupted, frozen = results([render_clip(k) for k in ("clean", "corrupted", "frozen")])
     assert corrupted.raw > 2 * clean.raw > 2 * frozen.raw
-    assert (clean.warnings, frozen.warnings) == ((), ("static", "barely_moves"))
+    assert (clean.warnings, frozen.warnings) == ((), ("barely_moves",))
     assert (clean.backend, clean.eligibility_status) == ("dis", "diagnostic")
     errors = corrupted.details["pair_errors"]
     assert len(errors) == 15

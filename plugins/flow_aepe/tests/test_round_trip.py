@@ -48,16 +48,6 @@ def test_evidence_holds_each_pair_and_a_small_map_of_the_worst():
     assert evidence.worst_error_map[30, [10, 150]].tolist() == [0, 5]
 
 
-@pytest.mark.parametrize(
-    ("motions", "static"),
-    [([0.05] * 10, True), ([0] * 19 + [30], True), ([0, 2] * 5, False), ([0.2] * 10, False)],
-    ids=["trembling", "frozen but for a cut", "repeated frames", "slow"],
-)
-def test_static_warning(motions, static):
-    evidence = evidence_of((uniform(motion), uniform(-motion)) for motion in motions)
-    assert evidence.warnings == (("static",) if static else ())
-
-
 def test_a_subject_moving_before_a_fixed_camera_is_not_static():
     flow = uniform(0)
     flow[50:120, 100:170, 0] = 5

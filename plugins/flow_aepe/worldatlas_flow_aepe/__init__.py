@@ -9,7 +9,6 @@ from worldatlas_core import (
     Panel,
     Policy,
     Preprocessor,
-    WarningCode,
     hookimpl,
 )
 
@@ -21,7 +20,6 @@ from ._panels.timelines import ErrorPanel, FlickerPanel, MotionPanel
 from ._policies.mean import MeanError, MeanMotion
 from ._policies.strict import StrictFlicker, StrictSteadiness
 from ._preprocessors import LimitSize
-from ._warnings import STATIC
 
 worldatlas_hook_version = 1
 
@@ -34,7 +32,6 @@ __all__ = [
     "worldatlas_panels",
     "worldatlas_policies",
     "worldatlas_preprocessors",
-    "worldatlas_warnings",
 ]
 
 SUITES = ("image_static", "image_dynamic", "video_static")
@@ -101,8 +98,3 @@ def worldatlas_normalizations() -> list[type[Normalization]]:
 @hookimpl
 def worldatlas_panels() -> list[type[Panel]]:
     return [ErrorPanel, FlickerPanel, MotionPanel]
-
-
-@hookimpl
-def worldatlas_warnings() -> list[WarningCode]:
-    return [STATIC]

@@ -16,8 +16,6 @@ DIAGONAL = 128
 """Pixels: the working size. Faults that anyone sees show at it, and blur hides none of them."""
 BORDER = 15
 """Pixels at each side of a flow that the round trip leaves out."""
-STILL_PIXELS = 0.1
-"""A flow this short is within the noise of a compressed still picture."""
 
 Flow: TypeAlias = NDArray[np.float32]
 """Height x width x (right, down), in pixels."""

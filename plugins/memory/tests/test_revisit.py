@@ -45,7 +45,7 @@ def test_no_return_scores_zero(held_from, request_):
     frames = room()[0][np.minimum(np.arange(41), held_from)]
     result = scored("revisit", frames, **request_)
     assert result.normalized == 0
-    assert "no_return" in result.warnings
+    assert result.details["returns"] == []
 
 
 def test_true_poses_ask_for_a_return_too():
@@ -59,7 +59,7 @@ def test_a_smaller_trip_than_was_asked_scores_less():
     asked = room(degrees=180, count=21)[1]
     result = scored("revisit", frames, gt_poses=asked)
     assert result.normalized <= 0.6
-    assert "short_trip" in result.warnings
+    assert result.details["completed"] <= 0.6
 
 
 def test_a_return_that_was_not_asked_for_is_scored():

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from worldatlas_core import Backend, Metric, Panel, Policy, WarningCode, hookimpl
+from worldatlas_core import Backend, Metric, Panel, Policy, hookimpl
 
 from ._backends.dinov2 import Dinov2
 from ._backends.pixels import PicturePixels, Pixels
@@ -11,7 +11,6 @@ from ._panels.drift import DriftPanel
 from ._panels.revisit import RevisitPanel
 from ._policies.drift import Strict, WorstQuarter
 from ._policies.revisit import HiddenParts
-from ._warnings import WARNINGS
 
 __all__ = ["Appearance", "PictureStatistics"]
 
@@ -55,8 +54,3 @@ def worldatlas_policies() -> list[type[Policy[Any, Any]]]:
 @hookimpl
 def worldatlas_panels() -> list[type[Panel]]:
     return [RevisitPanel, DriftPanel]
-
-
-@hookimpl
-def worldatlas_warnings() -> list[WarningCode]:
-    return WARNINGS

@@ -41,11 +41,11 @@ def test_a_frozen_clip_wins_with_a_warning(noise):
     grain = np.random.default_rng(0).integers(-noise, noise + 1, frames.shape)
     result = score_clip((frames + grain).clip(0, 255).astype(np.uint8))
     assert result.raw > 0.98
-    assert result.warnings == ("static", "barely_moves")
+    assert result.warnings == ("barely_moves",)
 
 
 def test_a_blank_clip_is_static():
-    assert score_clip(np.zeros((4, 16, 16, 3), np.uint8)).warnings == ("static", "barely_moves")
+    assert score_clip(np.zeros((4, 16, 16, 3), np.uint8)).warnings == ("barely_moves",)
 
 
 def test_a_small_moving_object_is_not_static():
@@ -61,7 +61,7 @@ def test_the_proxy_sees_the_whole_of_a_long_video():
 
 
 def test_every_warning_has_words():
-    assert {each.code for each in worldatlas_warnings()} == {"static", "unseen_frames"}
+    assert {each.code for each in worldatlas_warnings()} == {"unseen_frames"}
 
 
 @pytest.mark.parametrize(

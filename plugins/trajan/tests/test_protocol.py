@@ -120,12 +120,6 @@ def test_jaccard_per_frame_is_null_where_nothing_is_counted():
     assert per_frame == [None, 1, 0.6, 0.3333, None]
 
 
-def test_a_clip_whose_points_were_all_lost_is_not_called_static():
-    tracks, lost = np.zeros((4, 3, 2)), np.array([[True, False, False]] * 4)
-    assert judge(tracks, lost, tracks, lost).warnings == []
-    assert judge(tracks, lost | True, tracks, lost).warnings == ["static"]
-
-
 @attrs.frozen(kw_only=True)
 class Diverging(TrackBackend):
     step: str

@@ -21,7 +21,7 @@ from ._policies.jaccard import AverageJaccard
 from ._policies.strict import Strict
 from ._preprocessors import SquareEpisode
 from ._protocol import METRIC
-from ._warnings import STATIC, UNSEEN_FRAMES
+from ._warnings import UNSEEN_FRAMES
 
 worldatlas_hook_version = 1
 
@@ -82,4 +82,4 @@ def worldatlas_panels() -> list[type[Panel]]:
 
 @hookimpl
 def worldatlas_warnings() -> list[WarningCode]:
-    return [STATIC, UNSEEN_FRAMES]
+    return [UNSEEN_FRAMES]

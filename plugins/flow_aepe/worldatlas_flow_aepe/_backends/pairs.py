@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from worldatlas_core import Frame, Motion, SampleError
 
 from .._evidence import DIAGONAL, FlowEvidence, Flows
-from .._warnings import STATIC
 from .fields import Field, join
 from .jumps import Jumps
 from .morphing import Morphing
@@ -95,7 +94,6 @@ def measure(
         jumped_shares=np.array(jumps.shares),
         jump_frames=np.array(jumps.frames, np.int64),
         jumped_map=_compact(jumps.worst_map),
-        warnings=(STATIC.code,) if trips.static else (),
     )
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from worldatlas_core import SampleError
 
-from .._evidence import BORDER, STILL_PIXELS, Flow, Flows
+from .._evidence import BORDER, Flow, Flows
 from .._preprocessors import shrink
 from .fields import vectors
 
@@ -22,17 +22,12 @@ MEDIAN_STRIDE = 101
 MEDIAN_BRACKET = (0.48, 0.52)
 """Quantiles of that sample."""
 
-# A clip is static when nearly all its pairs are still. Stillness is judged by the mean flow, since
-# the median is also zero when a subject moves in front of a fixed camera.
-STATIC_SHARE = 0.9
-
 
 class ReducedPair(NamedTuple):
     """All that is needed of a pair's flows. Lengths are in pixels of the full flows."""
 
-    mean_length: float
     median_length: float
-    """Both of the forward flow."""
+    """Of the forward flow."""
     error: float
     """The mean of the round trip. NaN if a flow is not finite."""
     error_map: NDArray[np.float32]
@@ -44,17 +39,14 @@ def reduce_pair(flows: Flows, scale: float, working_size: tuple[int, int]) -> Re
     """For the flows of frames that are `scale` times their size."""
     forward, backward = flows
     lengths = np.abs(vectors(forward))
-    mean_length = float(lengths.mean())
-    if not (np.isfinite(mean_length) and np.isfinite(backward).all()):
-        return ReducedPair(math.nan, math.nan, math.nan, lengths, flows)
+    if not (np.isfinite(lengths.sum()) and np.isfinite(backward).all()):
+        return ReducedPair(math.nan, math.nan, lengths, flows)
     median_length = lower_median(lengths)
     del lengths  # The errors then take its memory.
     border = min(math.ceil(BORDER / scale), (min(forward.shape[:2]) - 1) // 2)
     errors = round_trip_errors(forward, backward, border)
     small = _resized(forward, working_size), _resized(backward, working_size)
-    return ReducedPair(
-        mean_length, median_length, float(errors.mean(dtype=np.float64)), errors, small
-    )
+    return ReducedPair(median_length, float(errors.mean(dtype=np.float64)), errors, small)
 
 
 def _resized(flow: Flow, size: tuple[int, int]) -> Flow:
@@ -69,7 +61,6 @@ class RoundTrips:
 
     def __init__(self, scale: float) -> None:
         self.scale = scale
-        self._still = 0
         self._worst = -1.0
         self.errors: list[float] = []
         self.motions: list[float] = []
@@ -80,15 +71,10 @@ class RoundTrips:
         if not math.isfinite(pair.error):
             number = len(self.errors) + 1
             raise SampleError(f"The flow is not finite in pair {number} of those scored")
-        self._still += scale * pair.mean_length < STILL_PIXELS
         self.motions.append(scale * pair.median_length)
         self.errors.append(error := scale * pair.error)
         if error > self._worst:
             self._worst, self.worst_map = error, scale * shrink(pair.error_map, ERROR_MAP_SIDE)
-
-    @property
-    def static(self) -> bool:
-        return self._still >= STATIC_SHARE * len(self.errors)
 
 
 def round_trip_errors(forward: Flow, backward: Flow, border: int = BORDER) -> NDArray[np.float32]:

@@ -7,7 +7,6 @@ import numpy as np
 from worldatlas_core import Figure, Panel, Picture, Scored, Timeline
 
 from .._evidence import AEPE, FLICKER, MOTION_MAGNITUDE
-from .._warnings import STATIC
 
 ERROR_AXIS = (0.0, 1.2)
 """Pixels: the benchmark's range, at the top of which a video scores nothing."""
@@ -37,7 +36,7 @@ class ErrorPanel(Panel):
         verdict = (
             f"Followed to the next frame and back, a pixel lands {mean:.2f} px from its start."
         )
-        if {STATIC.code, "barely_moves"} & set(scored.result.warnings):
+        if "barely_moves" in scored.result.warnings:
             return f"Almost nothing moves, which makes this score easy. {verdict}"
         if max(errors) > NOTABLE_PEAK * mean:
             first, second = (_in_source(scored, int(np.argmax(errors)) + n) for n in (0, 1))

@@ -7,7 +7,7 @@ import numpy as np
 from worldatlas_core import Figure, Frame, Panel, Picture, Scored, Table, Timeline
 
 from .._evidence import REVISIT, Array
-from .._warnings import NO_RETURN, SHORT_TRIP
+from .._policies.revisit import WHOLE_TRIP
 from .frames import side_by_side, source_frame
 
 _COLUMNS = ("first_frame", "return_frame", "compared_share", "likeness")
@@ -25,14 +25,14 @@ class RevisitPanel(Panel):
         if "returns" not in details:
             return None
         if not details["returns"]:
-            return NO_RETURN.meaning
+            return "A return was requested, but the video does not leave a view and come back."
         shown = details["returns"][0]
         words = (
             f"At frame {shown['return_frame']} the camera is back at the view of frame "
             f"{shown['first_frame']}, and {shown['likeness']:.0%} of what was out of sight "
             "is the same."
         )
-        if {NO_RETURN.code, SHORT_TRIP.code} & set(scored.result.warnings):
+        if details["completed"] < WHOLE_TRIP:
             words += f" It makes only {details['completed']:.0%} of the requested trip."
         return words
 

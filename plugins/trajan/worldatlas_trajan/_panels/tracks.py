@@ -8,7 +8,6 @@ import numpy as np
 from worldatlas_core import Figure, Panel, Picture, Scored, Table, Timeline
 
 from .._protocol import METRIC
-from .._warnings import STATIC
 
 _TRAIL_FRAMES = 8
 _SHARE = (0.0, 1.0)
@@ -32,7 +31,7 @@ class TrackPanel(Panel):
                 "Points were reconstructed: "
                 f"{' and '.join(dict.fromkeys([shares[0], shares[-1]]))}."
             )
-            if {STATIC.code, "barely_moves"} & set(scored.result.warnings):
+            if "barely_moves" in scored.result.warnings:
                 verdict = f"Almost nothing moves, which makes this score easy. {verdict}"
         else:
             return None

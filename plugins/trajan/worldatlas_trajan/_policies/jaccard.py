@@ -7,13 +7,9 @@ from worldatlas_core import Policy, Score, VideoInfo
 
 from .._evidence import TrackEvidence
 from .._protocol import METRIC
-from .._warnings import STATIC, UNSEEN_FRAMES
+from .._warnings import UNSEEN_FRAMES
 
 THRESHOLDS = (1, 2, 4, 8, 16)
-_MOVING_DISTANCE = 2.0
-"""Pixels from where it was queried. Grain makes a track drift less than this."""
-_LEAST_MOVING_SHARE = 0.01
-"""The share of the targets that must move, which one small object reaches."""
 
 
 class AverageJaccard(Policy[TrackEvidence, None]):
@@ -35,7 +31,6 @@ class AverageJaccard(Policy[TrackEvidence, None]):
         by_threshold = _ratio(hits.sum(axis=1), unions.sum(axis=1))
         by_frame = _ratio(hits, unions).mean(axis=0)
         unseen = video.frame_count - evidence.target_visible.shape[1]
-        warnings = {STATIC.code: _hardly_moves(evidence), UNSEEN_FRAMES.code: unseen > 0}
         return Score(
             float(by_threshold.mean()),
             details={
@@ -54,7 +49,7 @@ class AverageJaccard(Policy[TrackEvidence, None]):
                 "unseen_frame_count": unseen,
                 "raw_direction": "higher_is_better",
             },
-            warnings=[code for code, applies in warnings.items() if applies],
+            warnings=[UNSEEN_FRAMES.code] if unseen > 0 else [],
             worst_frame=int(np.where(unions[0], by_frame, np.inf).argmin()) + 1,
         )
 
@@ -66,12 +61,3 @@ def _ratio(hits: ArrayLike, unions: ArrayLike) -> NDArray[np.float64]:
 
 def _squared_length(offsets: NDArray[np.float32]) -> NDArray[np.float32]:
     return offsets[..., 0] ** 2 + offsets[..., 1] ** 2
-
-
-def _hardly_moves(evidence: TrackEvidence) -> bool:
-    """Whether nearly all targets that were followed for a while stay where they were queried."""
-    tracks, visible = evidence.target_tracks, evidence.target_visible
-    anchors = tracks[np.arange(len(tracks)), evidence.query_frames]
-    away = visible & (_squared_length(tracks - anchors[:, None]) > _MOVING_DISTANCE**2)
-    followed = visible.sum(axis=1) > 1
-    return bool(away.any(axis=1).sum() < max(_LEAST_MOVING_SHARE * followed.sum(), 1))

@@ -39,8 +39,8 @@ def reduced_flows(
     first = next(frames)
     stream = _Stream(network, Reduction(first, network.device))
     for numbers, error_map, flows in _rows(_batches(stream, batch_size, chain([first], frames))):
-        mean_length, median_length, error = map(float, numbers)
-        yield ReducedPair(mean_length, median_length, error, error_map, (flows[0], flows[1]))
+        median_length, error = map(float, numbers)
+        yield ReducedPair(median_length, error, error_map, (flows[0], flows[1]))
 
 
 def _rows(batches: Iterator[Download]) -> Iterator[tuple[NDArray[Any], ...]]:

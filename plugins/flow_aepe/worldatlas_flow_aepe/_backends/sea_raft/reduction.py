@@ -26,7 +26,7 @@ class Reduction:
         self._shrink_errors = _AreaResize(inside, map_shape, device)
 
     def __call__(self, halves: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The fields of `ReducedPair`, by pair: its three numbers, its map, and its flows."""
+        """The fields of `ReducedPair`, by pair: its two numbers, its map, and its flows."""
         planes = 2 * halves.permute(1, 0, 4, 2, 3)  # Pair x direction x (x, y) x H x W.
         flows = functional.interpolate(planes.flatten(1, 2), scale_factor=2, mode="bilinear")
         flows = flows.view(-1, 2, 2, *flows.shape[2:])
@@ -36,7 +36,7 @@ class Reduction:
         errors = _round_trip_errors(*flows[..., BORDER:-BORDER, BORDER:-BORDER].unbind(1))
         error = errors.mean((1, 2), dtype=torch.float64)
         error = error.where(planes.isfinite().flatten(1).all(1), torch.nan)
-        numbers = torch.stack([lengths.mean(1).double(), medians.double(), error], 1)
+        numbers = torch.stack([medians.double(), error], 1)
         small = self._shrink_flows(flows).permute(0, 1, 3, 4, 2) * self._flow_scale
         return numbers, self._shrink_errors(errors), small.contiguous()
 

@@ -10,7 +10,6 @@ import numpy as np
 from worldatlas_core import NotApplicable, Policy, Sample, Score, VideoInfo
 
 from ..._evidence import REVISIT, Appearance
-from ..._warnings import NO_RETURN, SHORT_TRIP
 from .request import Asked, closed_path
 from .trips import trips
 
@@ -30,8 +29,8 @@ else:
 
 
 _LOOP_SUITE = "memory_loop"
-_SHORT = 0.9
-"""The share of a trip under which the user is told that it was short."""
+WHOLE_TRIP = 0.9
+"""The share of a trip from which it counts as whole."""
 
 
 @attrs.frozen
@@ -66,7 +65,6 @@ class HiddenParts(ReadsRequests, Policy[Appearance, Asked]):
             shown = min(returns, key=lambda one: one.score)
             returns.sort(key=lambda one: one is not shown)
             arrays["likeness_map"] = shown.comparison.spots.astype(np.float16)
-        missed, short = None in outcomes, any(one.completed < _SHORT for one in returns)
         return Score(
             float(np.mean(scores)),
             details={
@@ -75,7 +73,6 @@ class HiddenParts(ReadsRequests, Policy[Appearance, Asked]):
                 "completed": completed,
                 "returns": [_record(one, video) for one in returns],
             },
-            warnings=[NO_RETURN.code] * missed + [SHORT_TRIP.code] * short,
             arrays=arrays,
             worst_frame=found.again if (found := outcomes[worst]) else asked[worst].window[-1],
             asked=request.canonical() if asked else None,
@@ -89,7 +86,7 @@ def _unasked(appearance: Appearance, video: VideoInfo) -> "list[Return | None]":
     found = [find_return(appearance, one) for one in trips(appearance.distances, video.frame_count)]
     if (last := find_return(appearance, closed_path(video))) and last.recognized == 1:
         found.append(last)
-    if whole := {one.again: one for one in found if one and one.completed >= _SHORT}:
+    if whole := {one.again: one for one in found if one and one.completed >= WHOLE_TRIP}:
         return list(whole.values())
     raise NotApplicable("no return to an earlier view was asked for or made")
 

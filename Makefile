@@ -7,6 +7,9 @@ BIN := $(VENV)/bin
 OLDEST := $(VENV)-oldest
 PROJECTS := pyproject.toml $(wildcard plugins/*/pyproject.toml)
 
+# The tests start many processes, and each would compile every library that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint test-oldest gpu
 
 demo: $(VENV)/.embedded

@@ -120,9 +120,9 @@ def test_the_device_reduces_ties_far_flows_and_faults_as_the_host_does():
     numbers, _, small = reduce(torch.from_numpy(halves))
     for pair in (0, 1):
         expected = reduce_pair(tuple(map(flows._double, halves[:, pair])), 1, (104, 75))
-        assert numbers[pair].tolist() == pytest.approx(expected[:3], rel=1e-6)
+        assert numbers[pair].tolist() == pytest.approx(expected[:2], rel=1e-6)
         np.testing.assert_allclose(small[pair], expected.flows, atol=1e-4)
-    assert numbers[2, 2].isnan()
+    assert numbers[2, 1].isnan()
 
 
 @pytest.fixture

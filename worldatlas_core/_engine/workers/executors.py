@@ -22,6 +22,8 @@ class Processes(Executor):
     name = "processes"
 
     def run(self, job: Job) -> Iterator[tuple[int, object]]:
+        if len(job.tasks) == 1 and not job.workers:  # No other video is at risk, so start at once.
+            return InProcess().run(job)
         from .pool import run_in_processes
 
         return run_in_processes(job)

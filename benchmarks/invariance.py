@@ -20,7 +20,7 @@ import worldatlas_core as wa
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests/support"))
 
-METRICS = ("optical_flow_aepe", "flicker", "trajan")
+METRICS = ("optical_flow_aepe", "flicker", "trajan", "drift")
 
 
 def scores(frames, fps: float, folder: Path) -> np.ndarray:

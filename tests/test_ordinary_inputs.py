@@ -45,7 +45,7 @@ def write_frames(folder, names):
 def test_a_folder_s_one_sequence_is_read_in_order(score, tmp_path, caplog, names, levels):
     (row,) = score(write_frames(tmp_path, names)).rows
     assert row.metrics["brightness"].details["levels"] == levels
-    assert ("Passed over" in caplog.text) == (len(levels) < len(names.split()))
+    assert ("Skipped" in caplog.text) == (len(levels) < len(names.split()))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_a_scan_reads_each_generation_once_and_counts_the_rest(score, tmp_path, 
     (tmp_path / "viewer.ts").write_text("Game.start();\n" * 30)
     write_frames(tmp_path, "x_00007.png")
     assert list(raws(score(tmp_path))) == ["stream", "x_00007", "y-audio"]
-    assert "Passed over 3 files" in caplog.text
+    assert "Skipped 3 files" in caplog.text
 
 
 def test_mixed_sizes_and_rates_are_pointed_out_where_they_matter(score, tmp_path, caplog):

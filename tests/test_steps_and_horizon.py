@@ -92,5 +92,5 @@ def test_the_error_against_the_horizon_is_of_the_videos_that_all_models_have(tmp
     assert "score best" not in page
     wa.plot(runs, tmp_path / "figures")
     for text in (page, (tmp_path / "figures" / "rot_err-horizon.svg").read_text()):
-        assert all(part in words(text) for part in ("first true frame", "Mean of 5 videos"))
+        assert all(part in words(text) for part in ("first ground-truth frame", "Mean of 5 videos"))
         assert "not comparable" in words(text).lower()

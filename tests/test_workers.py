@@ -101,7 +101,7 @@ def test_ctrl_c_does_not_wait_for_a_busy_backend(backend_log, tmp_path, options)
         _, errors = job.communicate(timeout=60)
     assert job.returncode == 130
     assert "Traceback" not in errors
-    assert ("without --overwrite goes on" in errors) == ("--overwrite" in options)
+    assert ("without --overwrite resumes" in errors) == ("--overwrite" in options)
     assert raws(read_run(tmp_path / "run")) == {"s0": 10}
     assert not any(is_running(pid) for pid, _ in backend_log("load"))
 

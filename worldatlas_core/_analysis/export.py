@@ -8,6 +8,7 @@ from .._contract.errors import UsageError
 from .._contract.results import Row
 from .._io.benchmark.reports import NOT_COMPARABLE, from_benchmark
 from .._io.files import write_atomically
+from .._io.notices import log
 from .._io.plain_data import plain
 from .._io.runs.records import records
 from .._io.runs.run import ROWS_FILE
@@ -50,7 +51,7 @@ def export(runs: RunLike | Iterable[RunLike], out: Path | str) -> Path:
 def _check_replaceable(path: Path) -> None:
     """A manifest and a run's own rows have the same extensions, and must not be lost."""
     if path.name == ROWS_FILE or path.is_dir():
-        raise UsageError(f"{path} cannot hold an export. Choose another file.")
+        raise UsageError(f"{path} cannot be replaced by an export. Choose another file.")
     if path.is_file() and path.stat().st_size:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             first = file.readline()
@@ -88,4 +89,5 @@ def _rows(sources: Sequence[ModelRun], warnings: list[str]) -> Iterator[tuple[st
         for name, found in methods.items()
         if len(found) > 1
     ]
-    warnings += [NOT_COMPARABLE] * diagnostic
+    if diagnostic:
+        log.info(NOT_COMPARABLE)

@@ -37,7 +37,7 @@ _STYLES = {
 def command(inputs: tuple[Path, ...], out: Path | None, as_json: bool, **rest: Any) -> None:
     """Damage the clips of each INPUT by degrees, and show how each metric responds.
 
-    A handful of short, sound clips is enough. The exit status is 1 if any result failed, on a
+    A handful of short, clean clips is enough. The exit status is 1 if any result failed, on a
     damaged clip too, and 2 if the job could not start. Verdicts do not affect it.
     """
     from .._tools.audit.trials import CHART_FILE, audit

@@ -25,7 +25,7 @@ from . import options
 @options.camera_path
 @options.predictions
 @click.option(
-    "--gt-videos", metavar="DIR", type=options.path, help="Where the true videos are, by sample id."
+    "--gt-videos", metavar="DIR", type=options.path, help="Ground-truth videos, by sample id."
 )
 @options.limit
 @options.workers
@@ -72,6 +72,6 @@ def command(
             runs = [score(list(inputs), out=out, model=model, progress=True, **rest)]
     except KeyboardInterrupt:
         again = "The same command" + (" without --overwrite" if rest["overwrite"] else "")
-        raise KeyboardInterrupt(f"Finished videos are kept. {again} goes on from here.") from None
+        raise KeyboardInterrupt(f"Finished videos are kept. {again} resumes the job.") from None
     print_runs(runs)
     raise SystemExit(1 if any(run.failed for run in runs) else 0)

@@ -10,7 +10,7 @@ from .workers.executors import InProcess, Processes
 
 _OVERSTATED = WarningCode(
     "frame_count_overstated",
-    "The file's header promises more frames than the file holds.",
+    "The file's header declares more frames than the file contains.",
     "The frames that exist were scored. Check that the video is as long as you expect.",
 )
 

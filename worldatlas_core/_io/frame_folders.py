@@ -128,6 +128,6 @@ def _by_time(frames: list[Path]) -> list[Path]:
 
 def _two_sequences(one: Path, other: Path) -> SampleError:
     return SampleError(
-        f"the folder holds two sequences of frames, such as {one.name} and {other.name}. "
+        f"the folder contains two sequences of frames, such as {one.name} and {other.name}. "
         "Give each a folder of its own"
     )

@@ -79,12 +79,15 @@ def test_another_size_is_resized():
     [
         (
             lambda path: TRUTH[:, :44],
-            "is 64x48 and the true video is 64x44, which is another shape",
+            "is 64x48 and the ground truth is 64x44, which is another shape",
         ),
-        (lambda path: save(path, TRUTH, 30), "16 fps and the true video of 30 fps"),
+        (lambda path: save(path, TRUTH, 30), "16 fps and the ground truth of 30 fps"),
         (lambda path: TRUTH[:5], "ends before the prediction. .* frames.count=5"),
-        (lambda path: path, "the true video true.mp4 is missing"),
-        (lambda path: path.touch() or path, "the true video cannot be used: the file is empty"),
+        (lambda path: path, "the ground truth true.mp4 is missing"),
+        (
+            lambda path: path.touch() or path,
+            "the ground-truth video cannot be used: the file is empty",
+        ),
         (lambda path: TRUTH / 255, "gt_video of a must be .* uint8"),
     ],
 )

@@ -25,7 +25,7 @@ def worldatlas_metrics() -> list[Metric]:
     return [
         Metric(
             name=PSNR,
-            summary="Peak signal-to-noise ratio against the true video.",
+            summary="Peak signal-to-noise ratio against the ground truth.",
             backends={"embedded": Pixels.name},
             title="PSNR",
             unit="dB",
@@ -33,7 +33,7 @@ def worldatlas_metrics() -> list[Metric]:
         ),
         Metric(
             name=SSIM,
-            summary="Structural similarity to the true video. 1 is identical.",
+            summary="Structural similarity to the ground truth. 1 is identical.",
             evidence_from=PSNR,
             title="SSIM",
             unit="index",
@@ -41,7 +41,7 @@ def worldatlas_metrics() -> list[Metric]:
         ),
         Metric(
             name=LPIPS,
-            summary="Learned perceptual distance from the true video. 0 is identical.",
+            summary="Learned perceptual distance from the ground truth. 0 is identical.",
             backends={"embedded": Vgg.name},
             title="LPIPS",
             unit="distance",

@@ -39,7 +39,7 @@ class Psnr(FrameMean):
         if not 0 < copies < len(values):
             return []
         return [
-            f"Some predictions open with copies of true frames, which count as {IDENTICAL_DB:g} "
+            f"Some predictions open with ground-truth frames, which count as {IDENTICAL_DB:g} "
             f"dB. If those are conditioning frames, set frames.start={video.frame_indices[copies]}."
         ]
 

@@ -59,7 +59,7 @@ def test_the_headline_names_a_bad_frame_by_its_number_in_the_source(scored):
     ("order", "policy", "words"),
     [
         ([0] * 5, "average_jaccard", "Almost nothing moves"),
-        ([0] * 5, "strict", "stands still or creeps throughout"),
+        ([0] * 5, "strict", "is still, or nearly so, throughout"),
         ([0, 1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4], "strict", "Only 50% of the video moves"),
         ([0, 1, 2, 3, 4], "strict", "moves gently"),
         ([0, 2, 4], "strict", "moves throughout"),

@@ -10,7 +10,7 @@ from ..reading.model_runs import ModelRun
 from ..reading.video_scores import GroupKey, VideoScores, common_ids
 from .statistics import Values, column_means
 
-BASELINE = "first true frame, repeated"
+BASELINE = "first ground-truth frame, repeated"
 
 
 @attrs.frozen(eq=False)

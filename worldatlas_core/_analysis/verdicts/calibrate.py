@@ -86,7 +86,7 @@ class Calibration(AnalysisResult):
             recorded = origin.setdefault(one.metric, dict(source))
             if any(recorded[key] != source[key] for key in of_metric):
                 raise UsageError(
-                    f"One file holds one set of ranges for {one.metric}, and these runs measured "
+                    f"One file has one set of ranges for {one.metric}, and these runs measured "
                     "it in different ways. Give only runs of one backend, policy and settings."
                 )
             recorded[one.setting] = {key: getattr(one, key) for key in of_range}

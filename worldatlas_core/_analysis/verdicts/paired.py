@@ -171,7 +171,7 @@ class _Judge:
 
     def _flattered_baseline(self) -> _Ruling | None:
         if mark := self.pair.mark(0):
-            why = f"{self.pair.members[0].model} {mark} in most videos, so its score is no measure"
+            why = f"{self.pair.members[0].model} {mark} in most videos, so its score is misleading"
             return "not comparable", f"{why}. Choose another baseline."
         return None
 
@@ -188,13 +188,13 @@ class _Judge:
             and moves_less(ratio := motions[1] / motions[0])
         ):
             why = f"{after} moves only {ratio_text(ratio)} times as much as {before}"
-            return "less motion", f"{why}, which flatters its score."
+            return "less motion", f"{why}, which inflates its score."
         return None
 
     def _flattery(self) -> str:
         pair, count = self.pair, self.pair.flattered[1, self.common].sum()
         share = f"{count} of {self.common.sum()} videos"
-        return f"{pair.members[1].model} {pair.flattery(1)} in {share}, which flatters its score."
+        return f"{pair.members[1].model} {pair.flattery(1)} in {share}, which inflates its score."
 
     def _incomplete(self, verdict: Verdict, interval: Interval | None) -> _Ruling | None:
         pair, expected = self.pair, self.pair.scored[0]

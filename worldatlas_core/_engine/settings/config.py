@@ -29,7 +29,7 @@ _PROFILES = {"embedded": "strict", "official": _BENCHMARK}
 """Each with the policies that it takes unless others are named."""
 _EVIDENCE_STAGES = STAGES[:2]
 _CORE_TABLES = ("frames", "run", "calibration")
-_ONLY_PAIRED = "The installed metrics need true videos: give --gt-videos, or the field `gt_video`."
+_ONLY_PAIRED = "The installed metrics need ground truth: give --gt-videos, or the field `gt_video`."
 
 
 @attrs.frozen

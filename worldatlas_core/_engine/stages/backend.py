@@ -56,10 +56,10 @@ def video_hash(sample: Sample) -> str | None:
 
 def gt_video_hash(sample: Sample) -> str:
     if not has_gt_video(sample):
-        raise NotApplicable("there is no true video: give `gt_video` or --gt-videos")
+        raise NotApplicable("there is no ground-truth video: give `gt_video` or --gt-videos")
     truth = gt_video(sample)
     if truth.frames is None and not (truth.path and exists(truth.path)):
-        raise SampleError(f"the true video {truth.path.name if truth.path else ''} is missing")
+        raise SampleError(f"the ground truth {truth.path.name if truth.path else ''} is missing")
     with blaming_the_truth():
         return str(video_hash(truth))
 

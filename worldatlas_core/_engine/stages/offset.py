@@ -72,7 +72,7 @@ def check_in_step(predicted: Iterator[Frame], true: Iterator[Frame], window: Fra
     shift = abs(best - offset)
     raise SampleError(
         f"the videos are out of step by {shift} frame{'s' * (shift > 1)}: frame {p} of the "
-        f"prediction shows frame {t} of the true video. Set {remedy}"
+        f"prediction shows frame {t} of the ground truth. Set {remedy}"
     )
 
 

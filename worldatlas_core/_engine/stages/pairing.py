@@ -52,7 +52,7 @@ def pairs(
         for count, frame in enumerate(plan.preprocess.process(itertools.chain([first], frames))):
             if (partner := next(partners, None)) is None:
                 raise SampleError(
-                    f"the true video ends before the prediction. To score the {count} frames "
+                    f"the ground truth ends before the prediction. To score the {count} frames "
                     f"that both have, set frames.count={count}"
                 )
             yield frame, partner
@@ -64,7 +64,7 @@ def blaming_the_truth() -> Iterator[None]:
     try:
         yield
     except (SampleError, NotApplicable) as error:
-        raise SampleError(f"the true video cannot be used: {error}") from None
+        raise SampleError(f"the ground-truth video cannot be used: {error}") from None
 
 
 def _true_frames(video: "WindowedVideo") -> Frames:
@@ -77,7 +77,7 @@ def _check_shape(frame: Frame, true: Frame) -> None:
     (height, width), (tall, wide) = sorted([frame.shape[:2], true.shape[:2]])
     if abs(width * tall - height * wide) > max(tall, wide):
         raise SampleError(
-            f"the prediction is {frame.shape[1]}x{frame.shape[0]} and the true video is "
+            f"the prediction is {frame.shape[1]}x{frame.shape[0]} and the ground truth is "
             f"{true.shape[1]}x{true.shape[0]}, which is another shape. Crop or stretch the true "
             "video as the model's input was, or pick one panel of the prediction with "
             "frames.crop=X,Y,WIDTH,HEIGHT"

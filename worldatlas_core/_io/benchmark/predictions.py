@@ -56,7 +56,7 @@ def check_bindings(samples: Iterable[Sample]) -> None:
     """Stop the job if a video or source image is not the one that its manifest pins."""
     for sample in samples:
         if problem := _binding_problem(sample):
-            raise UsageError(f"The `prediction_binding` of {sample.id} does not hold: {problem}.")
+            raise UsageError(f"The `prediction_binding` of {sample.id} is violated: {problem}.")
 
 
 def _binding_problem(sample: Sample) -> str | None:

@@ -109,7 +109,7 @@ def _samples(
     except OSError as error:
         raise UsageError(f"Cannot read {error.filename or item}: {error.strerror}.") from None
     if not samples:
-        raise UsageError(f"There is nothing to score: {item} holds no videos or frames.")
+        raise UsageError(f"There is nothing to score: {item} contains no videos or frames.")
     return samples
 
 
@@ -151,7 +151,7 @@ def _folder_samples(folder: Path) -> Iterator[Sample]:
     report_near_misses(name.lower() for name in parents)
     if passed_over:
         log.warning(
-            "Passed over %d file%s in %s, as no video or as a second copy of one: %s.",
+            "Skipped %d file%s in %s, being non-videos or second copies: %s.",
             *(len(passed_over), "s" * (len(passed_over) > 1), folder),
             some([str(path.relative_to(folder)) for path in passed_over]),
         )

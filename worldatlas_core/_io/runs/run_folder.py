@@ -93,7 +93,7 @@ class RunFolder:
         if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
             raise WorldAtlasError(
                 f"The job stopped while writing to {self.path}: {error}. What was finished is "
-                "kept, and the same command goes on from there."
+                "kept, and the same command resumes from there."
             ) from error
 
     def _other_job(self) -> str | None:

@@ -119,7 +119,7 @@ def _swap(count: int, share: float, random: Generator) -> Order:
 
 
 def _repeat(count: int, share: float, random: Generator) -> Order:
-    """The picture holds and then goes on from there, so it falls behind and never jumps."""
+    """The picture holds and then resumes from there, so it falls behind and never jumps."""
     advances = np.ones(count, np.intp)
     advances[_some(np.arange(1, count), share * count, random)] = 0
     return np.cumsum(advances) - 1

@@ -57,5 +57,5 @@ def plot(
     )
     paths = write_figures(figures, Path(out).expanduser(), format)
     if any(cell.status == "diagnostic" for cell in ranked.board.cells):
-        log.warning(NOT_COMPARABLE)
+        log.info(NOT_COMPARABLE)
     return sorted(paths)

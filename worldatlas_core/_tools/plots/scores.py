@@ -46,7 +46,7 @@ def score_figures(ranked: Standings, columns: Sequence[Column]) -> Iterator[Name
 def _scores(column: Column, cells: Sequence[Cell]) -> Figure:
     notes = ["Bars are 95% intervals."] * any(cell.interval for cell in cells)
     if column.motions():
-        notes.append("In brackets is the motion, in % of the diagonal a second.")
+        notes.append("In brackets is the motion, in % of the diagonal per second.")
     figure, axes = _by_model(column, cells, notes)
     for place, cell in enumerate(cells):
         if cell.interval:
@@ -68,7 +68,7 @@ def _scores(column: Column, cells: Sequence[Cell]) -> Figure:
 
 
 def _spread(column: Column, entries: Sequence[Entry]) -> Figure:
-    note = "A dot is a video. A box holds the middle half, and its line is the median."
+    note = "A dot is a video. A box spans the quartiles, and its line is the median."
     notes = [note, *_thinned_note(entries)]
     figure, axes = _by_model(column, [cell for cell, _ in entries], notes)
     for place, (_, series) in enumerate(entries):
@@ -119,7 +119,7 @@ def _against_motion(column: Column, entries: Sequence[Entry]) -> Figure:
     axes.xaxis.set_major_formatter(FuncFormatter(_percent))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set(ylim=_limits(column, axes.get_ylim()), ylabel=axis_label(column))
-    axes.set_xlabel("Motion (% of the diagonal a second)")
+    axes.set_xlabel("Motion (% of the diagonal per second)")
     axes.grid()
     legend(figure, handles, names)
     return figure

@@ -24,7 +24,7 @@ _DOUBTS: dict[Verdict, str] = {
     "better": "",
     "worse": "The order differs on the videos that both have.",
     "no clear difference": "That could be chance, and more videos would tell.",
-    "less motion": "But the leader moves less, which flatters its score.",
+    "less motion": "But the leader moves less, which inflates its score.",
     "incomplete": "But the leader lacks videos that could change the order.",
     "too few videos": f"A verdict needs at least {FEWEST_FOR_A_VERDICT} videos that both have.",
     "not comparable": "But its motion is unknown, and a still picture scores well here.",

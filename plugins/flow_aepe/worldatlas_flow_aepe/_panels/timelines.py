@@ -117,7 +117,7 @@ def _stillness(scored: Scored) -> str | None:
     details = scored.result.details
     if details.get("fixed_asked") or round(details["moving_share"], 2):
         return None
-    return "The picture stands still or creeps throughout, and still frames score 0."
+    return "The picture is still, or nearly so, throughout, and still frames score 0."
 
 
 def _pauses(scored: Scored) -> str:

@@ -61,8 +61,7 @@ class TrackPanel(Panel):
             yield _timeline(
                 "Frames that move",
                 per_frame,
-                "1 where the picture moves, 0 where it is held or creeps. Each frame counts by "
-                "this much.",
+                "1 where the picture moves, 0 where it is still. Each frame counts by this much.",
             )
         yield from _worst_frame(scored)
         if by_threshold := details.get("jaccard_by_threshold"):
@@ -80,7 +79,7 @@ def _strict_verdict(details: Mapping[str, Any]) -> str:
     if details.get("fixed_asked"):
         return f"A fixed camera was asked for, so still frames cost nothing, and {predicted}."
     if round(moving, 2) == 0:
-        return "The picture stands still or creeps throughout, and still frames score 0."
+        return "The picture is still, or nearly so, throughout, and still frames score 0."
     if round(moving, 2) < 1:
         return f"Only {moving:.0%} of the video moves, and only that counts. There, {predicted}."
     if (liveliness := round(details.get("liveliness", 1), 2)) < 1:

@@ -115,7 +115,7 @@ class SeaRaft(Backend[FlowEvidence]):
         except BadCheckpoint as error:
             raise Unavailable(
                 f"{path} is not a checkpoint of SEA-RAFT spring-M: {error}",
-                f"Leave out {AEPE}.checkpoint, or set it to a sound copy of {PUBLISHED.name} "
+                f"Leave out {AEPE}.checkpoint, or set it to an intact copy of {PUBLISHED.name} "
                 f"from https://huggingface.co/{PUBLISHED.repository}.",
             ) from error
 

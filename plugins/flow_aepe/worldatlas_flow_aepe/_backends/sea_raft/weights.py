@@ -87,7 +87,9 @@ def _read(path: Path) -> dict[str, Tensor]:
             content = safetensors.torch.load_file(path)
     except pickle.UnpicklingError as error:
         # torch's own message advises running the file's code.
-        raise BadCheckpoint("it is damaged, or holds pickled code, which is never run") from error
+        raise BadCheckpoint(
+            "it is damaged, or contains pickled code, which is never run"
+        ) from error
     except Exception as error:  # A damaged archive fails in many ways.
         raise BadCheckpoint(f"it cannot be read ({str(error) or 'it ends early'})") from error
     if not isinstance(content, dict) or not all(

@@ -41,7 +41,7 @@ class PublishedFile:
     @property
     def _remedy(self) -> str:
         return (
-            f"Set trajan.{self.setting} to a sound copy of {self.source.name} from "
+            f"Set trajan.{self.setting} to an intact copy of {self.source.name} from "
             f"https://huggingface.co/{self.source.repository}."
         )
 

@@ -71,7 +71,7 @@ def _unpickle_parameters(path: Path) -> dict[str, Any]:
         read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
         shape, _, dtype = read_header(file)
         if shape or not dtype.hasobject:
-            raise BadCheckpoint("holds a plain array instead of a dictionary of parameters")
+            raise BadCheckpoint("contains a plain array instead of a dictionary of parameters")
         content = _AllowListUnpickler(file).load().item()
     if "params" not in content:
         raise BadCheckpoint("has no entry `params`")

@@ -8,6 +8,9 @@ INDEX is a JSON Lines file of cases, each with an `id` and a `kind`. CLIPS is a 
 
 A pair is reversed if some score is more than 0.15 higher for the bad clip. It is right if it is not
 reversed, and some score is at least 0.1 higher for the good one.
+
+more_pairs.jsonl is such an index. Each of its clips is a file in a public repository, with a crop
+(x, y, width, height) and a range of frames. The order is model-labelled.
 """
 
 import argparse

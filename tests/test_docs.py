@@ -39,6 +39,12 @@ def check_output(output, shown):
         assert expected in list(found), f"{line}\n{output}"
 
 
+def arguments(line):
+    """As a shell splits them and expands `*`."""
+    words = shlex.split(line, comments=True)
+    return [one for word in words for one in (sorted(Path().glob(word)) if "*" in word else [word])]
+
+
 def runnable(page):
     blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
     return [(language, code) for language, code in blocks if language in RUN]
@@ -59,11 +65,11 @@ def test_examples(page, worldatlas, tmp_path, shared_cache, monkeypatch):
             Config(file=tmp_path / "settings.toml")
         elif language == "console":
             for command, *shown in (part.splitlines() for part in code.split("$ worldatlas ")[1:]):
-                check_output(worldatlas(*shlex.split(command)).output, shown)
+                check_output(worldatlas(*arguments(command)).output, shown)
         elif language == "sh":
             for line in code.replace("\\\n", " ").splitlines():
                 if line.startswith("worldatlas "):
-                    done = worldatlas(*shlex.split(line.partition(" > ")[0], comments=True)[1:])
+                    done = worldatlas(*arguments(line.partition(" > ")[0])[1:])
                     assert done.exit_code == 0, f"{line}\n{done.output}"
 
 

@@ -127,9 +127,9 @@ def _print_videos_to_watch(rows: Sequence[Row]) -> None:
     """The lowest video of each metric comes before the second lowest of any."""
     low: dict[str, list[tuple[float, str, Result]]] = {}
     for row in rows:
+        still = any(BARELY_MOVES.code in result.warnings for result in row.metrics.values())
         for name, result in row.metrics.items():
             if result.normalized is not None and result.normalized < _LOW:
-                still = BARELY_MOVES.code in result.warnings
                 low.setdefault("" if still else name, []).append(
                     (result.normalized, row.sample_id, result)
                 )

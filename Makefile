@@ -43,11 +43,11 @@ gpu: $(VENV)/.full
 	$(BIN)/python -c "import torch; assert torch.cuda.is_available(), 'torch sees no GPU'"
 	$(BIN)/python -c "import jax; jax.devices('gpu')"
 	PYTHONPATH="$(TAPNET)" $(BIN)/pytest plugins/trajan
-	$(BIN)/pytest plugins/flow_aepe plugins/memory plugins/fidelity
-	for precision in float32 float16 bfloat16; do \
+	$(BIN)/pytest plugins/flow_aepe plugins/memory plugins/fidelity tests/test_gpu_choice.py
+	for precision in auto float32 bfloat16; do \
 		$(BIN)/python benchmarks/sea_raft_vs_worldscore.py "$(WORLDSCORE)" --frames 81 \
 			--precision $$precision || exit; done
-	for precision in float32 tensorfloat32 bfloat16; do \
+	for precision in auto float32 bfloat16; do \
 		$(BIN)/python benchmarks/trajan_vs_tapnet.py "$(TAPNET)" --whole-clips \
 			--precision $$precision || exit; done
 

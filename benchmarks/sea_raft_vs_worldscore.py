@@ -164,7 +164,9 @@ def parse_options():
     )
     parser.add_argument("checkout", type=Path, help="a checkout of haoyi-duan/WorldScore")
     parser.add_argument("--device", default="auto", help="cpu, cuda, or auto")
-    parser.add_argument("--precision", choices=TOLERANCES, default="float32", help="ours only")
+    parser.add_argument(
+        "--precision", choices=["auto", *TOLERANCES], default="auto", help="ours only"
+    )
     parser.add_argument("--threads", type=int, default=1, help="CPU threads")
     parser.add_argument("--frames", type=int, default=9, help="use 81 on a GPU")
     parser.add_argument("--width", type=int, default=832, help="of a frame")
@@ -176,6 +178,8 @@ def parse_options():
         parser.error(f"{options.checkout} has no {CONFIGURATION}")
     if options.frames < 3 or options.rounds < 1:
         parser.error("it takes at least 3 frames and 1 round")
+    device = torch_device(torch, options.device)
+    options.precision = SeaRaft(precision=options.precision).on(device).precision
     return options
 
 

@@ -34,16 +34,6 @@ FLOP_PER_TARGET = 3.1e9
 FLOP_PER_SUPPORT_POINT = 4.8e6
 
 
-class ShippedTapnet(TapnetBackend):
-    """With JAX's own precision on a GPU, which the backend `tapnet` raises to float32."""
-
-    def _build(self, tracker, autoencoder, device):
-        from worldatlas_trajan._backends.tapnet import Tapnet
-
-        precision = "float32" if device.platform == "cpu" else "tensorfloat32"
-        return Tapnet(tracker, autoencoder, device, precision)
-
-
 def time_whole_clips(backends, frames):
     """A first call compiles. So may a clip of another length."""
     print(f"{'':26}{'tapnet':>10}{'trajan':>10}{'speed-up':>10}")
@@ -151,7 +141,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=1, help="timed calls, the best counting (1)")
     parser.add_argument("--device", default="auto")
     parser.add_argument(
-        "--precision", choices=["float32", "tensorfloat32", "bfloat16"], default="float32"
+        "--precision", choices=["auto", "float32", "tensorfloat32", "bfloat16"], default="auto"
     )
     parser.add_argument("--whole-clips", action="store_true", help="hours on a CPU")
     options = parser.parse_args()
@@ -165,7 +155,7 @@ def main():
 
     with tempfile.TemporaryDirectory() as scratch:
         settings = {**write_checkpoints(Path(scratch)), "device": options.device}
-        backends = TrajanBackend(**settings, precision=options.precision), ShippedTapnet(**settings)
+        backends = TrajanBackend(**settings, precision=options.precision), TapnetBackend(**settings)
         ours, theirs = (backend.model() for backend in backends)
     if options.whole_clips:
         return time_whole_clips(backends, options.frames)
@@ -180,11 +170,12 @@ def main():
         "tracker": [value * count for value in (*tracker, FLOP_PER_TRACKED_POINT * frames)],
         "autoencoder": [value * count for value in (*autoencoder, autoencoder_flop)],
     }
-    print(f"Projected to {frames} frames and {count} tracks on {ours._device}, {options.precision}")
+    precision = backends[0].provenance()["precision"]
+    print(f"Projected to {frames} frames and {count} tracks on {ours._device}, {precision}")
     report(stages, matrix_seconds_per_flop(ours._device))
     print(f"\nLargest difference: tracks {track_gap:.1e} px,", end=" ")
     print(f"reconstructions {reconstruction_gap:.1e} px")
-    both_exact = options.precision == "float32" and ours._device.platform == "cpu"
+    both_exact = precision == "float32" and ours._device.platform == "cpu"
     return int(both_exact and max(track_gap, reconstruction_gap) > 0.01)
 
 

@@ -141,12 +141,9 @@ def test_a_new_clip_length_compiles_neither_the_features_nor_the_autoencoder(
     with jax.log_compiles():
         run(3)
     compiled = set(re.findall(r"Compiling jit\((\w+)\)", caplog.text))
-    assert compiled - {"concatenate"} == {
-        "first_estimate",
-        "_mixer_input",
-        "_mixer_block",
-        "_update",
-    }
+    on_cpu = networks._device.platform == "cpu"
+    block = ["_begin_block", "_finish_block"] if on_cpu else ["_mixer_block"]
+    assert compiled - {"concatenate"} == {"first_estimate", "_mixer_input", *block, "_update"}
 
 
 def test_bfloat16_stays_near_and_is_recorded(backend, video):

@@ -3,6 +3,8 @@
 Position (0, 0) is the corner of the frame, so the first cell's centre lies half a cell inside it.
 """
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
@@ -45,22 +47,37 @@ def patch_products(grids: Grids, positions: Array, features: Array) -> Array:
     Interpolation and pooling are linear, so they are applied to the products instead of to
     every channel of the grids.
     """
-    points, frame_count, _ = positions.shape
     places = positions[..., ::-1]
-    side, width = grids.fine.shape[2:]
-    frames = jnp.broadcast_to(jnp.arange(frame_count, dtype=jnp.int32), (points, frame_count))
-    blocks, inside = _blocks(grids.fine, frames, _in_cells(places, side), _BLOCK)
-    fine = (blocks * features[:, :, None, None, :width]).sum(axis=-1)
+    in_frame = partial(_fine_patch, grids.fine)
+    by_frame = (
+        jnp.arange(len(grids.fine), dtype=jnp.int32),
+        places.swapaxes(0, 1),
+        features.swapaxes(0, 1),
+    )
+    # The blocks of one frame stay in a CPU's cache, and those of all frames do not.
+    fine = lax.platform_dependent(
+        by_frame, cpu=partial(lax.map, in_frame), default=jax.vmap(in_frame)
+    )
 
     coarse = cost_maps(grids, features)
     side = coarse.shape[-1]
-    pooled = coarse.reshape(points, frame_count, side // 2, 2, side // 2, 2).mean(axis=(3, 5))
+    rows = coarse[:, :, ::2] + coarse[:, :, 1::2]
+    pooled = (rows[..., ::2] + rows[..., 1::2]) / 4
     patches = [
-        _patch(fine, inside),
+        fine.swapaxes(0, 1),
         _patch(coarse, _in_cells(places, side)),
         _patch(pooled, _in_cells(places, side // 2)),
     ]
     return jnp.concatenate(patches, axis=-1)
+
+
+def _fine_patch(grid: Array, in_frame: tuple[Array, Array, Array]) -> Array:
+    """The products [p, 49] in one frame, given its index, the points' (y, x) and their features."""
+    frame, places, features = in_frame
+    side, width = grid.shape[2:]
+    blocks, inside = _blocks(grid, jnp.full(len(places), frame), _in_cells(places, side), _BLOCK)
+    products = (blocks * features[:, None, None, :width]).sum(axis=-1)
+    return _patch(products[:, None], inside[:, None])[:, 0]
 
 
 def _in_cells(pixels: Array, side: int) -> Array:

@@ -25,11 +25,12 @@ def estimates(weights: Weights, grids: Grids, queries: Array) -> Iterator[Array]
     mixer = weights["pips_mlp_mixer"]
     estimate, features = first_estimate(weights["heads"], grids, queries)
     yield estimate
+    block = _mixer_block if estimate.device.platform == "cpu" else _fused_block
     for _ in range(_PASSES):
         hidden = _mixer_input(mixer["linear"], grids, estimate, features)
         # One compiled block, called in turn, is a quarter faster on a CPU than a scan over them.
         for index in range(MIXER_BLOCKS):
-            hidden = _mixer_block(mixer[repeated("block", index)], hidden)
+            hidden = block(mixer[repeated("block", index)], hidden)
         estimate, features = _update(
             mixer["layer_norm"], mixer["linear_1"], hidden, estimate, features
         )
@@ -43,33 +44,37 @@ def _mixer_input(weights: Weights, grids: Grids, estimate: Array, features: Arra
     return dense(weights, jnp.concatenate([estimate.at[..., :2].set(0), features, products], -1))
 
 
-@compiled
 def _mixer_block(weights: Weights, hidden: Array) -> Array:
-    hidden += _mix_over_time(weights, _norm(weights["layer_norm"], hidden))
+    """Two depthwise convolutions along time, which see zeros beyond the clip, then two products.
+
+    A CPU runs it as two programs. In one, XLA computes each GELU three times, once for each tap.
+    """
+    return _finish_block(weights, hidden, _begin_block(weights, hidden))
+
+
+_fused_block = compiled(_mixer_block)
+
+
+@compiled
+def _begin_block(weights: Weights, hidden: Array) -> list[Array]:
+    in_clip = jnp.pad(jnp.ones((hidden.shape[1], 1), jnp.float32), ((1, 1), (0, 0)))
+    padded = jnp.pad(_norm(weights["layer_norm"], hidden), ((0, 0), (2, 2), (0, 0)))
+    return [gelu(_depthwise(weights["mlp1_up"], k, padded)) * in_clip for k in range(_EXPANSION)]
+
+
+@compiled
+def _finish_block(weights: Weights, hidden: Array, copies: list[Array]) -> Array:
+    first, *others = (_depthwise(weights["mlp1_up_1"], k, one) for k, one in enumerate(copies))
+    hidden += sum(others, first)
     wide = gelu(dense(weights["mlp2_up"], _norm(weights["layer_norm_1"], hidden)))
     return hidden + dense(weights["mlp2_down"], wide)
 
 
-def _mix_over_time(weights: Weights, hidden: Array) -> Array:
-    """Two depthwise convolutions of width 3, which see zeros beyond the ends of the clip.
-
-    They are written as shifted products that fuse into one loop. As grouped convolutions they
-    would take most of the whole metric's time on a CPU.
-    """
-    frame_count = hidden.shape[1]
-    hidden = jnp.pad(hidden, ((0, 0), (2, 2), (0, 0)))
-    in_clip = jnp.pad(jnp.ones((frame_count, 1), jnp.float32), ((1, 1), (0, 0)))
-
-    def depthwise(layer: Weights, copy: int, values: Array) -> Array:
-        taps = layer["w"][copy]
-        shifted = values[:, :-2] * taps[0] + values[:, 1:-1] * taps[1] + values[:, 2:] * taps[2]
-        return jnp.add(shifted, layer["b"][copy])
-
-    first, *others = (
-        depthwise(weights["mlp1_up_1"], k, gelu(depthwise(weights["mlp1_up"], k, hidden)) * in_clip)
-        for k in range(_EXPANSION)
-    )
-    return sum(others, first)
+def _depthwise(layer: Weights, copy: int, values: Array) -> Array:
+    """As a grouped convolution, this would take most of the whole metric's time on a CPU."""
+    taps = layer["w"][copy]
+    shifted = values[:, :-2] * taps[0] + values[:, 1:-1] * taps[1] + values[:, 2:] * taps[2]
+    return jnp.add(shifted, layer["b"][copy])
 
 
 @compiled

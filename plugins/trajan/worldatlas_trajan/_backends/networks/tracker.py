@@ -25,7 +25,8 @@ def estimates(weights: Weights, grids: Grids, queries: Array) -> Iterator[Array]
     mixer = weights["pips_mlp_mixer"]
     estimate, features = first_estimate(weights["heads"], grids, queries)
     yield estimate
-    block = _mixer_block if estimate.device.platform == "cpu" else _fused_block
+    (device,) = estimate.devices()
+    block = _mixer_block if device.platform == "cpu" else _fused_block
     for _ in range(_PASSES):
         hidden = _mixer_input(mixer["linear"], grids, estimate, features)
         # One compiled block, called in turn, is a quarter faster on a CPU than a scan over them.

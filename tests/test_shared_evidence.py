@@ -167,6 +167,7 @@ def test_a_bad_default_costs_only_its_own_plugin(install_plugin, tmp_path, caplo
     import glow_plugin
 
     Path(glow_plugin.__file__).write_text(SOURCE.replace(old, new))
+    Path(glow_plugin.__cached__).unlink(missing_ok=True)  # It may have the same size and second.
     importlib.reload(glow_plugin)
     run = wa.score(grey(1, 2), metrics="all")
     assert only(run, "brightness").raw == 1.5

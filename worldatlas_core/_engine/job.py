@@ -227,7 +227,7 @@ def _record(plans: Mapping[str, MetricPlan], faults: Mapping[str, str]) -> dict[
 def _remarks(run: Run, plans: Mapping[str, MetricPlan]) -> Iterator[str]:
     """What the user should know of the run as a whole."""
     for trait, (what, label) in _TRAITS.items():
-        names = [name for name, plan in plans.items() if trait in plan.policy.depends_on]
+        names = [n for n, p in plans.items() if p.metric.ranked and trait in p.policy.depends_on]
         rows = (row for row in run.rows if any(row.metrics[name].measured for name in names))
         counts = Counter(filter(None, (label(row.video) for row in rows if row.video)))
         if len(counts) > 1:

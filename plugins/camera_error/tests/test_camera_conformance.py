@@ -74,8 +74,8 @@ def test_native_intended_refuses(case, tmp_path):
 
 REFUSED_HERE = {
     "lookup:broken_file_skipped": r"^clip_actions\.json is not valid JSON",
-    "item:flags_non_flag_value": "no key of the action",
-    "item:move_view_key_case": "no key of the action",
+    "item:flags_non_flag_value": "has no known key",
+    "item:move_view_key_case": "has no known key",
 }
 
 

@@ -85,8 +85,8 @@ def test_strict_payloads(payload, tokens, tmp_path):
 @pytest.mark.parametrize(
     ("payload", "message"),
     [
-        ({"actions": [{"action": "forward"}]}, "no key of the action"),
-        ({"actions": [{"dx": 0, "frame": 0}]}, "no key of the action"),
+        ({"actions": [{"action": "forward"}]}, "has no known key"),
+        ({"actions": [{"dx": 0, "frame": 0}]}, "has no known key"),
         ({"actions": [{"w": 1, "d": "maybe"}]}, "true or false"),
         ({"actions": [{"move": "uncertain"}]}, "move_uncertain"),
         ({"actions": ["w", "j"], "action_frame_counts": [5]}, "2 positive numbers"),

@@ -126,7 +126,7 @@ def test_a_motionless_camera_gets_the_spread_and_the_speed_of_the_true_path():
 def test_a_true_path_on_one_spot_has_no_fit_and_says_why():
     truth = ELSEWHERE @ performed("pan_left")
     for name in ("ate", "rpe_translation"):
-        with pytest.raises(NotApplicable, match="stays on one spot"):
+        with pytest.raises(NotApplicable, match="does not move"):
             measure(name, jittered(truth), gt_poses=truth)
     assert errors(["rpe_rotation"], performed("fixed"), truth) == pytest.approx([30 / 48])
     for name in ("trans_err", "cam_mc"):

@@ -87,6 +87,7 @@ def test_a_header_names_the_columns(tmp_path):
     ("header", "columns"),
     [
         ("pos_x,pos_y,pos_z,rot_w,rot_x,rot_y,rot_z", [0, 1, 2, 6, 3, 4, 5]),
+        ("Pos X,Pos Y,Pos Z,Rot W,Rot X,Rot Y,Rot Z", [0, 1, 2, 6, 3, 4, 5]),
         (",x,y,z,qw,qx,qy,qz", [7, 0, 1, 2, 6, 3, 4, 5]),
         ("Unnamed: 0,x,y,z,qw,qx,qy,qz", [7, 0, 1, 2, 6, 3, 4, 5]),
         (",0,1,2,3,4,5,6", [7, 0, 1, 2, 3, 4, 5, 6]),
@@ -101,9 +102,10 @@ def test_headers_and_the_index_of_pandas(header, columns, habit, tmp_path):
     assert_poses(read(saved(tmp_path, HABITS[habit](text))))
 
 
-def test_a_header_that_leaves_the_order_open_needs_a_format(tmp_path):
+@pytest.mark.parametrize("header", ["x,y,z,q0,q1,q2,q3", "east,north,up,a,b,c,d"])
+def test_a_header_that_leaves_the_order_open_needs_a_format(header, tmp_path):
     rows = [",".join(map(str, row[[0, 1, 2, 6, 3, 4, 5]])) for row in vectors(POSES)]
-    fields = {"gt_poses": saved(tmp_path, "\n".join(["x,y,z,q0,q1,q2,q3", *rows]))}
+    fields = {"gt_poses": saved(tmp_path, "\n".join([header, *rows]))}
     with pytest.raises(SampleError, match=r"gt_format=nx7 .*gt_format=nx7_wxyz"):
         TruePoses.from_sample(Sample("clip", fields=fields))
     assert_poses(TruePoses.from_sample(Sample("clip", fields=fields), format="nx7_wxyz"))

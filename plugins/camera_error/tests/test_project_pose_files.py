@@ -101,7 +101,7 @@ def test_a_format_can_be_named(write, field, prefix, tmp_path):
 def test_where_content_cannot_tell_the_message_has_the_setting(write, field, prefix, tmp_path):
     file = write(tmp_path)
     error = scored(field, file).error
-    assumed, suggested = error.partition(f"`{field}` does not say how it is to be read. ")[2].split(
+    assumed, suggested = error.partition(f"`{field}` is ambiguous. ")[2].split(
         ", which was assumed"
     )[:2]
     as_assumed, other = (

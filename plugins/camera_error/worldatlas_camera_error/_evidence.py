@@ -56,7 +56,7 @@ class CameraPoses(Evidence):
             return stamps.placed(pairing, video)[0]
         numbered = self.keyframes is not None or self.times is not None
         raise SampleError(
-            f"the {stamps.count} poses of `poses` do not fit the video's"
+            f"the {stamps.count} poses in `poses` do not fit the video's"
             f" {video.source_frame_count} frames. Set {METRIC}.pose_pairing to span if they are"
             " spread over the whole video, to every_N if the estimator took every Nth frame, or"
             + (
@@ -69,12 +69,12 @@ class CameraPoses(Evidence):
     def require_finite(self) -> None:
         """Raise `SampleError` unless these are poses."""
         if self.poses.shape[1:] != (4, 4) or not len(self.poses):
-            raise SampleError(f"the recovered poses must be N x 4 x 4, not {self.poses.shape}")
+            raise SampleError(f"the estimated poses must be N x 4 x 4, not {self.poses.shape}")
         finite = np.isfinite(self.poses).all(axis=(1, 2))
         if not finite.all():
-            raise SampleError(f"the recovered pose of frame {finite.argmin()} is not finite")
+            raise SampleError(f"the estimated pose of frame {finite.argmin()} is not finite")
 
 
-def comparison(recovered: NDArray[Any], requested: NDArray[Any]) -> dict[str, NDArray[Any]]:
+def comparison(estimated: NDArray[Any], requested: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """The array that a policy keeps for the report: both paths in one frame, 2 x N x 4 x 4."""
-    return {"comparison": np.stack([recovered, requested]).astype(np.float32)}
+    return {"comparison": np.stack([estimated, requested]).astype(np.float32)}

@@ -16,6 +16,7 @@ from ._pose_files.folders import numbered_files
 from ._pose_files.number_rows import read_numbers
 from ._settings import for_row
 
+_NAMES = ("fx", "fy", "cx", "cy")
 _KEYS = ("intrinsics", "intrinsic", "intrinsics_all", "k", "ks", "ks_all", "camera_matrix")
 _OFF_CENTRE = 0.1
 """Share of the frame. A lens's centre is within a few hundredths of the middle; resizing a video
@@ -91,8 +92,8 @@ def _in_file(path: Path) -> Any:
     if path.is_dir() and (files := numbered_files(path, "intrinsic")):
         return [_in_file(file) for file in files if file.is_file()]
     if (named := arrays_in(path)) is None:
-        return read_numbers(path)
-    if all(parts := [named.find(key) for key in ("fx", "fy", "cx", "cy")]):
+        return read_numbers(path, _NAMES)
+    if all(parts := [named.find(key) for key in _NAMES]):
         return list(zip(*(np.ravel(named.arrays[names[0]]) for names in parts), strict=False))
     names = next(filter(None, map(named.find, _KEYS)), list(named.arrays))
     if len(names) != 1:

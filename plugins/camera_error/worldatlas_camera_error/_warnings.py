@@ -1,4 +1,4 @@
-"""Plain words for the warnings of the camera metrics."""
+"""The warnings of the camera metrics. Each asks the user to do something."""
 
 from worldatlas_core import WarningCode
 
@@ -25,17 +25,17 @@ WARNINGS = [
     ),
     WarningCode(
         "too_few_frames",
-        "Some requested moves last less than a frame, and were not judged.",
+        "Some requested moves last less than a frame, and were not scored.",
         "Score more frames, or list fewer moves.",
     ),
     WarningCode(
         "unpaired_poses",
-        "Over a tenth of the video lacks a true or a recovered pose, and was left out.",
+        "Over 10% of the frames lack a ground-truth or an estimated pose, and were not scored.",
         "Give poses for the whole video.",
     ),
     WarningCode(
         "provisional_ranges",
-        "The ranges that turn pose errors into a score are outdated ones of the benchmark.",
+        "The benchmark's ranges for turning pose errors into a score are outdated.",
         "Do not publish this score. Report the raw errors, or run `worldatlas calibrate`.",
     ),
 ]

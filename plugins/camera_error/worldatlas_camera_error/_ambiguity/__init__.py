@@ -47,7 +47,7 @@ def check_unit(
     others = () if evidence.unit_known else (score_of(rescaled(evidence, by)) for by in _UNITS)
     if any(abs(other - score) > _SAME_SCORE for other in others):
         raise SampleError(
-            "the score depends on how far the camera went, and the unit of the recovered poses is"
+            "the score depends on how far the camera went, and the unit of the estimated poses is"
             f" unknown. Set {METRIC}.pose_scale to 1 / (2 x the distance of the nearest surfaces,"
             " in that unit), or to 1 to take the poses as they are"
         )

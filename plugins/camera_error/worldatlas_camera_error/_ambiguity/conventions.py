@@ -58,15 +58,14 @@ def check_conventions(request: Request, evidence: CameraPoses, video: VideoInfo)
         good = [one for (one, _), score in zip(others, scores, strict=True) if score >= least]
         if good:
             problems.append(
-                f"`{_FIELDS[prefix]}` does not say how it is to be read. The path fits badly with"
+                f"the convention of `{_FIELDS[prefix]}` is ambiguous. The path fits badly with"
                 f" {_spelt(prefix, as_read)}, which was assumed, and well with "
                 + ", or with ".join(_spelt(prefix, one) for one in good[:_MOST_NAMED])
             )
     if problems:
-        which = "both files" if problems[1:] else "it"
         raise SampleError(
-            f"{'. '.join(problems)}. State what is true of {which}, since the camera may also have"
-            " gone the wrong way"
+            f"{'; and '.join(problems)}. Set what is true of your files, not what scores best: the"
+            " camera may have gone the wrong way"
         )
 
 

@@ -1,4 +1,4 @@
-"""Poses that were recovered elsewhere."""
+"""Poses that were estimated elsewhere."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -75,7 +75,7 @@ def _against_moving(
 
 
 def _against_resting(poses: Array, truth: Array) -> PathFit:
-    """The true centres give no scale, so drift is judged in the recovered poses' own unit."""
+    """The true centres give no scale, so drift is judged in the estimated poses' own unit."""
     drift, error = reach(centres(poses)), _error(poses, truth)
     if _spread(truth) < _LEAST_SPREAD:
         # Less what the true camera turned, which is small here but need not be nothing.

@@ -21,7 +21,8 @@ _TIME_COLUMN = re.compile(r"%?(t|ts|time|stamp|time_?stamp)(_?(s|sec|ms|us|ns))?
 _FRAME_COLUMN = re.compile(r"frame(_?(id|idx|index|number))?|index|idx")
 _LOOKS_LIKE_A_POSE = re.compile(r".*(?<![a-z])[tpqr]?[xyzw]|(q|quat|rot)[_.]?\d|yaw|pitch|roll")
 _FEWEST_POSE_NAMES = 3
-"""A line with fewer such names is a title."""
+"""A line with fewer such names is a title, unless it has a delimited cell for each column."""
+_DELIMITED = re.compile(r"([^,;\t|]*[,;\t|]){6}")
 
 
 @attrs.frozen
@@ -41,7 +42,10 @@ class Header:
 
 
 def names_in(text: str) -> list[str]:
-    return re.findall(r"""[^\s,;:|"']+""", _UNIT.sub("", text.lower()))
+    text = _UNIT.sub("", text.lower())
+    if _DELIMITED.match(text):  # A name may then have spaces, as in `Pos X`.
+        text = re.sub(r"(?<=\w) +(?=\w)", "_", text)
+    return re.findall(r"""[^\s,;:|"']+""", text)
 
 
 def find_header(headings: list[str]) -> Header | None:
@@ -59,9 +63,11 @@ def find_header(headings: list[str]) -> Header | None:
 def refuse_unknown_header(headings: list[str], width: int, path: Path, stated: Reading) -> None:
     """Raise `SampleError` for a header such as x,y,z,q0,q1,q2,q3, which leaves the order open."""
     formats = {7: ("nx7", "nx7_wxyz"), 8: ("tum", "monst3r")}.get(width)
-    for names in map(names_in, headings):
+    for text in headings:
+        names = names_in(text)
         known = sum(bool(_LOOKS_LIKE_A_POSE.fullmatch(name)) for name in names)
-        if formats and len(names) == width and known >= _FEWEST_POSE_NAMES:
+        is_header = known >= _FEWEST_POSE_NAMES or _DELIMITED.match(text)
+        if formats and len(names) == width and is_header:
             setting = stated.setting("format")
             raise SampleError(
                 f"{path.name}: the header {','.join(names)} does not say which column is which."

@@ -3,6 +3,7 @@
 import itertools
 import re
 import statistics
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -43,6 +44,10 @@ class _Line:
     def of(cls, number: int, text: str) -> Self:
         cells = _split(text)
         return cls(f"line {number}", text, cells, [_number(cell) for cell in cells])
+
+    def values_in(self, columns: list[int]) -> list[float | None]:
+        """All values, if no columns are given."""
+        return [(self.values[column:] or [None])[0] for column in columns] or self.values
 
     @property
     def is_comment(self) -> bool:
@@ -92,13 +97,17 @@ def read_table(path: Path, stated: Reading) -> Trajectory:
     return attrs.evolve(trajectory, frames=index) if trajectory.times is None else trajectory
 
 
-def read_numbers(path: Path) -> Array:
-    """The numbers of a small table, such as one matrix. Lines with no number are passed over."""
+def read_numbers(path: Path, names: Sequence[str] = ()) -> Array:
+    """The numbers of a small table, such as one matrix, or its columns with these `names`."""
     texts = read_text(path, _TABLE_BYTES, MAX_POSES).splitlines()
     lines = [_Line.of(number, re.sub(r"[\[\]]", " ", text)) for number, text in enumerate(texts, 1)]
+    headers = (names_in(line.text) for line in lines if names)
+    header = next((found for found in headers if set(names) <= set(found)), [])
+    columns = [header.index(name) for name in names if header]
     lines = [line for line in lines if line.cells and not line.is_comment]
-    lines = list(itertools.dropwhile(lambda line: None in line.values, lines))
-    rows = [_numbers(line, list(range(len(line.cells))), path) for line in lines]
+    # Above the numbers are a title and a header. Named columns may have text beside them.
+    data = itertools.dropwhile(lambda line: None in line.values_in(columns), lines)
+    rows = [_numbers(line, columns or list(range(len(line.cells))), path) for line in data]
     if len({len(row) for row in rows}) != 1:
         raise SampleError(f"{path.name} must contain rows of numbers, as many in each")
     return np.array(rows, dtype=float)
@@ -156,7 +165,8 @@ def _may_be_poses(headings: list[str], lines: list[_Line]) -> bool:
 def _split(text: str) -> list[str]:
     """Commas separate cells, unless something else does: then they are decimal marks."""
     cells = [cell for cell in _SEPARATORS.split(text) if cell]
-    if len(cells) >= _FEWEST_NUMBERS and all(cell == cell.strip(",") for cell in cells):
+    semicolons = ";" in text and all(cell.count(",") < 2 for cell in cells)
+    if (semicolons or len(cells) >= _FEWEST_NUMBERS) and all(c == c.strip(",") for c in cells):
         return cells
     if '"' in text:
         return [cell.strip(" ,") for cell in _quoted_cells(text)]
@@ -181,10 +191,11 @@ def _number(cell: str) -> float | None:
 
 
 def _numbers(line: _Line, columns: list[int], path: Path) -> list[float | None]:
-    for column in columns:
-        if line.values[column] is None:
-            raise SampleError(f"{path.name}, {line.place}: {line.cells[column]!r} is not a number")
-    return [line.values[column] for column in columns]
+    for column, value in zip(columns, values := line.values_in(columns), strict=True):
+        if value is None:
+            cell = "".join(line.cells[column : column + 1])
+            raise SampleError(f"{path.name}, {line.place}: {cell!r} is not a number")
+    return values
 
 
 def _from_colmap(lines: list[_Line], path: Path, stated: Reading) -> Trajectory:

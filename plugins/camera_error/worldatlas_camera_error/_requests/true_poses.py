@@ -1,4 +1,4 @@
-"""The poses that a video should have, and which of them belongs to which recovered pose."""
+"""The poses that a video should have, and which of them belongs to which estimated pose."""
 
 import contextlib
 from typing import Any, Self
@@ -23,7 +23,7 @@ _MOST_UNPAIRED = 0.1
 
 @attrs.frozen(eq=False)
 class Pairs:
-    """Recovered and true poses, one for one."""
+    """Estimated and true poses, one for one."""
 
     poses: Array
     truth: Array
@@ -93,7 +93,7 @@ class TruePoses:
         return Stamps(len(self.poses), self.times, self.frames, self.lost)
 
     def paired_with(self, evidence: CameraPoses, video: VideoInfo) -> tuple[Array, Array]:
-        """Return recovered and true poses, one for one."""
+        """Return estimated and true poses, one for one."""
         pairs = self.pairs(evidence, video)
         return pairs.poses, pairs.truth
 
@@ -113,8 +113,8 @@ class TruePoses:
             and not (whole(self.times) or whole(evidence.times))
         ):
             raise SampleError(
-                f"the true poses span {self.times[0]:.3f} to {self.times[-1]:.3f} s, and the"
-                f" recovered ones {evidence.times[0]:.3f} to {evidence.times[-1]:.3f} s: put them"
+                f"`gt_poses` spans {self.times[0]:.3f} to {self.times[-1]:.3f} s, and"
+                f" `poses` {evidence.times[0]:.3f} to {evidence.times[-1]:.3f} s: put them"
                 f" on one clock, or set {METRIC}.gt_pairing=span if both cover the same time"
             )
         return "span"
@@ -140,7 +140,7 @@ class TruePoses:
         used = (window >= first) & (window <= last) & ~np.isin(window, lost)
         if not known.any() or used.sum() < min(2, len(window)):
             raise SampleError(
-                f"the true poses cover frames {true[0]:.0f} to {true[-1]:.0f}, and the recovered"
+                f"the true poses cover frames {true[0]:.0f} to {true[-1]:.0f}, and the estimated"
                 f" ones {own[0]:.0f} to {own[-1]:.0f}: too few of the scored frames have both"
             )
         share = float(used.mean())
@@ -191,10 +191,10 @@ class TruePoses:
             self._account(evidence.times, wanted, "paired_by_time"),
         )
 
-    def _account(self, recovered: Array, paired: Array, method: str) -> dict[str, object]:
+    def _account(self, estimated: Array, paired: Array, method: str) -> dict[str, object]:
         return {
             **self.details,
-            "camera_pred_frame_count": len(recovered),
+            "camera_pred_frame_count": len(estimated),
             "camera_gt_frame_count": len(self.poses),
             "camera_aligned_frame_count": len(paired),
             "camera_frame_alignment": method,
@@ -211,4 +211,4 @@ def _annotated(sample: Sample, convention: str | None) -> Trajectory:
     if folder and (flag(sample.fields.get("has_pose")) or (folder / "poses.npy").is_file()):
         found = read_poses(folder / "poses.npy", Reading(convention=convention))
         return attrs.evolve(found, assumed=())
-    raise NotApplicable("there are no true poses: give `gt_poses`")
+    raise NotApplicable("there are no ground-truth poses: give `gt_poses`")

@@ -165,7 +165,7 @@ def read_object(item: Mapping[Any, Any]) -> list[str]:
     flags = [clean(key) for key, value in item.items() if flag(value) is not None]
     if item and not described and not any(map(is_known, flags)):
         raise SampleError(
-            f"no key of the action {str(dict(item))[:200]} is a known one with a flag"
+            f"the action {str(dict(item))[:200]} has no known key set to true or false"
         )
     for key, value in item.items():
         name, held = clean(key), flag(value)

@@ -9,7 +9,7 @@ from ..._thresholds import ANGLE, DISTANCE, FEWEST_TO_TELL_JITTER
 
 NO_TRUE_TRAVEL = WarningCode(
     "no_true_travel",
-    "The true camera stays on one spot, so the scaled positions are only noise.",
+    "The ground-truth camera does not change position, so position errors are only noise.",
     "Judge this video by `rot_err` or `rpe_rotation`.",
 )
 

@@ -35,8 +35,8 @@ class FittedError(PathError):
     def aligned(self, poses: Array, truth: Array) -> tuple[Array, Array]:
         if not leaves_the_spot(truth):
             raise NotApplicable(
-                "the true camera stays on one spot, so the fit would shrink any path to no error;"
-                " use rpe_rotation or rot_err"
+                "the ground-truth camera does not move, so the fit would shrink any path to no"
+                " error; use rpe_rotation or rot_err"
             )
         return transform(poses, *_similarity(centres(poses), centres(truth))), truth
 

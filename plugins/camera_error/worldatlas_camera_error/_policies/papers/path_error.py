@@ -22,7 +22,7 @@ TRUE_UNIT = "gt units"
 
 @attrs.frozen(slots=False)
 class PathError(ReadsRequests, Policy[CameraPoses, TruePoses]):
-    """One number for the difference between the recovered path and `gt_poses`.
+    """One number for the difference between the estimated path and `gt_poses`.
 
     Its methods take both paths as N x 4 x 4, each relative to its own first pose.
     """

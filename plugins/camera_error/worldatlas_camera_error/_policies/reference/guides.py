@@ -1,4 +1,4 @@
-"""The ideal path that the benchmark builds for each segment, sized after the recovered one.
+"""The ideal path that the benchmark builds for each segment, sized after the estimated one.
 
 Poses are float32 here, as they are in the benchmark: near zero, an angle taken from a trace
 depends on the last bit.

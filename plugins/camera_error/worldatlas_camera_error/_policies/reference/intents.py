@@ -234,7 +234,7 @@ def _read_object(item: Mapping[Any, Any]) -> list[str]:
     if item and not any(is_known(key) or _intent(key) for key in flags):
         # The benchmark takes it for standing still.
         raise SampleError(
-            f"no key of the action {str(dict(item))[:200]} is a known one with a flag"
+            f"the action {str(dict(item))[:200]} has no known key set to true or false"
         )
     return [key for key, held in flags.items() if key and held]
 

@@ -38,6 +38,14 @@ def test_by_name_or_in_a_record_for_each_frame(tmp_path):
         assert read(tmp_path / "lens.json") == LENS
 
 
+@pytest.mark.parametrize(
+    "text", ["cy,cx,fy,fx,note\n240,320,510,500,checked", "fx;fy;cx;cy\n500,0;510,0;320,0;240,0"]
+)
+def test_named_columns(text, tmp_path):
+    (tmp_path / "lens.csv").write_text(text)
+    assert read(tmp_path / "lens.csv") == LENS
+
+
 def test_a_lens_for_another_size_needs_that_size():
     with pytest.raises(SampleError, match=r"intrinsics_size .*640x480, or 320x240"):
         read(LENS, (320, 240))

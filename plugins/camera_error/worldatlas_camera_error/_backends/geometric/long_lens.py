@@ -12,6 +12,7 @@ import attrs
 from .bootstrap import by_cost
 from .bundle import Bundle
 from .odometry import reconstruct
+from .refinement import refine
 from .scene import Scene
 
 _LONGER = 4.0  # Times the usual focal length: 18 degrees. From too short a one, the solver stalls.
@@ -31,20 +32,22 @@ def with_long_lens(scene: Scene, reached: Callable[[int], None]) -> Scene:
     if not steps_aside or not least < scene.widest_turn() < most or scene.lens.given:
         return scene
     longer = scene.lens.expected_long(_LONGER)
-    if scene.lens.values[0] - scene.lens.usual[0] > math.log(_LONG):
+    is_long = scene.lens.values[0] - scene.lens.usual[0] > math.log(_LONG)
+    if not is_long and scene.nearer_below() > _GROUND_BELOW:
+        return scene
+    # The first keyframes cannot show the lens, and would let it shrink to a wrong minimum.
+    held = attrs.evolve(longer, values=longer.usual, given=True)
+    rival = reconstruct(scene.views, held, reached)
+    rival.lens = attrs.evolve(held, given=False)
+    refine(rival, len(rival), lambda: None, rounds=1)
+    if is_long:  # Neither is an ordinary lens, so neither is favoured.
         scene.lens = longer
-        _converge(scene, reached)
-    if scene.nearer_below() > _GROUND_BELOW:
-        return scene
-    rival = reconstruct(scene.views, attrs.evolve(longer, values=longer.usual), reached)
+        return by_cost([_converged(one, reached) for one in (scene, rival)])[0][1]
     (lower, best), (higher, _) = by_cost([Bundle(one, 1, len(one)) for one in (scene, rival)])
-    if best is scene or lower > _BETTER * higher:
-        return scene
-    _converge(rival, reached)
-    return rival
+    return _converged(rival, reached).scene if best is rival and lower < _BETTER * higher else scene
 
 
-def _converge(scene: Scene, reached: Callable[[int], None]) -> None:
+def _converged(scene: Scene, reached: Callable[[int], None]) -> Bundle:
     bundle = Bundle(scene, 1, len(scene))
     for _ in range(_ROUNDS):
         turn = scene.widest_turn()
@@ -53,3 +56,4 @@ def _converge(scene: Scene, reached: Callable[[int], None]) -> None:
         reached(scene.views[-1].frame)
         if abs(scene.widest_turn() - turn) < _SETTLED_TURN:
             break
+    return bundle

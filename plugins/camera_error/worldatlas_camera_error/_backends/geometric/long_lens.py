@@ -22,6 +22,7 @@ _GROUND_BELOW = 0.5  # Of `Scene.nearer_below`. Near and far cannot then have ch
 _BETTER = 0.93  # The ratio of costs. Long lenses gave about 0.88, and warped sideways moves 0.95.
 # The cost has a long, flat valley, in which small gains still change the turn by degrees.
 _ROUNDS, _ITERATIONS, _SMALL_GAIN = 8, 10, 1e-5
+_PRECISE = 0.6  # Pixels of noise. With more, as on water, the valley is not worth following.
 _SETTLED_TURN = math.radians(0.03)  # The change in a round at which the turn has settled.
 
 
@@ -33,7 +34,7 @@ def with_long_lens(scene: Scene, reached: Callable[[int], None]) -> Scene:
         return scene
     longer = scene.lens.expected_long(_LONGER)
     is_long = scene.lens.values[0] - scene.lens.usual[0] > math.log(_LONG)
-    if not is_long and scene.nearer_below() > _GROUND_BELOW:
+    if scene.noise > _PRECISE if is_long else scene.nearer_below() > _GROUND_BELOW:
         return scene
     # The first keyframes cannot show the lens, and would let it shrink to a wrong minimum.
     held = attrs.evolve(longer, values=longer.usual, given=True)
@@ -49,7 +50,7 @@ def with_long_lens(scene: Scene, reached: Callable[[int], None]) -> Scene:
 
 def _converged(scene: Scene, reached: Callable[[int], None]) -> Bundle:
     bundle = Bundle(scene, 1, len(scene))
-    for _ in range(_ROUNDS):
+    for _ in range(_ROUNDS if scene.noise <= _PRECISE else 0):
         turn = scene.widest_turn()
         bundle.adjust(_ITERATIONS, free_lens=True, enough=_SMALL_GAIN)
         bundle.reweigh()

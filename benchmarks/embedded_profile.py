@@ -40,7 +40,7 @@ def score(folder: Path, *options: object, program=OURS, again=False) -> tuple[fl
         with contextlib.suppress(psutil.NoSuchProcess):
             memory.append(max(p.memory_info().rss for p in (process, *process.children())) / 1e6)
         with contextlib.suppress(psutil.TimeoutExpired):
-            if process.wait(0.1):
+            if process.wait(0.1) > 1:  # 1 is a result that failed, such as a doubtful path.
                 raise SystemExit(f"failed: {command}")
             return time.perf_counter() - start, memory
 

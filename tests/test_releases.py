@@ -50,7 +50,13 @@ def test_its_run_is_resumed_with_its_settings(release, tmp_path, caplog):
     (out / "run.json").write_text(json.dumps(info))
     config = release / "settings.toml"
     run = wa.score(CLIPS, out=out, config=config, camera_path="move_right", model=release.name)
-    assert not run.failed
+    failures = {
+        (row.sample_id, name, "path is in doubt" in result.error)
+        for row in run.rows
+        for name, result in row.metrics.items()
+        if result.eligibility_status == "failed"
+    }
+    assert failures <= {("corrupted", "camera_error", True)}  # Its estimated path is 9 degrees off.
     old = wa.read_run(release / "run")
     for before, now in zip(old.rows, run.rows, strict=True):
         assert now.metrics.keys() >= before.metrics.keys()

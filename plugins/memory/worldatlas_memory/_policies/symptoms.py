@@ -2,6 +2,7 @@
 
 import attrs
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from worldatlas_core import VideoInfo
 
@@ -47,13 +48,13 @@ class Symptom:
 
 
 def symptoms(picture: PictureStatistics, video: VideoInfo) -> list[Symptom]:
-    from scipy.ndimage import median_filter
-
     frames = picture.frames
     span = int((frames <= min(_SPAN * video.rate, frames[-1] / 2)).sum())
 
     def change(values: Array) -> Array:
-        changes = median_filter(values, span | 1, mode="nearest") - np.median(values[:span])
+        # SciPy's median filter takes as long to import as a short clip takes to score.
+        windows = sliding_window_view(np.pad(values, span // 2, "edge"), span | 1)
+        changes = np.median(windows, axis=1) - np.median(values[:span])
         changes[: (span + 1) // 2] = 0  # Up to the opening's middle, nothing has had time to decay.
         return np.asarray(np.interp(range(video.frame_count), frames, changes))
 

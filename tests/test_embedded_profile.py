@@ -57,7 +57,8 @@ def test_two_frames_are_enough(tmp_path, fps):
 
 
 def test_the_footage(worldatlas, footage):
-    assert worldatlas("score", footage / "index.jsonl", "--out", "run").exit_code == 0
+    metrics = ("--metrics", ",".join(PICTURE_SCORES))  # The camera's plugin scores it too.
+    assert worldatlas("score", footage / "index.jsonl", "--out", "run", *metrics).exit_code == 0
     rows = {row.sample_id: row for row in read_run("run").rows}
     scores = {
         name: [row.metrics[metric].normalized for metric in PICTURE_SCORES]

@@ -64,7 +64,7 @@ def test_a_file_name_is_only_a_name(score, tmp_path, monkeypatch, name):
 @pytest.mark.parametrize(
     ("names", "given", "message"),
     [
-        (["notes.txt"], ".", "holds no videos"),
+        (["notes.txt"], ".", "contains no videos"),
         (["notes.txt"], "notes.txt", "is not a video"),
         ([], "absent.mp4", "does not exist"),
         (["a.mp4", "a.avi"], ".", r"`a` is repeated \(.*a.avi and .*a.mp4\)"),

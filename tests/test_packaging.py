@@ -1,5 +1,6 @@
 """The packages install and work outside the checkout, each without the others."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -34,20 +35,37 @@ def wheels(tmp_path_factory):
     }
 
 
-@pytest.fixture
-def install(tmp_path):
-    """Install into a new environment. Returns a function that runs its `worldatlas`."""
-    environment = tmp_path / "environment"
-    venv.create(environment)
-    shutil.copy(ROOT / "examples/clips/clean.mp4", tmp_path)
+def installer(environment, folder):
+    """A function that installs, and returns a function that runs `worldatlas` in `folder`."""
+    shutil.copy(ROOT / "examples/clips/clean.mp4", folder)
 
     def install(*requirements):
         pip = (sys.executable, "-m", "pip", "--python", environment / "bin/python")
         run(*pip, "install", "--no-compile", *requirements)
         command = environment / "bin/worldatlas"
-        return lambda *arguments, **options: run(command, *arguments, cwd=tmp_path, **options)
+        return lambda *arguments, **options: run(command, *arguments, cwd=folder, **options)
 
-    yield install
+    return install
+
+
+@pytest.fixture(scope="module")
+def core_alone(wheels, tmp_path_factory):
+    """A folder with an `environment` that has only the core, and a `snapshot` of it."""
+    folder = tmp_path_factory.mktemp("core_alone")
+    venv.create(folder / "environment")
+    worldatlas = installer(folder / "environment", folder)(wheels["core"])
+    assert "pip install" in worldatlas("score", "clean.mp4", status=2).stderr
+    (folder / "environment").rename(folder / "snapshot")
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def install(core_alone, tmp_path):
+    """Installs beside the core. Linking the snapshot's files saves installing them again."""
+    environment = core_alone / "environment"
+    shutil.copytree(core_alone / "snapshot", environment, symlinks=True, copy_function=os.link)
+    yield installer(environment, tmp_path)
     shutil.rmtree(environment)
 
 
@@ -59,13 +77,13 @@ def measured(folder):
 @pytest.mark.parametrize(
     ("package", "metrics"),
     [
-        ("flow_aepe", {"optical_flow_aepe", "motion_magnitude"}),
+        ("flow_aepe", {"optical_flow_aepe", "flicker", "motion_magnitude"}),
         ("trajan", {"trajan"}),
         ("camera_error", {"camera_error"}),
     ],
 )
 def test_the_core_with_one_metric_plugin(wheels, install, tmp_path, package, metrics):
-    worldatlas = install(wheels["core"], wheels[package])
+    worldatlas = install(wheels[package])
     worldatlas("score", "clean.mp4", "--camera-path", "move_right", "--out", "run")
     assert measured(tmp_path / "run") == metrics
     worldatlas("report", "run", "--out", "report")
@@ -77,7 +95,7 @@ def test_the_core_with_one_metric_plugin(wheels, install, tmp_path, package, met
 
 
 def test_drift_needs_no_camera_plugin_and_revisit_asks_for_it(wheels, install, tmp_path):
-    worldatlas = install(wheels["core"], wheels["memory"])
+    worldatlas = install(wheels["memory"])
     done = worldatlas("score", "clean.mp4", "--metrics", "all", "--out", "run", status=1)
     assert measured(tmp_path / "run") == {"drift"}
     assert "worldatlas-camera-error" in done.stderr
@@ -86,8 +104,7 @@ def test_drift_needs_no_camera_plugin_and_revisit_asks_for_it(wheels, install, t
     )
 
 
-def test_the_core_alone_and_then_with_other_people_s_plugins(wheels, install, tmp_path):
-    assert "pip install" in install(wheels["core"])("score", "clean.mp4", status=2).stderr
+def test_the_core_with_fidelity_and_other_people_s_plugins(wheels, install, tmp_path):
     worldatlas = install(wheels["fidelity"])
     assert "--gt-videos" in worldatlas("score", "clean.mp4", status=2).stderr
     job = ("score", "clean.mp4", "--gt-videos", ".", "--metrics", "all", "--out", "paired")
@@ -101,7 +118,9 @@ def test_the_core_alone_and_then_with_other_people_s_plugins(wheels, install, tm
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
-def test_installing_from_git_beside_a_model(install, tmp_path):
+def test_installing_from_git_beside_a_model(tmp_path):
+    venv.create(tmp_path / "environment")
+    install = installer(tmp_path / "environment", tmp_path)
     python, url = tmp_path / "environment/bin/python", f"git+{ROOT.as_uri()}"
     install("numpy==1.26.4", "opencv-python==4.10.0.84")
     worldatlas = install(url)

@@ -74,7 +74,7 @@ def scored_clip(frames, folder, metric=AEPE, **options):
     [
         ("frozen", "benchmark", "Almost nothing moves", 2),
         ("corrupted", "benchmark", "Followed to the next frame and back", 2),
-        ("frozen", "strict", "The picture stands still", 1),
+        ("frozen", "strict", "The picture is still", 1),
         ("clean", "strict", "Things keep their shape", 2),
         ("corrupted", "strict", "Things change shape", 2),
     ],

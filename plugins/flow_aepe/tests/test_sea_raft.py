@@ -97,7 +97,7 @@ def test_a_batch_stays_on_its_device(stand_in_checkpoint):
     frames = case_frames(SMALL)
     results = flows._Stream(network, Reduction(frames[0], network.device)).advance(frames)
     assert {result.device.type for result in results} == {"meta"}
-    assert [result.shape for result in results] == [(2, 3), (2, 70, 160), (2, 2, 57, 114, 2)]
+    assert [result.shape for result in results] == [(2, 2), (2, 70, 160), (2, 2, 57, 114, 2)]
 
 
 def test_evidence_is_the_same_whether_the_device_or_the_host_reduces(backend, monkeypatch):

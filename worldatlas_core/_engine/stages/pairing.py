@@ -87,9 +87,8 @@ def _check_shape(frame: Frame, true: Frame) -> None:
 def _check_rate(video: "WindowedVideo", true: "WindowedVideo") -> None:
     if video.fps and true.fps and not math.isclose(video.fps, true.fps, rel_tol=_SAME_RATE):
         raise SampleError(
-            f"the prediction has a frame rate of {video.fps * video.stride:.4g} fps and the true "
-            f"video of {true.fps * true.stride:.4g} fps. Save both at one rate, with one true "
-            "frame for each predicted frame"
+            f"the prediction has a frame rate of {video.fps * video.stride:.4g} fps and the ground "
+            f"truth of {true.fps * true.stride:.4g} fps. Save both at the same rate"
         )
 
 

@@ -103,4 +103,6 @@ def _strain(flow: Flow) -> Field:
 
 
 def _variance(grey: Field) -> Field:
-    return np.asarray(cv2.blur(grey * grey, SPOT) - cv2.blur(grey, SPOT) ** 2).clip(0)
+    exact = grey.astype(np.float64)  # In float32, the squares of a bright, plain spot cancel badly.
+    variance = cv2.blur(exact * exact, SPOT) - cv2.blur(exact, SPOT) ** 2
+    return np.asarray(variance, np.float32).clip(0)

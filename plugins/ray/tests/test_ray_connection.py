@@ -29,7 +29,7 @@ def test_without_a_cluster_one_flag_starts_ray_here(clips, tmp_path):
     assert done.returncode == 0, done.stderr
     assert "this machine alone" in done.stderr
     assert done.stdout.split()[0] == "Metric"
-    assert done.stdout.splitlines()[-1].startswith("Results:")
+    assert done.stdout.splitlines()[-2].startswith("Results:")
     settings = {"run.cache": False}
     here = score(clips, metrics="optical_flow_aepe", settings=settings, out=tmp_path / "here")
     assert read_run(tmp_path / "ray").rows == here.rows

@@ -18,7 +18,8 @@ _USUAL_SURVIVAL = 0.8  # The quantile of a shot's survivals that its untroubled 
 _SUDDEN_LOSS = 0.5  # Of the usual survival, in two frames running,
 _NO_FASTER = (1.2, 1.0)  # while steps are under this factor of their median, plus these pixels.
 _SLOW_LOSS = 0.75  # Of the usual survival,
-_SLOW_MISFIT = (0.6 * _FITS, 3)  # with a median error of these pixels, in so many frames.
+_SLOW_MISFIT = (0.6 * _FITS, 3)  # with a median error of these pixels, in so many frames,
+_ABOVE_USUAL = 1.2  # and this factor over the shot's own, since some videos never fit better.
 _OTHER_WAY = 5  # Times the median error: a track that goes another way.
 _RIVAL_SHARE = 0.35  # Of such tracks. With more, either part of the picture might be the scene.
 _FAST_TRACKS = 0.75  # The quantile of steps that stands for a frame's speed.
@@ -53,6 +54,7 @@ def _melting(views: Sequence[View], survival: Floats, misfit: Floats) -> Mask:
     speeds = np.array([_speed(*pair) for pair in pairwise(views)])
     (factor, pixels), (error, frames) = _NO_FASTER, _SLOW_MISFIT
     no_faster = speeds < factor * np.median(speeds) + pixels
+    error = max(error, _ABOVE_USUAL * float(np.median(misfit)))
     melting = np.zeros(len(survival), bool)
     for first, last in runs((survival < _SUDDEN_LOSS * usual) & no_faster):
         melting[first : last + 1] = last > first

@@ -121,11 +121,14 @@ def test_an_orbit_through_a_very_long_lens(token, focal, scene, seed):
     assert not flagged(result)
 
 
-def test_a_textured_border():
-    frames, _ = render(camera_path(["pan_left"], 25))
+@pytest.mark.parametrize("tokens", [["pan_left"], ["pan_left", "pan_right"]])
+def test_a_textured_border(tokens):
+    true = camera_path(tokens, 25)
+    frames, _ = render(true)
     bordered = np.broadcast_to(texture(1)[:256, :384, None], frames.shape).copy()
     bordered[:, 50:-50, 50:-50] = frames[:, 50:-50, 50:-50]
-    assert_refused(estimated(bordered, ["pan_left"])[0], Cause.TWO_SCENES)
+    request = {"gt_poses": true} if len(tokens) > 1 else {}
+    assert_refused(estimated(bordered, tokens, **request)[0], Cause.TWO_SCENES)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

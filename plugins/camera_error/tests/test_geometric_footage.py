@@ -63,6 +63,20 @@ def test_a_clip_that_never_fits_well_is_doubted_only_where_it_morphs(footage):
     assert {14, 15} <= flagged(result) <= {13, 14, 15}
 
 
+@pytest.mark.parametrize(
+    ("name", "lens"),
+    [
+        ("generated/cameractrl_kitchen.gif", [182.328, 216.092, 192, 128]),  # As it was requested.
+        ("posed/re10k_0bf152.mp4", [91, 108, 192, 128]),  # Half the true focal length.
+    ],
+)
+def test_a_lens_that_the_video_does_not_follow_gives_no_wrong_score(footage, name, lens):
+    clip = footage / name
+    result, _ = estimated(clip, gt_poses=clip.with_suffix(".poses.npy"), intrinsics=lens)
+    assert (result.eligibility_status, result.normalized) == ("failed", None)
+    assert "`intrinsics`" in result.error
+
+
 @pytest.mark.xfail(
     strict=False,
     reason="The last two frames morph during a fast turn. Whether one of them is tracked depends on"

@@ -12,4 +12,5 @@ class Cause(StrEnum):
     SKY = "Nearly all texture is far away, so translation may be missed."
     SCALE = "Nothing near stayed in view, so the scale may change along the path."
     SUBJECT = "Only one object shows parallax, and it may be moving by itself."
+    LENS = "The video does not fit its `intrinsics`. Correct them, or leave them out."
     TWO_SCENES = "Two large parts of the picture move differently. If one is a border, crop it."

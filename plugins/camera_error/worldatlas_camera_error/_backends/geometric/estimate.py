@@ -11,7 +11,7 @@ from worldatlas_core import Frame, SampleError
 from ..._evidence import CameraPoses
 from ..._intrinsics import Intrinsics
 from .ambiguity import ambiguities
-from .arrays import Floats, runs
+from .arrays import Floats, Mask, runs
 from .causes import Cause
 from .dissolves import split_at_dissolves
 from .distractors import subjects_in_turns, without_distractors
@@ -28,6 +28,8 @@ from .tracks import FEWEST_TRACKS, View
 from .unit import scale_to_unit
 
 _LEAST_FOLLOWED = 0.2  # The share of a video's steps below which it has no path to speak of.
+_POOR_FIT = 0.8  # Pixels of noise above which a given lens is checked. Right ones gave 0.3 to 0.7.
+_BETTER_FIT = 0.9  # The share of that noise below which an estimated lens puts it in doubt.
 _TRACKING_SHARE = 0.7  # Of the work.
 
 
@@ -50,16 +52,49 @@ def estimate(
             "frames: the picture has too little texture, or changes too much from frame to frame"
         )
 
+    solve = partial(_solve_shots, shots, count, source_size, partial(_report, progress, count))
+    poses, doubts, scene = solve(lens)
+    rivals = other_paths(poses, doubts)
+    if lens.given and scene.noise > _POOR_FIT:
+        freely, _, other = solve(Lens.unknown(size, source_size))
+        if other.noise < _BETTER_FIT * scene.noise:
+            doubts[Cause.LENS][1:] = True
+            rivals.append(freely)
+    causes = [cause.value for cause, frames_in_doubt in doubts.items() if frames_in_doubt.any()]
+    unknown = (doubts[Cause.LOST] | doubts[Cause.DISSOLVE] | doubts[Cause.TWO_SCENES])[1:]
+    if np.mean(~unknown) < _LEAST_FOLLOWED:
+        raise SampleError(
+            f"the camera's path is in doubt in {unknown.sum()} of {count - 1} steps between"
+            f" frames. {' '.join(causes)}"
+        )
+    details = {
+        "intrinsics": scene.lens.intrinsics(source_size),
+        "intrinsics_source": "given" if lens.given else "estimated",
+        "reprojection_error_px": scene.noise * source_size[0] / size[0],
+        "unreliable_frames": runs(np.any(list(doubts.values()), axis=0)),
+        "unreliable_causes": causes,
+    }
+    others = np.array(rivals, np.float32) if rivals else None
+    return CameraPoses(poses=poses, details=details, rivals=others)
+
+
+def _solve_shots(
+    shots: Sequence[Sequence[View]],
+    count: int,
+    source_size: tuple[int, int],
+    reached: Callable[[int], None],
+    lens: Lens,
+) -> tuple[Floats, dict[Cause, Mask], Scene]:
+    """The poses of `count` frames, the frames in doubt by cause, and the longest shot's scene."""
     poses = np.tile(np.eye(4), (count, 1, 1))
     doubts = {cause: np.zeros(count, bool) for cause in Cause}
     doubts[Cause.LOST][1:] = True
-    details: dict[str, object] = {}
     # Enlarging a small video enlarges its errors.
-    enlargement = max(size[0] / source_size[0], 1)
+    enlargement = max(lens.size[0] / source_size[0], 1)
     parts = [part for shot in shots for part in split_at_dissolves(shot)]
     longest = max((views for views, _ in parts), key=len)
     for views, dissolves in parts:
-        scene = _solve(views, lens, partial(_report, progress, count))
+        scene = _solve(views, lens, reached)
         path, errors = _place(scene, views)
         indices = [view.frame for view in views]
         latest = np.searchsorted(indices, range(indices[0], count), side="right") - 1
@@ -70,13 +105,8 @@ def estimate(
         for cause in [Cause.DISSOLVE] if dissolves else ambiguities(scene, keyframes):
             doubts[cause][indices[1:]] = True
         if views is longest:
-            details["intrinsics"] = scene.lens.intrinsics(source_size)
-            details["intrinsics_source"] = "given" if lens.given else "estimated"
-            details["reprojection_error_px"] = scene.noise * source_size[0] / size[0]
-    causes = [cause.value for cause, frames_in_doubt in doubts.items() if frames_in_doubt.any()]
-    details["unreliable_frames"] = runs(np.any(list(doubts.values()), axis=0))
-    details["unreliable_causes"] = causes
-    return CameraPoses(poses=poses, details=details, rivals=other_paths(poses, doubts))
+            main = scene
+    return poses, doubts, main
 
 
 def _report(progress: Callable[[float], None], count: int, frame: int) -> None:

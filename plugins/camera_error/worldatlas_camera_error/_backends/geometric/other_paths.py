@@ -21,23 +21,18 @@ _LENGTHS: dict[Cause, list[tuple[float, float]]] = {
     Cause.SCALE: [(1, 1 / _MISSED), (1 / _MISSED, 1)],
 }
 _NEIGHBOURS = 4  # Steps whose mean is carried across a gap. Generated motion pulses every four.
-_LEAST_TRUSTED = 0.2  # The share of steps below which the camera may have done anything.
 _ANY_MOVE = np.vstack([np.eye(6), -np.eye(6)]) / 2  # A clear move, in radians and MegaSAM's unit.
 
 
-def other_paths(poses: Floats, doubts: Mapping[Cause, Mask]) -> Floats | None:
-    """K x N x 4 x 4, or None if nothing is in doubt. `doubts` marks the frames of each cause."""
-    if not any(frames.any() for frames in doubts.values()):
-        return None
+def other_paths(poses: Floats, doubts: Mapping[Cause, Mask]) -> list[Floats]:
+    """Each N x 4 x 4, and none if nothing is in doubt. `doubts` marks the frames of each cause."""
     relative = np.linalg.inv(poses[:-1]) @ poses[1:]
     steps = np.hstack([Rotation.from_matrix(relative[:, :3, :3]).as_rotvec(), relative[:, :3, 3]])
     untracked = (doubts[Cause.LOST] | doubts[Cause.DISSOLVE])[1:]
     # If the wrong part of the picture was followed, the steps around say nothing either.
     unknown = doubts[Cause.TWO_SCENES][1:]
     others: list[Floats] = []
-    if np.mean(~untracked) < _LEAST_TRUSTED:
-        unknown = unknown | untracked
-    elif untracked.any():
+    if untracked.any() and not untracked.all():
         others += _across_gaps(steps, untracked)
     if unknown.any():
         others += [np.where(unknown[:, None], move / len(steps), steps) for move in _ANY_MOVE]
@@ -46,7 +41,7 @@ def other_paths(poses: Floats, doubts: Mapping[Cause, Mask]) -> Floats | None:
         for first, last in factors if chosen.any() else ():
             others.append(steps.copy())
             others[-1][chosen, 3:] *= np.linspace(first, last, chosen.sum())[:, None]
-    return np.array([_path(other) for other in others], np.float32)
+    return [_path(other) for other in others]
 
 
 def _across_gaps(steps: Floats, untracked: Mask) -> Iterator[Floats]:
@@ -61,8 +56,8 @@ def _across_gaps(steps: Floats, untracked: Mask) -> Iterator[Floats]:
         yield other
 
 
-def _path(steps: Floats) -> list[Floats]:
+def _path(steps: Floats) -> Floats:
     relative = np.tile(np.eye(4), (len(steps), 1, 1))
     relative[:, :3, :3] = Rotation.from_rotvec(steps[:, :3]).as_matrix()
     relative[:, :3, 3] = steps[:, 3:]
-    return list(itertools.accumulate(relative, np.matmul, initial=np.eye(4)))
+    return np.array(list(itertools.accumulate(relative, np.matmul, initial=np.eye(4))))

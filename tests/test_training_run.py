@@ -93,7 +93,7 @@ def test_motion_is_by_the_second():
 
 
 RANK = """
-import json, sys
+import json, os, sys
 import numpy as np, torch.distributed as dist
 from torch.utils.data import DistributedSampler
 import worldatlas_core as wa
@@ -104,8 +104,8 @@ own = DistributedSampler(range(3), shuffle=False)
 clips = {f"case_{n}": np.full((2, 8, 8, 3), 10 * n + rank, np.uint8) for n in own}
 part = wa.score(clips, metrics="brightness")
 whole = wa.gather(part, out=f"{sys.argv[1]}/run")
-print(json.dumps([whole.scalars(), len(wa.gather(part if rank else None).rows)]))
-dist.destroy_process_group()
+print(json.dumps([whole.scalars(), len(wa.gather(part if rank else None).rows)]), flush=True)
+os._exit(0)  # Under torch 2.4, destroying a gloo group just after any collective can deadlock.
 """
 
 

@@ -96,7 +96,7 @@ def _streams(before: Floats, after: Floats) -> bool:
         return False
     left, right = np.quantile(points[:, 0], _BAND)
     normals = steps[:, ::-1] * (1, -1) / lengths(steps)[:, None]
-    focus = np.linalg.lstsq(normals, (normals * points).sum(axis=1))[0]
+    focus = np.linalg.lstsq(normals, (normals * points).sum(axis=1), rcond=None)[0]
     rays = points - focus
     cosines = (rays * steps).sum(axis=1) / (lengths(rays) * lengths(steps) + TINY)
     share, cosine = _RADIAL

@@ -52,14 +52,15 @@ def estimate(
             "frames: the picture has too little texture, or changes too much from frame to frame"
         )
 
-    solve = partial(_solve_shots, shots, count, source_size, partial(_report, progress, count))
+    parts = [part for shot in shots for part in split_at_dissolves(shot)]
+    solve = partial(_solve_shots, parts, count, source_size, partial(_report, progress, count))
     poses, doubts, scene = solve(lens)
-    rivals = other_paths(poses, doubts)
+    through_other_lens = []
     if lens.given and scene.noise > _POOR_FIT:
         freely, _, other = solve(Lens.unknown(size, source_size))
         if other.noise < _BETTER_FIT * scene.noise:
             doubts[Cause.LENS][1:] = True
-            rivals.append(freely)
+            through_other_lens.append(freely)
     causes = [cause.value for cause, frames_in_doubt in doubts.items() if frames_in_doubt.any()]
     unknown = (doubts[Cause.LOST] | doubts[Cause.DISSOLVE] | doubts[Cause.TWO_SCENES])[1:]
     if np.mean(~unknown) < _LEAST_FOLLOWED:
@@ -74,12 +75,13 @@ def estimate(
         "unreliable_frames": runs(np.any(list(doubts.values()), axis=0)),
         "unreliable_causes": causes,
     }
-    others = np.array(rivals, np.float32) if rivals else None
-    return CameraPoses(poses=poses, details=details, rivals=others)
+    others = other_paths(poses, doubts) + through_other_lens
+    rivals = np.array(others, np.float32) if others else None
+    return CameraPoses(poses=poses, details=details, rivals=rivals)
 
 
 def _solve_shots(
-    shots: Sequence[Sequence[View]],
+    parts: Sequence[tuple[Sequence[View], bool]],
     count: int,
     source_size: tuple[int, int],
     reached: Callable[[int], None],
@@ -91,7 +93,6 @@ def _solve_shots(
     doubts[Cause.LOST][1:] = True
     # Enlarging a small video enlarges its errors.
     enlargement = max(lens.size[0] / source_size[0], 1)
-    parts = [part for shot in shots for part in split_at_dissolves(shot)]
     longest = max((views for views, _ in parts), key=len)
     for views, dissolves in parts:
         scene = _solve(views, lens, reached)

@@ -26,13 +26,15 @@ _ANY_MOVE = np.vstack([np.eye(6), -np.eye(6)]) / 2  # A clear move, in radians a
 
 def other_paths(poses: Floats, doubts: Mapping[Cause, Mask]) -> list[Floats]:
     """Each N x 4 x 4, and none if nothing is in doubt. `doubts` marks the frames of each cause."""
+    if not any(frames.any() for frames in doubts.values()):
+        return []
     relative = np.linalg.inv(poses[:-1]) @ poses[1:]
     steps = np.hstack([Rotation.from_matrix(relative[:, :3, :3]).as_rotvec(), relative[:, :3, 3]])
     untracked = (doubts[Cause.LOST] | doubts[Cause.DISSOLVE])[1:]
     # If the wrong part of the picture was followed, the steps around say nothing either.
     unknown = doubts[Cause.TWO_SCENES][1:]
     others: list[Floats] = []
-    if untracked.any() and not untracked.all():
+    if untracked.any():
         others += _across_gaps(steps, untracked)
     if unknown.any():
         others += [np.where(unknown[:, None], move / len(steps), steps) for move in _ANY_MOVE]

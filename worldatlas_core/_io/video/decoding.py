@@ -26,6 +26,9 @@ MAX_FRAMES = 100_000
 _UNKNOWN_COUNT = 2**30
 """The frame count in the header of an AVI that was written to a pipe."""
 
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
+"""PyAV 18 refuses a file whose title is not UTF-8 unless told not to. PyAV 19 never does."""
+
 # Containers only. A playlist under a video's name must not make FFmpeg open other files or URLs.
 _DEMUXERS = "mov,avi,matroska,gif,apng,mpeg,mpegts,mpegvideo,asf,flv,ogg,yuv4mpegpipe,h264,hevc,ivf"
 
@@ -169,7 +172,7 @@ class _Container(Decoding):
         return av.open(
             f"file:{self._path.absolute()}",
             container_options={"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"},
-            metadata_errors="ignore",
+            **_ANY_METADATA,
         )
 
     def _count_packets(self, stream: int) -> int:

@@ -1,0 +1,3 @@
+"""Prompt alignment and subject consistency."""
+
+worldatlas_hook_version = 1

@@ -14,7 +14,7 @@ def write_flat(path, codec, pixels, full):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 10, width=32, height=32, pix_fmt=pixels)
         stream.codec_context.colorspace, stream.codec_context.color_range = 1, 2 if full else 1
-        stream.options = {"lossless": "1"} if "vp9" in codec else {"qp": "0"}
+        stream.codec_context.options = {"lossless": "1"} if "vp9" in codec else {"qp": "0"}
         for _ in range(2):
             frame = av.VideoFrame(32, 32, pixels)
             for plane, level in zip(frame.planes, (Y, CB, CR), strict=True):

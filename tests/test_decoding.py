@@ -33,8 +33,8 @@ def _encode(path, codec, pixels, frames=CLIP, *, times=None, audio=False, turn=0
     with av.open(str(path), "w", options=options) as container:
         quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, rate=10, options=quiet)
-        stream.height, stream.width = frames.shape[1:3]
-        stream.pix_fmt = pixels
+        stream.codec_context.height, stream.codec_context.width = frames.shape[1:3]
+        stream.codec_context.pix_fmt = pixels
         if turn:
             stream.set_display_rotation(turn)
         if audio:
@@ -115,8 +115,11 @@ def test_an_animated_image_is_a_video(score, tmp_path, suffix):
     path, (first, *rest) = tmp_path / f"clip{suffix}", map(Image.fromarray, grey(10, 120, 230))
     first.save(path, save_all=True, append_images=rest, duration=100)
     assert raws(score(tmp_path)) == {"clip": pytest.approx(120, abs=2)}
-    path.write_bytes(path.read_bytes()[:-30])
-    assert score(tmp_path).rows[0].failed
+    whole = path.read_bytes()
+    between_frames = whole.rfind(b"fcTL" if suffix == ".png" else b"ANMF") - 4
+    for end in (-30, between_frames):
+        path.write_bytes(whole[:end])
+        assert "truncated" in score(tmp_path).rows[0].error
 
 
 def test_a_header_that_overstates_is_a_warning(score, tmp_path):

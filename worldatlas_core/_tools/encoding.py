@@ -32,13 +32,14 @@ def write_video(
             options={"crf": "0" if lossless else str(crf), "preset": "veryfast"},
         )
         assert isinstance(stream, av.VideoStream)
-        stream.pix_fmt = "rgb24" if lossless else "yuv420p"
-        stream.thread_count = 1  # The bytes then do not depend on the machine's cores.
+        codec = stream.codec_context
+        codec.pix_fmt = "rgb24" if lossless else "yuv420p"
+        codec.thread_count = 1  # The bytes then do not depend on the machine's cores.
         for index, frame in enumerate(frames):
             if index == 0:
                 height, width = (side if lossless else side // 2 * 2 for side in frame.shape[:2])
-                stream.height, stream.width = height, width
-            pixels = np.ascontiguousarray(frame[: stream.height, : stream.width])
+                codec.height, codec.width = height, width
+            pixels = np.ascontiguousarray(frame[: codec.height, : codec.width])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode(None))
     return path

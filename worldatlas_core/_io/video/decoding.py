@@ -192,8 +192,9 @@ class _Container(Decoding):
         self.declared_count = stream.frames if 0 < stream.frames != _UNKNOWN_COUNT else None
         self.is_still = container.format.name == "gif"
         count = self.declared_count or self._count_packets(stream.index)
-        check_limits(stream.width, stream.height, count)
-        stream.thread_count = 1  # Backends need the cores, and frame threads can hide errors.
+        codec = stream.codec_context
+        check_limits(codec.width, codec.height, count)
+        codec.thread_count = 1  # Backends need the cores, and frame threads can hide errors.
         reformatter = VideoReformatter()
         for packet in container.demux(stream):
             if packet.is_discard and self.declared_count:  # Trimmed away by an edit list.

@@ -22,6 +22,8 @@ def is_cut_short(path: Path) -> bool:
             return _riff_end(file) > size
         if head.startswith(bytes.fromhex("1a45dfa3")):
             return _matroska_end(head) > size
+        if head.startswith(b"\x89PNG"):
+            return _png_end(file) > size
         if head.startswith(b"GIF8"):
             return not _read_at(file, max(0, size - 64), 64).rstrip(b"\0\r\n ").endswith(b";")
     return False
@@ -55,6 +57,14 @@ def _riff_end(file: BinaryIO) -> int:
             break
         end += end % 2 + 8 + length
     return end
+
+
+def _png_end(file: BinaryIO) -> int:
+    """Each chunk has a length, a name, its content and a checksum. The last is named IEND."""
+    end = 8
+    while (header := _read_at(file, end, 8))[4:].isalpha() and header[4:] != b"IEND":
+        end += 12 + int.from_bytes(header[:4])
+    return end + 12
 
 
 def _matroska_end(head: bytes) -> int:

@@ -34,6 +34,7 @@ from ._contract.stages import (
     Backend as Backend,
     Checkpoint as Checkpoint,
     Context as Context,
+    Kind as Kind,
     Metric as Metric,
     Normalization as Normalization,
     PairedBackend as PairedBackend,

@@ -68,6 +68,7 @@ class Plain(wa.Backend):
 class Weighted(Plain):
     name = "weighted"
     official = True
+    colours = "opencv_4"
 
     checkpoint: Path | None = wa.operational(None)
     known_hash: str = wa.operational("")

@@ -23,7 +23,7 @@ class Component:
     name: ClassVar[str]
     """What configuration calls it."""
     metric: ClassVar[str | None] = None
-    """The metric that it serves, or None for any."""
+    """The metric or the kind of evidence that it serves, or None for any."""
     version: ClassVar[str] = "1"
     """Change it whenever the numbers change, so that stored ones are not used again."""
 

@@ -47,7 +47,7 @@ class EvidenceSet(Evidence):
         for part in self.parts:
             if isinstance(part, kind):
                 return part
-        raise KeyError(f"{kind.__name__}: name the metric that measures it in `also_reads`")
+        raise KeyError(f"{kind.__name__}: name its kind in `also_reads`")
 
 
 @attrs.frozen(eq=False)

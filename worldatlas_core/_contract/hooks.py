@@ -7,7 +7,16 @@ import pluggy
 
 from .executors import Executor
 from .panels import Panel
-from .stages import Aggregation, Backend, Metric, Normalization, Policy, Preprocessor, WarningCode
+from .stages import (
+    Aggregation,
+    Backend,
+    Kind,
+    Metric,
+    Normalization,
+    Policy,
+    Preprocessor,
+    WarningCode,
+)
 
 HOOK_VERSION = 1
 """A plugin states the version it was written for as `worldatlas_hook_version = 1`."""
@@ -21,6 +30,12 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 @hookspec
 def worldatlas_metrics() -> Iterable[Metric]:
     """New metrics."""
+    return ()
+
+
+@hookspec
+def worldatlas_kinds() -> Iterable[Kind]:
+    """Kinds of evidence that belong to no single metric."""
     return ()
 
 

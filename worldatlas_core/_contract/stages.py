@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import attrs
 import numpy as np
@@ -40,15 +40,30 @@ class Twins:
 
 
 @attrs.frozen(kw_only=True)
+class Kind:
+    """A kind of evidence. It is measured once for a video, whichever metrics read it.
+
+    Its name is that of its table of settings, and the `metric` of its backends.
+    """
+
+    name: str
+    evidence: type[Evidence]
+    backends: Mapping[str, str]
+    """The default backend of each profile. One that is left out takes that of `embedded`."""
+    defaults: Mapping[str, Any] = attrs.Factory(dict)
+    """The protocol's values for settings of its backends and preprocessors."""
+
+
+@attrs.frozen(kw_only=True)
 class Metric:
     """A metric's name, and the defaults that choose among its components."""
 
     name: str
     summary: str
     """One sentence on what it measures."""
-    evidence: type[Evidence]
+    evidence: type[Evidence] = Evidence
     backends: Mapping[str, str] = attrs.Factory(dict)
-    """The default backend of each profile. One that is left out takes that of `embedded`."""
+    """These two define a `Kind` with the metric's name, unless it has `evidence_from`."""
     policy: str
     defaults: Mapping[str, Any] = attrs.Factory(dict)
     """The protocol's values for settings of shared components, such as `error_range`."""
@@ -56,7 +71,7 @@ class Metric:
     suites: Collection[str] | None = None
     """The benchmark suites that it is scored on, or None for all. Other suites never limit it."""
     evidence_from: str | None = None
-    """Another metric whose preprocessing, backend and evidence this one shares."""
+    """The kind of evidence that it scores. Its policy may read others too."""
     ranked: bool = True
     """False for a merely informative metric: it has `raw`, and `normalized` is None."""
     twins: Twins | None = None
@@ -129,7 +144,9 @@ class Backend(Component, ABC, Generic[EvidenceT]):
     preprocess: ClassVar[str] = "native"
     """The default preprocessor."""
     official: ClassVar[bool] = False
-    """Whether it is the benchmark's own method. It is then given the benchmark's colours."""
+    """Whether it is the benchmark's own method."""
+    colours: ClassVar[Literal["tagged", "opencv_4"]] = "tagged"
+    """How video becomes RGB: as its tags say, or as OpenCV 4 does it, which ignores them."""
     needs_gpu: ClassVar[bool | None] = None
     """Whether a cluster must give its workers a GPU. None stands for the value of `official`."""
 
@@ -233,10 +250,10 @@ class Policy(Component, ABC, Generic[EvidenceT, RequestT]):
     Models that differ in those are not compared."""
     aliases: ClassVar[Collection[str]] = ()
     also_reads: ClassVar[Mapping[str, str]] = {}
-    """Other metrics whose evidence it reads too, each with the package that provides it.
+    """The other kinds of evidence that it reads, each with the package that provides it.
     `score` is then given an `EvidenceSet`."""
     inherits: ClassVar[Collection[str]] = ()
-    """Its settings that follow the tables of the metrics whose evidence it reads."""
+    """Its settings that follow the tables of the kinds of evidence that it reads."""
 
     def request(self, sample: Sample) -> RequestT:
         """Read what was asked of the video, or raise `NotApplicable`, before any backend runs.

@@ -2,7 +2,7 @@
 
 from .._contract.hooks import HOOK_VERSION, hookimpl
 from .._contract.stages import WarningCode
-from .motion import BARELY_MOVES, CoarseFlow
+from .motion import BARELY_MOVES, MOTION, CoarseFlow
 from .stages.aggregate import Mean
 from .stages.normalize import Identity, Linear
 from .stages.preprocess import Native
@@ -15,6 +15,7 @@ _OVERSTATED = WarningCode(
 )
 
 worldatlas_hook_version = HOOK_VERSION
+worldatlas_kinds = hookimpl(lambda: [MOTION])
 worldatlas_preprocessors = hookimpl(lambda: [Native])
 worldatlas_backends = hookimpl(lambda: [CoarseFlow])
 worldatlas_normalizations = hookimpl(lambda: [Identity, Linear])

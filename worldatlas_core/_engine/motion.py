@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._contract.evidence import Motion
 from .._contract.samples import Frame
 from .._contract.sampling import Sampler
-from .._contract.stages import Backend, Context, Metric, WarningCode
+from .._contract.stages import Backend, Context, Kind, WarningCode
 
 _Array: TypeAlias = NDArray[Any]
 
@@ -163,10 +163,4 @@ def _lengths(vectors: _Array) -> _Array:
     return np.asarray(np.abs(vectors.view(np.complex64)[..., 0]))
 
 
-MOTION = Metric(
-    name=Motion.KIND,
-    summary="How much the picture moves.",
-    evidence=Motion,
-    backends={"embedded": CoarseFlow.name},
-    policy="",
-)
+MOTION = Kind(name=Motion.KIND, evidence=Motion, backends={"embedded": CoarseFlow.name})

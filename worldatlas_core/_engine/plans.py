@@ -15,6 +15,7 @@ from .._contract.samples import FrameWindow, Sample
 from .._contract.stages import (
     Aggregation,
     Backend,
+    Kind,
     Metric,
     Normalization,
     PairedBackend,
@@ -42,8 +43,7 @@ def identity(component: Component) -> list[Any]:
 class EvidencePlan:
     """How one kind of evidence is measured. `set_up` fills in the fields that have defaults."""
 
-    owner: Metric
-    """The metric that defines the kind, and whose table configures it."""
+    kind: Kind
     window: FrameWindow
     preprocess: Preprocessor
     backend: Backend[Any]
@@ -108,7 +108,7 @@ class EvidencePlan:
             with contextlib.suppress(Exception):
                 backend = self._placed().backend
         stages = identity(self.preprocess), identity(backend)
-        colours = ["OpenCV 4"] if self.backend.official else []
+        colours = ["OpenCV 4"] if self.backend.colours == "opencv_4" else []
         window = self.window if self.paired else attrs.evolve(self.window, gt_start=None)
         return digest([*stages, self.weights, window.table(), *colours])
 
@@ -120,6 +120,8 @@ class MetricPlan:
     metric: Metric
     evidence: tuple[EvidencePlan, ...]
     """The metric's own, then that of its policy's `also_reads`."""
+    borrows: bool
+    """Whether its own evidence is that of another metric, whose results give the account of it."""
     motion: EvidencePlan | None
     """Set if the amount of motion stands beside the score."""
     policy: Policy[Any, Any]

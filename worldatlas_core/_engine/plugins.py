@@ -1,7 +1,7 @@
 """Finds the installed plugins and asks each for what it adds."""
 
 import importlib.metadata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -15,6 +15,7 @@ from .._contract.panels import Panel
 from .._contract.stages import (
     Aggregation,
     Backend,
+    Kind,
     Metric,
     Normalization,
     Policy,
@@ -43,6 +44,7 @@ class Plugin:
     location: str
     error: str | None = None
     metrics: tuple[Metric, ...] = ()
+    kinds: tuple[Kind, ...] = ()
     components: Mapping[str, tuple[type[Component], ...]] = attrs.Factory(dict)
     warnings: tuple[WarningCode, ...] = ()
 
@@ -71,6 +73,7 @@ def _load(entry: importlib.metadata.EntryPoint, package: str, version: str) -> P
         manager.register(module, package)
         manager.check_pending()
         metrics = _records(manager, "worldatlas_metrics", Metric)
+        kinds = (*_records(manager, "worldatlas_kinds", Kind), *_own_kinds(metrics))
         warnings = _records(manager, "worldatlas_warnings", WarningCode)
         components = {kind: _call(manager, hook) for kind, (hook, _) in KINDS.items()}
         for kind, classes in components.items():
@@ -78,7 +81,17 @@ def _load(entry: importlib.metadata.EntryPoint, package: str, version: str) -> P
                 _check_component(component, *KINDS[kind])
     except (Exception, SystemExit) as error:
         return attrs.evolve(plugin, error=describe(error))
-    return attrs.evolve(plugin, metrics=metrics, components=components, warnings=warnings)
+    return attrs.evolve(
+        plugin, metrics=metrics, kinds=kinds, components=components, warnings=warnings
+    )
+
+
+def _own_kinds(metrics: Iterable[Metric]) -> list[Kind]:
+    return [
+        Kind(name=one.name, evidence=one.evidence, backends=one.backends, defaults=one.defaults)
+        for one in metrics
+        if one.evidence_from is None
+    ]
 
 
 def _call(manager: pluggy.PluginManager, hook: str) -> tuple[Any, ...]:

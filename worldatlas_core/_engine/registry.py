@@ -5,12 +5,13 @@ from typing import Any
 
 from .._contract.components import Component
 from .._contract.errors import UsageError, unknown
-from .._contract.evidence import Motion
-from .._contract.stages import Metric
+from .._contract.stages import Kind, Metric
 from .._io.libraries import install_command
 from .._io.notices import log
-from .motion import MOTION
 from .plugins import KINDS, Plugin, installed_plugins
+
+EVIDENCE_STAGES = ("preprocess", "backend")
+"""The stages that a kind of evidence has."""
 
 
 def no_metrics() -> str:
@@ -27,6 +28,7 @@ class Registry:
     def __init__(self, plugins: Sequence[Plugin]) -> None:
         self.plugins = plugins
         self.metrics = {metric.name: metric for plugin in plugins for metric in plugin.metrics}
+        self.kinds = {kind.name: kind for plugin in plugins for kind in plugin.kinds}
         self.warnings = {words.code: words for plugin in plugins for words in plugin.warnings}
         self.policies = {cls.name for one in plugins for cls in one.components.get("policy", ())}
 
@@ -45,7 +47,9 @@ class Registry:
         """Describe each name that two implementations share."""
         claims: dict[tuple[str, str], list[tuple[str | None, str]]] = {}
         for plugin in self.plugins:
-            offered: dict[str, Sequence[Any]] = {"metric": plugin.metrics, **plugin.components}
+            named = {metric.name for metric in plugin.metrics}
+            tables = [*(k for k in plugin.kinds if k.name not in named), *plugin.metrics]
+            offered: dict[str, Iterable[Any]] = {"metric": tables, **plugin.components}
             for kind, items in offered.items():
                 for item in items:
                     scope = getattr(item, "metric", None)
@@ -82,22 +86,20 @@ class Registry:
             raise UsageError(f"No metric was named. Known: {', '.join(self.metrics)}.")
         return list(chosen.values())
 
-    def source(self, metric: Metric) -> Metric:
-        """The metric whose evidence this one scores: itself, unless it shares another's."""
-        if metric.evidence_from is None:
-            return metric
-        return self.evidence_owner(metric.evidence_from, None, metric)
+    def kind_of(self, metric: Metric) -> Kind:
+        """The kind of evidence that a metric scores."""
+        return self.kind(metric.evidence_from or metric.name, None, metric)
 
-    def evidence_owner(self, name: str, package: str | None, reader: Metric) -> Metric:
-        """The metric whose table chooses how the evidence called `name` is measured."""
-        if name == Motion.KIND:
-            return MOTION
-        if name not in self.metrics:
-            remedy = f"Install {package or 'its plugin'}."
-            if package:
-                remedy += f" If that is a plugin of this project, run {install_command(package)}."
-            raise UsageError(f"`{reader.name}` needs the metric `{name}`. {remedy}")
-        return self.source(self.metrics[name])
+    def kind(self, name: str, package: str | None, reader: Metric) -> Kind:
+        """The kind of evidence with this name, or the one that the metric of this name scores."""
+        if name in self.kinds:
+            return self.kinds[name]
+        if name in self.metrics:
+            return self.kind_of(self.metrics[name])
+        remedy = f"Install {package or 'its plugin'}."
+        if package:
+            remedy += f" If that is a plugin of this project, run {install_command(package)}."
+        raise UsageError(f"`{reader.name}` needs the evidence `{name}`. {remedy}")
 
     def package(self, metric: Metric) -> str:
         return next(plugin.package for plugin in self.plugins if metric in plugin.metrics)
@@ -105,11 +107,14 @@ class Registry:
     def choices(self, kind: str, metric: str | None = None) -> dict[str, type[Any]]:
         """The components of a kind (a key of `KINDS`) that can serve a metric, by name."""
         assert kind in KINDS
+        scopes = {None, metric}
+        if kind in EVIDENCE_STAGES and metric in self.metrics:
+            scopes.add(self.kind_of(self.metrics[metric]).name)
         return {
             component.name: component
             for plugin in self.plugins
             for component in plugin.components.get(kind, ())
-            if component.metric in (None, metric)
+            if component.metric in scopes
         }
 
     def component(self, kind: str, name: str, metric: str | None = None) -> type[Any]:

@@ -31,7 +31,7 @@ def video_check(config: Config, names: Sequence[str] | str | None) -> Callable[[
     @functools.cache
     def chosen() -> dict[str, Backend[Any]]:
         plans = (config.plan(metric) for metric in metrics if not config.fault(metric))
-        return {one.owner.name: one.backend for plan in plans for one in plan.evidence}
+        return {one.kind.name: one.backend for plan in plans for one in plan.evidence}
 
     def needs_video(sample: Sample) -> bool:
         if any(_may_skip_video(type(backend)) for backend in chosen().values()):

@@ -47,14 +47,16 @@ class Verification:
 
 
 def _owners(config: Config, names: Sequence[str] | None) -> list[Metric]:
-    """The metrics whose tables choose the backends that these metrics, or else all, rely on."""
-    owners: dict[str, Metric] = {}
-    for metric in config.registry.select(names or ["all"]):
+    """For each kind of evidence that these metrics, or else all, read, a metric that scores it."""
+    registry, owners = config.registry, dict[str, Metric]()
+    for metric in registry.select(names or ["all"]):
         if fault := config.fault(metric):
             log.warning("%s cannot run: %s", metric.name, fault)
-        else:
-            owners |= {one.owner.name: one.owner for one in config.plan(metric).evidence}
-    return [owner for name, owner in owners.items() if name in config.registry.metrics]
+            continue
+        own, *others = (one.kind.name for one in config.plan(metric).evidence)
+        owners.setdefault(own, registry.metrics.get(own, metric))
+        owners |= {name: registry.metrics[name] for name in others if name in registry.metrics}
+    return list(owners.values())
 
 
 def _usual(config: Config) -> list[str]:

@@ -104,8 +104,7 @@ class _Check:
 
     def shared_evidence(self) -> None:
         """It must work beside the owner of its evidence, also on suites that only it serves."""
-        owner = self.config.registry.source(self.metric)
-        if owner is not self.metric:
+        if owner := self.config.registry.metrics.get(self.metric.evidence_from or ""):
             suites = sorted(SUITES, key=lambda suite: not applies(owner, suite))
             clean = self.folder / "clean.mp4"
             samples = [

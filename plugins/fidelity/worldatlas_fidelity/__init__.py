@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from worldatlas_core import Backend, Metric, Panel, Policy, hookimpl
+from worldatlas_core import Backend, Kind, Metric, Panel, Policy, hookimpl
 
 from ._backends.lpips import Vgg
 from ._backends.pixels import Pixels
-from ._evidence import LPIPS, PSNR, SSIM, FrameScores
+from ._evidence import LPIPS, PIXEL_ERRORS, PSNR, SSIM, FrameScores
 from ._panels import PANELS
 from ._policies import POLICIES, FrameMean
 
@@ -18,7 +18,6 @@ worldatlas_hook_version = 1
 @hookimpl
 def worldatlas_metrics() -> list[Metric]:
     shared: dict[str, Any] = {
-        "evidence": FrameScores,
         "policy": FrameMean.name,
         "flattered_by_stillness": True,
     }
@@ -26,7 +25,7 @@ def worldatlas_metrics() -> list[Metric]:
         Metric(
             name=PSNR,
             summary="Peak signal-to-noise ratio against the ground truth.",
-            backends={"embedded": Pixels.name},
+            evidence_from=PIXEL_ERRORS,
             title="PSNR",
             unit="dB",
             **shared,
@@ -34,7 +33,7 @@ def worldatlas_metrics() -> list[Metric]:
         Metric(
             name=SSIM,
             summary="Structural similarity to the ground truth. 1 is identical.",
-            evidence_from=PSNR,
+            evidence_from=PIXEL_ERRORS,
             title="SSIM",
             unit="index",
             **shared,
@@ -42,6 +41,7 @@ def worldatlas_metrics() -> list[Metric]:
         Metric(
             name=LPIPS,
             summary="Learned perceptual distance from the ground truth. 0 is identical.",
+            evidence=FrameScores,
             backends={"embedded": Vgg.name},
             title="LPIPS",
             unit="distance",
@@ -50,6 +50,11 @@ def worldatlas_metrics() -> list[Metric]:
             **shared,
         ),
     ]
+
+
+@hookimpl
+def worldatlas_kinds() -> list[Kind]:
+    return [Kind(name=PIXEL_ERRORS, evidence=FrameScores, backends={"embedded": Pixels.name})]
 
 
 @hookimpl

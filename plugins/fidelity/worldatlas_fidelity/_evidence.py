@@ -5,6 +5,8 @@ import attrs
 from worldatlas_core import Evidence
 
 PSNR, SSIM, LPIPS = "psnr", "ssim", "lpips"
+PIXEL_ERRORS = "pixel_errors"
+"""The kind of evidence that PSNR and SSIM share."""
 
 IDENTICAL_DB = 100.0
 """The PSNR of a frame without any error, which would otherwise be infinite."""

@@ -100,7 +100,7 @@ def _benchmark_method(metric: Metric, scale: str, registry: Registry) -> Method:
     applies = scale != LEADERBOARD_SCALE and scale in registry.choices("normalization", metric.name)
     normalization = scale if applies else default
     return Method(
-        backend=registry.source(metric).backends.get("official", UNKNOWN),
+        backend=registry.kind_of(metric).backends.get("official", UNKNOWN),
         policy=metric.policy,
         normalization=normalization,
         aggregation="mean",

@@ -13,10 +13,10 @@ from ..._contract.errors import UsageError, describe, unknown
 from ..._contract.evidence import Motion
 from ..._contract.executors import Executor
 from ..._contract.samples import FrameWindow
-from ..._contract.stages import Metric, Policy
+from ..._contract.stages import Kind, Metric, Policy
 from ..._io.notices import log
 from ..plans import STAGES, EvidencePlan, MetricPlan
-from ..registry import Registry
+from ..registry import EVIDENCE_STAGES, Registry
 from .assignments import Setting, flatten, read_file
 from .conversion import configure, convert
 
@@ -27,7 +27,6 @@ _BENCHMARK = "benchmark"
 """The set of each metric's own policy. Any other set is the policies that have its name."""
 _PROFILES = {"embedded": "strict", "official": _BENCHMARK}
 """Each with the policies that it takes unless others are named."""
-_EVIDENCE_STAGES = STAGES[:2]
 _CORE_TABLES = ("frames", "run", "calibration")
 _ONLY_PAIRED = "The installed metrics need ground truth: give --gt-videos, or the field `gt_video`."
 
@@ -48,15 +47,22 @@ class RunOptions:
 
 
 @attrs.frozen
-class _MetricOptions:
-    """The keys of a metric's table that belong to no component."""
+class _KindOptions:
+    """The keys of the table of a kind of evidence that belong to no component."""
 
     preprocess: str | None = None
     backend: str | None = None
+    published_weights: bool = False
+
+
+@attrs.frozen
+class _MetricOptions(_KindOptions):
+    """Those of a metric's table, which may also say how its evidence is measured."""
+
     policy: str | None = None
     normalization: str | None = None
     aggregation: str | None = None
-    published_weights: bool = False
+    seeds: Literal["mean", "best"] = "mean"
 
 
 class Config:
@@ -86,8 +92,9 @@ class Config:
         self._check_table("run", [RunOptions, *self.registry.choices("executor").values()])
         self.frames = configure(FrameWindow, "frames", self._tables["frames"])
         for name in self._tables.keys() - _CORE_TABLES:
-            if not self.fault(self.registry.metrics[name]):
-                self._check_metric(self.registry.metrics[name])
+            owner = self.registry.metrics.get(name) or self.registry.kinds[name]
+            if isinstance(owner, Kind) or not self.fault(owner):
+                self._check(owner)
         self.run = configure(RunOptions, "run", self._tables["run"])
         self.calibration = {key: item.value for key, item in self._tables["calibration"].items()}
         """Where calibrated ranges came from. It is recorded with a run and not interpreted."""
@@ -106,22 +113,27 @@ class Config:
         cls: type[Executor] = self.registry.component("executor", name)
         return configure(cls, "run", self._tables["run"])
 
-    def component(self, stage: str, metric: Metric, default: str) -> Any:
+    def seeds(self, metric: Metric) -> Literal["mean", "best"]:
+        """How the videos of one case become its value."""
+        return configure(_MetricOptions, metric.name, self._tables.get(metric.name, {})).seeds
+
+    def component(self, stage: str, metric: Metric | Kind, default: str) -> Any:
         """The configured component of a stage: the one that settings name, or else `default`."""
         table = self._table(metric, stage)
         chosen = getattr(configure(_MetricOptions, metric.name, table), stage)
-        cls = self.registry.component(stage, chosen or default, self._owner(metric, stage).name)
+        cls = self.registry.component(stage, chosen or default, metric.name)
         return configure(cls, metric.name, self._inherited(metric, cls) | table)
 
-    def changes(self, stage: str, metric: Metric, component: Component) -> dict[str, Any]:
+    def changes(self, stage: str, metric: Metric | Kind, component: Component) -> dict[str, Any]:
         """The settings of a component that bear on the numbers and differ from the protocol's."""
         owner = self._owner(metric, stage)
         standard = settings_of(configure(type(component), owner.name, _defaults(owner)))
         return {k: value for k, value in settings_of(component).items() if value != standard[k]}
 
-    def _evidence(self, metric: Metric) -> EvidencePlan:
-        owner = self.registry.source(metric)
-        default = owner.backends.get(self.profile) or owner.backends.get("embedded", "")
+    def _evidence(self, metric: Metric | Kind) -> EvidencePlan:
+        """How a kind is measured. The table of a metric that scores it is laid over the kind's."""
+        kind = metric if isinstance(metric, Kind) else self.registry.kind_of(metric)
+        default = kind.backends.get(self.profile) or kind.backends.get("embedded", "")
         backend = self.component("backend", metric, default)
         preprocess = self.component("preprocess", metric, backend.preprocess)
         changes = self.changes("preprocess", metric, preprocess)
@@ -129,7 +141,7 @@ class Config:
             changes["preprocess"] = preprocess.name
         options = configure(_MetricOptions, metric.name, self._table(metric, "backend"))
         return EvidencePlan(
-            owner=owner,
+            kind=kind,
             window=self.frames,
             preprocess=preprocess,
             backend=backend,
@@ -173,10 +185,12 @@ class Config:
             "normalization": normalization,
             "aggregation": self.component("aggregation", metric, "mean"),
         }
-        motion = self.registry.evidence_owner(Motion.KIND, None, metric)
+        motion = self.registry.kinds[Motion.KIND]
+        others = map(self._evidence, self._others(metric, type(policy)))
         return MetricPlan(
             metric=metric,
-            evidence=tuple(map(self._evidence, [metric, *self._others(metric, type(policy))])),
+            evidence=(self._evidence(metric), *others),
+            borrows=metric.evidence_from in self.registry.metrics,
             motion=self._evidence(motion) if metric.flattered_by_stillness else None,
             changes={stage: self.changes(stage, metric, part) for stage, part in stages.items()},
             **stages,
@@ -205,9 +219,9 @@ class Config:
                 log.warning(
                     "%s takes the policy `%s`, which its settings are for.", name, plan.policy.name
                 )
-            used = set(plan.settings())
+            used = {*plan.settings(), "seeds"}
             for reader in plans.values():
-                if any(one.owner.name == name for one in reader.evidence):
+                if any(one.kind.name == name for one in reader.evidence):
                     used.update(reader.policy.inherits)
             for key in sorted(self._tables.get(name, {}).keys() - used):
                 owners = [
@@ -242,14 +256,15 @@ class Config:
         own = self.registry.component("policy", metric.policy, metric.name)
         return bool(self._tables.get(metric.name, {}).keys() & (keys(own) - keys(other)))
 
-    def _others(self, metric: Metric, policy: type) -> list[Metric]:
-        """The owners of the evidence that a policy reads besides the metric's own."""
+    def _others(self, metric: Metric, policy: type) -> list[Kind]:
+        """The kinds of evidence that a policy reads besides the metric's own."""
         kinds = getattr(policy, "also_reads", {}).items()
-        return [self.registry.evidence_owner(name, package, metric) for name, package in kinds]
+        return [self.registry.kind(name, package, metric) for name, package in kinds]
 
-    def _inherited(self, metric: Metric, cls: type) -> dict[str, Setting]:
-        keys = getattr(cls, "inherits", ())
-        owners = [*self._others(metric, cls), self.registry.source(metric)] if keys else []
+    def _inherited(self, metric: Metric | Kind, cls: type) -> dict[str, Setting]:
+        if isinstance(metric, Kind) or not (keys := getattr(cls, "inherits", ())):
+            return {}
+        owners = [*self._others(metric, cls), self.registry.kind_of(metric)]
         tables = (self._tables.get(owner.name, {}) for owner in owners)
         return {key: table[key] for table in tables for key in keys if key in table}
 
@@ -266,7 +281,7 @@ class Config:
                 f"Unknown setting `{dotted}`{setting.where}. A setting is named TABLE.KEY, where "
                 f"the table is one of {', '.join([*self.registry.metrics, *_CORE_TABLES])}."
             )
-        if name not in _CORE_TABLES:
+        if name not in (*_CORE_TABLES, *self.registry.kinds):
             metric = self.registry.find_metric(name)
             if metric is None:
                 raise unknown(
@@ -284,27 +299,32 @@ class Config:
         for cls in classes:
             configure(cls, name, table)
 
-    def _check_metric(self, metric: Metric) -> None:
-        classes = [cls for _, cls in self._components(metric)]
-        self._check_table(metric.name, [_MetricOptions, *classes])
-        self.plan(metric)
+    def _check(self, owner: Metric | Kind) -> None:
+        options = _KindOptions if isinstance(owner, Kind) else _MetricOptions
+        self._check_table(owner.name, [options, *(cls for _, cls in self._components(owner))])
+        if isinstance(owner, Kind):
+            self._evidence(owner)
+        else:
+            self.plan(owner)
 
-    def _components(self, metric: Metric) -> list[tuple[str, type[Component]]]:
+    def _components(self, owner: Metric | Kind) -> list[tuple[str, type[Component]]]:
         return [
             (stage, cls)
-            for stage in STAGES
-            for cls in self.registry.choices(stage, self._owner(metric, stage).name).values()
+            for stage in (EVIDENCE_STAGES if isinstance(owner, Kind) else STAGES)
+            for cls in self.registry.choices(stage, owner.name).values()
         ]
 
-    def _owner(self, metric: Metric, stage: str) -> Metric:
-        return self.registry.source(metric) if stage in _EVIDENCE_STAGES else metric
+    def _owner(self, metric: Metric | Kind, stage: str) -> Metric | Kind:
+        if isinstance(metric, Metric) and stage in EVIDENCE_STAGES:
+            return self.registry.kind_of(metric)
+        return metric
 
-    def _table(self, metric: Metric, stage: str) -> dict[str, Setting]:
-        """A metric that shares another's evidence follows that one's settings for making it."""
+    def _table(self, metric: Metric | Kind, stage: str) -> dict[str, Setting]:
+        """A metric follows the settings of its kind of evidence for measuring that."""
         owner = self._owner(metric, stage)
         inherited = _defaults(owner) | self._tables.get(owner.name, {})
         return inherited | self._tables.get(metric.name, {})
 
 
-def _defaults(metric: Metric) -> dict[str, Setting]:
-    return {key: Setting(value) for key, value in metric.defaults.items()}
+def _defaults(owner: Metric | Kind) -> dict[str, Setting]:
+    return {key: Setting(value) for key, value in owner.defaults.items()}

@@ -104,7 +104,7 @@ class Measurer:
     ) -> dict[str, Measurement]:
         """Return what was found for each need, under its key."""
         found: dict[str, Measurement] = {}
-        passes: dict[bool, list[tuple[Need, Backend[Any]]]] = {}
+        passes: dict[str, list[tuple[Need, Backend[Any]]]] = {}
         distinct = {need.key: need for need in needs}
         for key, need in distinct.items():
             if cached := self._cached(sample, need):
@@ -114,8 +114,8 @@ class Measurer:
                 backend = self._models.get(need.plan, self.notices)
             except SampleError as error:
                 found[key] = error
-            else:  # Official backends get other colours, and so a pass of their own.
-                passes.setdefault(backend.official, []).append((need, backend))
+            else:
+                passes.setdefault(backend.colours, []).append((need, backend))
         fresh: dict[str, Measurement] = {}
         for work in passes.values():
             fresh |= self._run_backends(sample, work, progress)
@@ -125,7 +125,7 @@ class Measurer:
 
     def open(self, sample: Sample, plan: EvidencePlan, progress: Progress) -> "WindowedVideo":
         """An audit overrides this and `cache_key`, to measure a changed video."""
-        return open_video(sample, plan.window, plan.backend.official, progress)
+        return open_video(sample, plan.window, plan.backend.colours == "opencv_4", progress)
 
     def cache_key(self, sample: Sample, need: Need) -> str:
         return need.key
@@ -134,7 +134,7 @@ class Measurer:
         self._models.close()
 
     def _cached(self, sample: Sample, need: Need) -> Measurement | None:
-        key, kind = self.cache_key(sample, need), need.plan.owner.evidence
+        key, kind = self.cache_key(sample, need), need.plan.kind.evidence
         return EvidenceCache().get(key, kind) if self.cache_bytes else None
 
     def _keep(self, sample: Sample, need: Need, fresh: Measurement) -> Measurement:
@@ -142,7 +142,7 @@ class Measurer:
         if isinstance(fresh, BaseException):
             return fresh
         evidence, video = fresh
-        if not isinstance(evidence, kind := need.plan.owner.evidence):
+        if not isinstance(evidence, kind := need.plan.kind.evidence):
             return TypeError(f"the backend must return a {kind.__name__}")
         try:
             content = pack(evidence, video)

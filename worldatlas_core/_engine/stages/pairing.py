@@ -34,7 +34,7 @@ def pairs(
     window, truth, first = plan.window, gt_video(sample), next(frames)
 
     def opened(which: Sample, part: FrameWindow) -> "WindowedVideo":
-        return open_video(which, part, plan.backend.official, lambda _: alive())
+        return open_video(which, part, plan.backend.colours == "opencv_4", lambda _: alive())
 
     with blaming_the_truth():
         true_video = opened(truth, FrameWindow(window.true_start, video.stride))

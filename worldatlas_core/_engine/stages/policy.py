@@ -59,8 +59,7 @@ def _score(
     numbers = raw.values() if isinstance(raw, dict) and not metric.unit else [raw]
     if not all(map(is_finite, numbers)):
         raise SampleError(f"the measurement is not a finite number: {score.raw}")
-    # A metric that only shares the evidence does not repeat its owner's account of it.
-    account = Evidence() if metric.evidence_from else parts[0]
+    account = Evidence() if plan.borrows else parts[0]
     details = plain({**account.details, **score.details, **dict(_remarks(score, video))})
     if plan.backend.official:  # Any other backend's version is in the variant.
         details["backend_version"] = plan.backend.version

@@ -92,7 +92,7 @@ class VariantMeasurer(Measurer):
 
     seed: int = 0
     variant: Variant | None = None
-    _spools: dict[bool, _Spool] = attrs.Factory(dict)
+    _spools: dict[str, _Spool] = attrs.Factory(dict)
     """The latest clip, in the colours of embedded backends and in those of official ones."""
 
     def measure(
@@ -111,12 +111,12 @@ class VariantMeasurer(Measurer):
     def open(self, sample: Sample, plan: EvidencePlan, progress: Progress) -> WindowedVideo:
         if self.variant is None:
             return super().open(sample, plan, progress)
-        spool = self._spools.get(plan.backend.official)
+        spool = self._spools.get(plan.backend.colours)
         if spool is None or spool.sample_id != sample.id:
             video = super().open(sample, plan, lambda _: progress(0.0))
             if spool:
-                self._spools.pop(plan.backend.official).close()
-            spool = self._spools[plan.backend.official] = _Spool(sample.id, video)
+                self._spools.pop(plan.backend.colours).close()
+            spool = self._spools[plan.backend.colours] = _Spool(sample.id, video)
         if len(spool) < FEWEST_FRAMES:
             raise NotApplicable(f"a clip needs {FEWEST_FRAMES} frames to be changed")
         change = CHANGES[self.variant.change]

@@ -46,6 +46,7 @@ class MegaSam(Backend[CameraPoses]):
     version = "2"
     metric = METRIC
     official = True
+    colours = "opencv_4"
 
     megasam_root: Path | None = operational(None)
     megasam_python: Path | None = operational(None)

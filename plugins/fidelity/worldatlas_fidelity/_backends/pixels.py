@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from worldatlas_core import Context, Frame, PairedBackend
 
-from .._evidence import PSNR, SSIM, FrameScores
+from .._evidence import PIXEL_ERRORS, PSNR, SSIM, FrameScores
 
 
 class Pixels(PairedBackend[FrameScores]):
     """PSNR and SSIM over RGB, as scikit-image computes them."""
 
     name = "pixels"
-    metric = PSNR
+    metric = PIXEL_ERRORS
 
     def compare(self, pairs: Iterator[tuple[Frame, Frame]], context: Context) -> FrameScores:
         from .similarity import Ssim, psnr

@@ -33,6 +33,7 @@ _TESTED_TAPNET = "c2cbab81cc06092b5f05bfe2da7bfec54e2079c9"
 class _NetworkBackend(TrackBackend):
     version = "2"
     official = True
+    colours = "opencv_4"
     needs_gpu = True
     has_bfloat16: ClassVar[bool]
 

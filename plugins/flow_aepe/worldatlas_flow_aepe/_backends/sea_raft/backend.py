@@ -48,6 +48,7 @@ class SeaRaft(Backend[FlowEvidence]):
     metric = AEPE
     preprocess = "limit_size"
     official = True
+    colours = "opencv_4"
 
     checkpoint: Path | None = operational(None)
     device: str = operational(

@@ -1,5 +1,6 @@
 """Nothing of the user's is deleted, or given away in what is made to be shared."""
 
+import html
 import json
 
 import pytest
@@ -8,33 +9,55 @@ from report_runs import clip_run, street, video_pages, words
 from stored_runs import aepe, failure, rows, trajan, trajan_run, write_run
 
 import worldatlas_core as wa
-from worldatlas_core._io.sharing import without_folders
+
+WORDS = [
+    "A cat, /imagine a dog running 1/2 speed and/or jumping",
+    "/imagine a dog running 1/2 speed and/or jumping",
+    "one<br />two <i>three</i> four",
+]
+
+
+def exported(run, tmp_path):
+    lines = wa.export(run, tmp_path / "all.jsonl").read_text().splitlines()
+    return [json.loads(line) for line in lines]
+
+
+@pytest.mark.parametrize("text", WORDS)
+def test_prompts_ids_and_other_words_are_passed_on_whole(text, tmp_path):
+    ids = ["/data/a/video", "/data/b/video"]
+    fields = {"prompt": text, "note": text}
+    both = rows([trajan(0.5), trajan(0.7)], fields=fields)
+    run = write_run(
+        tmp_path / "run", [r | {"sample_id": i} for r, i in zip(both, ids, strict=True)]
+    )
+    assert [(r["sample_id"], r["prompt"], r["note"]) for r in exported(run, tmp_path)] == [
+        (name, text, text) for name in ids
+    ]
+    index = wa.report(run, tmp_path / "site", by="note")
+    pages = html.unescape("".join(page.read_text() for page in video_pages(index)))
+    assert all(part in pages for part in (text, *ids))
 
 
 @pytest.mark.parametrize(
-    ("text", "shared"),
-    [
-        ("/home/jo/videos/a.mp4", "a.mp4"),
-        ("Cannot read /home/Jo Smith/my (new) videos/a b.mp4: gone.", "Cannot read a b.mp4: gone."),
-        (
-            "`/a/b.npy` has 3 poses, and /c/d.mp4 8 frames/s",
-            "`b.npy` has 3 poses, and d.mp4 8 frames/s",
-        ),
-        ("no file in /data/jo/clips/", "no file in clips/"),
-        ("Errno 2: '/a/b/c.txt', '/d/e.txt'", "Errno 2: 'c.txt', 'e.txt'"),
-        ("moov atom not found: 'file:/home/jo/a.mp4'", "moov atom not found: 'a.mp4'"),
-        ('weights="C:\\\\Users\\\\jo\\\\w.pt"', 'weights="w.pt"'),
-        (r"\\server\jo\a.mp4 and D:/jo/b.mp4", "a.mp4 and b.mp4"),
-        ("PATH=/home/jo/bin:/home/jo/lib", "PATH=bin:lib"),
-        *(
-            (text, text)
-            for text in ["a/b/c.mp4", "../media/a.jpg", "https://host/a/b", "1 / 2 / 3"]
-        ),
-        *((text, text) for text in ["clip((1.192 - raw) / (1.192 - 0), 0, 1)", "</b></i>"]),
-    ],
+    "folder",
+    ["/srv/Project X, v1.2 final (new)/", "~/someone/", "C:\\Users\\jo: me\\", "\\\\nas\\jo\\a\\"],
 )
-def test_only_absolute_paths_lose_their_folders(text, shared):
-    assert without_folders(text) == shared
+def test_a_folder_of_any_name_stays_out_of_fields_and_messages(folder, tmp_path):
+    fields = {"gt_poses": f"{folder}p.txt", "gt_video": f"{folder}frames"}
+    results = failure("trajan", f"cannot read {folder}p.txt: 8 frames/s")
+    run = write_run(tmp_path / "run", rows([results], fields=fields))
+    (record,) = exported(run, tmp_path)
+    assert (record["gt_poses"], record["gt_video"]) == ("p.txt", "frames")
+    assert record["trajan.error"] == "cannot read p.txt: 8 frames/s"
+
+
+def test_paths_with_one_last_name_stay_apart_in_a_breakdown(tmp_path):
+    both = rows([trajan(0.5), trajan(0.7)])
+    files = [{"fields": {"weights": f"/secret/{name}/model.pt"}} for name in "ab"]
+    run = write_run(tmp_path / "run", [row | file for row, file in zip(both, files, strict=True)])
+    said = json.dumps(wa.leaderboard(run, by="weights").to_dict())
+    assert all(label in said for label in ('"model.pt"', '"model.pt #2"'))
+    assert "secret" not in said
 
 
 def test_no_output_names_a_folder_of_this_machine(worldatlas, tmp_path):

@@ -12,7 +12,7 @@ from .._io.notices import log
 from .._io.plain_data import plain
 from .._io.runs.records import records
 from .._io.runs.run import ROWS_FILE
-from .._io.sharing import shareable
+from .._io.sharing import shared_fields
 from .formats.csv import to_csv
 from .formats.table import Table
 from .reading.model_runs import ModelRun, RunLike, open_model_runs
@@ -36,13 +36,13 @@ def export(runs: RunLike | Iterable[RunLike], out: Path | str) -> Path:
             raise UsageError(f"{source.location} has only a summary: exporting needs its rows.")
     _check_replaceable(path)
     warnings: list[str] = []
-    table = records(_rows(sources, warnings))
+    table = list(map(shared_fields, records(_rows(sources, warnings))))
     if not table:
         raise UsageError("These runs have no rows to export.")
     if path.suffix.lower() == ".csv":
         content = to_csv(Table.of_records(list(table[0]), table), numerals=True)
     else:
-        content = "".join(f"{json.dumps(shareable(plain(record)))}\n" for record in table)
+        content = "".join(f"{json.dumps(plain(record))}\n" for record in table)
     write_atomically(path, content.encode())
     announce(warnings)
     return path

@@ -3,14 +3,12 @@
 import logging
 from collections.abc import Iterable
 
-import attrs
 import rich.table
 from rich import box
 from rich.text import Text
 
 from .._analysis.formats.table import Table, is_bold
 from .._io.console import err, out, say, text
-from .._io.sharing import shareable
 
 __all__ = ["NoticeHandler", "err", "out", "print_table", "print_tables", "say", "text"]
 
@@ -36,11 +34,11 @@ def print_tables(tables: Iterable[Table]) -> None:
     for index, table in enumerate(tables):
         if index:
             say("")
-        say(shareable(table.title), "bold")
-        print_table(attrs.evolve(table, rows=shareable(table.rows)))
-        for note in shareable(table.notes):
+        say(table.title, "bold")
+        print_table(table)
+        for note in table.notes:
             say(note, "yellow")
-        for line in shareable(table.small_print):
+        for line in table.small_print:
             say(line, "dim")
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from pathlib import PurePath
 
 
 class WorldAtlasError(Exception):
@@ -36,6 +37,8 @@ def describe(error: BaseException) -> str:
     """Word an error for a result. Unforeseen ones keep their type, which is often the cause."""
     if isinstance(error, WorldAtlasError):
         return str(error)
+    if isinstance(error, OSError) and isinstance(error.filename, str | PurePath):
+        return f"{type(error).__name__}: {error.strerror}: {PurePath(error.filename).name}"
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 

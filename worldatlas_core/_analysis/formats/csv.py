@@ -7,7 +7,6 @@ from typing import Any
 
 from ..._io.notices import printable
 from ..._io.plain_data import to_json
-from ..._io.sharing import shareable
 from .table import Table
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
@@ -25,7 +24,6 @@ def to_csv(table: Table, *, numerals: bool = False) -> str:
 
 def _inert(value: Any, numerals: bool) -> Any:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    value = shareable(value)
     if isinstance(value, dict | list | tuple):
         value = to_json(value, ensure_ascii=False)
     if not isinstance(value, str):

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
 from ..._io.notices import log, one_line, some
-from ..._io.sharing import without_folders
 from .table import BLANK, Figure, Head, Table
 
 _MOST_IN_ONE_COLUMN = 4
@@ -40,7 +39,6 @@ def to_latex(table: Table, warnings: Iterable[str]) -> str:
         rf"\end{{{environment}}}",
     ]
     comments = [r"Needs \usepackage{booktabs}.", *(f"Warning: {one}" for one in warnings)]
-    comments = list(map(without_folders, comments))
     if foreign := list(dict.fromkeys(_BEYOND_PDFLATEX.findall("".join(body)))):
         comments.append(f"pdfLaTeX cannot set {some(foreign)}: use LuaLaTeX, with a font that can.")
         log.warning("Warning: %s", comments[-1])
@@ -48,7 +46,7 @@ def to_latex(table: Table, warnings: Iterable[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    line = without_folders(one_line(text))
+    line = one_line(text)
     encoded = _ENCODED.sub(lambda run: _ENCODER.unicode_to_latex(run[0]), line)
     # In LaTeX's default font, a bare `|` is a dash and a bare backtick is a quotation mark.
     encoded = encoded.replace("|", r"{\textbar}").replace("`", r"{\textasciigrave}")

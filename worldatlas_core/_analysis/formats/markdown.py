@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..._io.notices import one_line
-from ..._io.sharing import without_folders
 from .table import Table, is_bold
 
 # An underscore inside a word is inert. `://`, `www.` and `@` would become links.
@@ -37,4 +36,4 @@ def _bullet(text: str) -> str:
 
 
 def _escaped(content: object) -> str:
-    return _MARKUP.sub(r"\\\g<0>", without_folders(one_line(content)))
+    return _MARKUP.sub(r"\\\g<0>", one_line(content))

@@ -81,7 +81,7 @@ def collect(
             if lost := suites[name].pad(expected):
                 found.warnings.append(
                     f"{source.model}: {lost} of the {expected} rows of {name} are missing from "
-                    f"{source.rows_file or 'the run'}. Score it again to restore them."
+                    f"its folder. Score it again to restore them."
                 )
         found.cases[source] = {name: suite.cases for name, suite in suites.items()}
         before = len(found.series) + len(found.unscored)

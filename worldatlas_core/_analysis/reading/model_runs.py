@@ -12,6 +12,7 @@ from ..._contract.errors import UsageError
 from ..._contract.panels import Scored
 from ..._contract.results import Result, Row
 from ..._io.runs.run import ROWS_FILE, SUMMARY_FILE, Run, read_info, read_rows, read_unfinished
+from ..._io.sharing import shared_row
 
 RunLike: TypeAlias = Run | Path | str
 """A run, its folder, or its file of rows or of means."""
@@ -36,12 +37,14 @@ class ModelRun:
         return bool(self.info.get("complete", True))
 
     def rows(self) -> Iterator[tuple[int | None, Row]]:
-        """Yield each row with its line, if that is known."""
-        if self.rows_file is None:
-            return ((None, row) for row in self.held_rows)
-        if self.complete:
-            return read_rows(self.rows_file)
-        return ((None, row) for row in read_unfinished(self.rows_file).values())
+        """Yield each row with its line, if that is known. Its messages name no folders."""
+        rows: Iterable[tuple[int | None, Row]]
+        if self.rows_file and self.complete:
+            rows = read_rows(self.rows_file)
+        else:
+            held = read_unfinished(self.rows_file).values() if self.rows_file else self.held_rows
+            rows = ((None, row) for row in held)
+        return ((line, shared_row(row, self.info)) for line, row in rows)
 
     def expected_counts(self) -> Mapping[str, int]:
         """How many rows each suite had when the run was finished, if that is known."""

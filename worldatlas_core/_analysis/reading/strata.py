@@ -2,7 +2,6 @@
 
 import math
 import re
-import sys
 from collections.abc import Iterable, Sequence
 
 from ..._contract.errors import unknown
@@ -10,6 +9,7 @@ from ..._contract.results import Row
 from ..._io.benchmark.suites import STRATA
 from ..._io.inputs.records import column_name
 from ..._io.runs.records import manifest_columns
+from ..._io.sharing import shared_fields
 
 NO_LABEL = "(none)"
 _WHOLE = re.compile(r"(-?\d+)\.0+")
@@ -26,14 +26,25 @@ class Strata:
     def __init__(self, fields: Sequence[str]) -> None:
         self._fields = fields
         self._known = set(STRATA)
+        self._labels: dict[str, dict[str, str]] = {field: {} for field in fields}
 
     def of(self, row: Row) -> tuple[str | None, ...]:
         if not self._fields:
             return ()
         columns = manifest_columns(row)
         self._known.update(columns)
-        values = map(columns.get, self._fields)
-        return tuple(None if value is None else sys.intern(_label(value)) for value in values)
+        return tuple(self._label(field, columns.get(field)) for field in self._fields)
+
+    def _label(self, field: str, value: object) -> str | None:
+        """A path is shown by its last name, with a number if another path has the same."""
+        if value is None:
+            return None
+        labels, whole = self._labels[field], _label(value)
+        if whole not in labels:
+            shown = _label(shared_fields({field: value})[field])
+            taken = shown != whole and shown in labels.values()
+            labels[whole] = f"{shown} #{len(labels) + 1}" if taken else shown
+        return labels[whole]
 
     def check(self) -> None:
         """Refuse a field that no row had."""

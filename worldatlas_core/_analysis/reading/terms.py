@@ -9,6 +9,7 @@ from ..._contract.results import Result, Row
 from ..._contract.samples import STILL_WORDS, USUAL_FPS, Sample, VideoInfo
 from ..._contract.stages import Policy
 from ..._io.plain_data import is_finite
+from ..._io.sharing import shared_value
 from .scales import STRICT
 
 _CREDITED = 0.5
@@ -87,7 +88,7 @@ def _format(video: VideoInfo | None) -> tuple[str | None, str | None, int | None
 @functools.lru_cache(maxsize=1 << 12)
 def _moves(typed: str) -> str | None:
     items = Sample("", fields={"moves": typed}).items("moves")
-    words = [re.sub("[ -]", "_", item.lower()) for item in items]
+    words = [re.sub("[ -]", "_", shared_value(item).lower()) for item in items]
     return ", ".join("fixed" if word in STILL_WORDS else word for word in words) or None
 
 

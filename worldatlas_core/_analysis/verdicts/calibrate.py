@@ -15,7 +15,6 @@ from ..._contract.errors import UsageError
 from ..._engine.settings import FORMAT_VERSION, Config
 from ..._io.files import read_text, write_atomically
 from ..._io.plain_data import digest
-from ..._io.sharing import shareable
 from ..means.cells import standing_notes
 from ..means.statistics import Interval, count_for_quantile, quantile_interval
 from ..reading.collecting import collect
@@ -93,7 +92,7 @@ class Calibration(AnalysisResult):
             tables.setdefault(one.metric, {})[one.setting] = one.proposed
             if not one.default_normalization:
                 tables[one.metric]["normalization"] = one.normalization
-        return tables | {"calibration": shareable(origin)}
+        return tables | {"calibration": origin}
 
 
 def calibrate(

@@ -6,7 +6,6 @@ import attrs
 
 from ..._io.notices import log
 from ..._io.plain_data import plain
-from ..._io.sharing import shareable
 
 
 @attrs.frozen(kw_only=True)
@@ -16,7 +15,7 @@ class AnalysisResult:
 
     def to_dict(self) -> dict[str, Any]:
         """The data that the command prints with `--json`."""
-        data: dict[str, Any] = shareable(plain(self))
+        data: dict[str, Any] = plain(self)
         data["warnings"] = data.pop("warnings")  # Last, after what they are about.
         return data
 

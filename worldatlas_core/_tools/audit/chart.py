@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from ..._io.sharing import without_folders
 from ..report.charts import Axis
 from . import wording
 from .changes import CHANGES, GRADES
@@ -106,9 +105,7 @@ def _path(changes: Sequence[float | None], x: Axis, y: Axis) -> str:
 
 
 def _paragraphs(svg: Element, texts: Iterable[str], top: int) -> int:
-    for line in (
-        line for text in map(without_folders, texts) for line in textwrap.wrap(text, _CHARACTERS)
-    ):
+    for line in (line for text in texts for line in textwrap.wrap(text, _CHARACTERS)):
         top += _LINE
         _add(svg, "text", line, x=_GAP, y=top, fill=_GREY)
     return top

@@ -8,7 +8,6 @@ import attrs
 
 from ..._contract.results import Raw, Result, Status
 from ..._io.plain_data import plain
-from ..._io.sharing import shareable
 
 MARGIN = 2.0
 """The least change that counts, in points out of 100."""
@@ -142,4 +141,4 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         """What `worldatlas audit --json` prints."""
-        return {"rule": RULE, **shareable(plain(self))}
+        return {"rule": RULE, **plain(self)}

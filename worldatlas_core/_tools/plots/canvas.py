@@ -18,7 +18,6 @@ from ..._analysis.tables import words
 from ..._analysis.tables.grid import Column
 from ..._io.files import slug, write_atomically
 from ..._io.notices import log, one_line, printable
-from ..._io.sharing import without_folders
 
 Named: TypeAlias = tuple[str, Figure]
 """The start of a file's name, and what it shows."""
@@ -59,7 +58,7 @@ def canvas(height: float, column: Column, notes: Iterable[str] = ()) -> Figure:
     lines = [
         line
         for note in (*notes, _method(column))
-        for line in textwrap.wrap(without_folders(printable(note)), _LETTERS_A_LINE)
+        for line in textwrap.wrap(printable(note), _LETTERS_A_LINE)
     ]
     foot = _LINE_HEIGHT * len(lines) + 0.03
     figure = Figure(figsize=(_WIDTH, height + foot))
@@ -78,7 +77,7 @@ def _method(column: Column) -> str:
 
 def wrapped(text: str, letters: int, most_lines: int = 3) -> str:
     """Users' text on a few short lines. The middle gives way, as names differ at their ends."""
-    line = without_folders(one_line(text))
+    line = one_line(text)
     half = letters * most_lines // 2
     if len(line) > 2 * half:
         line = f"{line[: half - 1]}\N{HORIZONTAL ELLIPSIS}{line[-half:]}"
@@ -105,7 +104,7 @@ def legend_height(names: Sequence[str]) -> float:
 
 
 def stem(column: Column, *parts: str) -> str:
-    return "-".join(map(slug, [*column.name.split("/"), *map(without_folders, parts)]))
+    return "-".join(map(slug, [*column.name.split("/"), *parts]))
 
 
 def write_figures(figures: Iterable[Named], folder: Path, format: str) -> list[Path]:

@@ -13,6 +13,7 @@ from ..._contract.errors import SampleError
 from ..._contract.samples import USUAL_FPS
 from ..._engine.registry import Registry
 from ..._io.runs.records import manifest_columns
+from ..._io.sharing import shared_fields
 from . import media, notices, wording
 from .folder import file_stem
 from .metric_cards import MetricCard
@@ -76,7 +77,7 @@ def asked(videos: Sequence[Video], fields: Sequence[str]) -> dict[str, dict[str,
     """The prompt, the request and the fields asked for: each value, with the models that had it."""
     found: dict[str, dict[str, list[str]]] = {}
     for video in videos:
-        columns = manifest_columns(video.row) | {"prompt": video.prompt}
+        columns = shared_fields(manifest_columns(video.row)) | {"prompt": video.prompt}
         for name in dict.fromkeys(("prompt", "camera_path", *fields)):
             if (value := columns.get(name)) not in (None, ""):
                 text = wording.field_text(value)

@@ -16,6 +16,7 @@ from ..._analysis.verdicts.ranking import Standings
 from ..._io.benchmark.suites import STRATA
 from ..._io.files import file_sha256
 from ..._io.frame_folders import content_sha256
+from ..._io.sharing import file_name, shared_fields
 from . import matching, media
 from .videos import Video
 
@@ -116,13 +117,17 @@ def manifest(examples: Examples, ranked: Standings) -> dict[str, Any]:
         "generated_at": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "reviewed_at": None,
         "source_reports_root": None,
-        "sources": {source.model: source.location for source in ranked.cases},
+        "sources": {source.model: _name(source.location) for source in ranked.cases},
         "selection": shortlist.RULE,
         "same_case_fields": ["suite", "metric", "sample_id", "prompt"],
         "visible_model_names": True,
         "examples": [_entry(example) for example in examples.shown],
         "rejected": [_identity(one) | {"reason": reason} for one, reason in examples.rejected],
     }
+
+
+def _name(path: Path | None) -> str | None:
+    return path and path.resolve().name
 
 
 def _identity(candidate: Candidate) -> dict[str, Any]:
@@ -137,7 +142,7 @@ def _entry(example: Example) -> dict[str, Any]:
     return _identity(candidate) | {
         "prompt": prompt,
         "prompt_source": prompt and ("prompt_target" if any(targets) else "prompt"),
-        "source_path": source,
+        "source_path": source.name,
         **{field: getattr(example.high.video.row, field) for field in STRATA},
         "gap": candidate.gap,
         "rank_score": candidate.rank_score,
@@ -168,11 +173,11 @@ def _side_entry(side: Side) -> dict[str, Any]:
         "model": series.model,
         "normalized": series.measurements[row.sample_id].score,
         "raw": result.raw,
-        "details": result.details,
+        "details": shared_fields(result.details),
         "backend": result.backend,
         "status": series.method.status,
         "notes": standing_notes(series.method, series.scale.normalization.caveats()),
-        "prediction_path": row.prediction_path,
-        "report_dir": series.source.folder,
+        "prediction_path": file_name(row.prediction_path),
+        "report_dir": _name(series.source.folder),
         "model_aggregate_score": series.scale.aggregation.aggregate(series.scores()),
     }

@@ -11,7 +11,6 @@ from ..._io.files import read_text, slug
 from ..._io.folders import OUTPUT_MARKER
 from ..._io.media import entries
 from ..._io.plain_data import digest
-from ..._io.sharing import without_folders
 
 INDEX = "index.html"
 BOARD = "leaderboard.json"
@@ -22,7 +21,7 @@ _WRITTEN = ".worldatlas-files"
 
 def file_stem(*names: str) -> str:
     """A name for the files of a model or video. The hash tells apart what `slug` would not."""
-    return f"{slug(without_folders(names[-1]))[:40]}-{digest(names)[:10]}"
+    return f"{slug(names[-1])[:40]}-{digest(names)[:10]}"
 
 
 def write_text(path: Path, text: str) -> None:

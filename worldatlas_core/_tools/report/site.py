@@ -25,7 +25,7 @@ from ..._engine.motion import BARELY_MOVES
 from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..._io.notices import log
 from ..._io.plain_data import plain
-from ..._io.sharing import shareable, without_folders
+from ..._io.sharing import shared_fields
 from . import case_page, examples, matching, media, notices, wording
 from .charts import Axis
 from .contrasts import Contrast, contrasts
@@ -63,7 +63,7 @@ def write_site(
 
 
 def _write_json(path: Path, data: object) -> None:
-    write_text(path, json.dumps(shareable(plain(data)), indent=2) + "\n")
+    write_text(path, json.dumps(plain(data), indent=2) + "\n")
 
 
 class _Site:
@@ -77,8 +77,6 @@ class _Site:
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(package / "templates"),
             autoescape=True,
-            # Markup is a subclass, and is made of values that have been here already.
-            finalize=lambda value: without_folders(value) if type(value) is str else value,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
@@ -95,6 +93,7 @@ class _Site:
             "number": wording.number,
             "pieces": wording.pieces,
             "plain": notices.split,
+            "shared": shared_fields,
             "span": wording.span,
             "stem": file_stem,
             "tooltip": tooltip,

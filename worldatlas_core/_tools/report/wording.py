@@ -8,7 +8,6 @@ import numpy as np
 from ..._analysis.verdicts.ranking import Board
 from ..._contract.samples import NO_SUITE
 from ..._engine.registry import Registry
-from ..._io.sharing import without_folders
 
 _DECIMALS = 6
 """What is under a millionth is the rounding error of a computation."""
@@ -83,7 +82,7 @@ def field_text(value: object) -> str:
         return ", ".join(map(_nested, value))
     if isinstance(value, float):
         return rounded(value)
-    return "\N{EN DASH}" if value is None else without_folders(str(value))
+    return "\N{EN DASH}" if value is None else str(value)
 
 
 def _nested(value: object) -> str:

@@ -1,0 +1,115 @@
+"""Finds each video's case: all that the model was given, whatever the seed.
+
+A case is the field `case`; or else the prompt, with the other things that were given; or else
+the id, less what generators add to tell their outputs apart.
+"""
+
+import functools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from .._contract.results import Row
+from .._contract.samples import Sample
+from .folders import composed
+
+FIELD = "case"
+PROMPTS = ("prompt", "prompt_target")
+GIVEN = ("reference_path", "path", "gt_video", "gt_poses", "camera_path", "actions", "inputs_hash")
+"""What a model is given besides the prompt. The last stands for what is too large for a row."""
+
+_MOMENT = r"[\W_]?".join(
+    [r"(?<!\d)20\d\d", "(?:0[1-9]|1[0-2])", r"[0-3]\d", r"T?[0-2]\d", r"[0-5]\d", r"[0-5]\d(?!\d)"]
+)
+_ADDED = re.compile(rf"[-_ ]?(?:{_MOMENT}|(?<![a-z])seed[-_=]?\d+)", re.IGNORECASE)
+_WAN = re.compile(rf"\w+-(?:(?:A14B|5B)_\d+.\d+|[\d.]+B_\d+.\d+_\d+)_\d+_(.+)_{_MOMENT}")
+"""The task, the size, counts of GPUs (one in Wan 2.2, two in 2.1), the prompt and the time."""
+_NUMBERED = re.compile(r"(.*[^/])-(\d{1,4})", re.DOTALL)
+
+
+class Stated(NamedTuple):
+    """What a manifest says of a video's case."""
+
+    case: str
+    prompt: str
+    given: tuple[str, ...]
+    """A text for each field of `GIVEN`."""
+
+
+def stated_case(row: Row) -> Stated | None:
+    """None if the row says nothing that bears on its case."""
+    own = {"prompt_target": row.prompt_target, "reference_path": row.reference_path}
+    if not (row.fields or row.path or any(own.values())):
+        return None
+    return stated_in({**row.fields, **own, "path": row.path})
+
+
+def stated_in(fields: Mapping[str, Any]) -> Stated:
+    prompt = next(filter(None, (_text(fields.get(name)) for name in PROMPTS)), "")
+    return Stated(_text(fields.get(FIELD)), prompt, tuple(_text(fields.get(n)) for n in GIVEN))
+
+
+def find_cases(stated: Mapping[str, Stated | None]) -> dict[str, str]:
+    """The case of each id of one model. If all are one case, each video counts on its own."""
+    found = named_cases(stated)
+    said = {name: one for name, one in stated.items() if one}
+    short = [_shortened(texts) for texts in zip(*(one.given for one in said.values()), strict=True)]
+    givens: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for name, one in said.items():
+        givens[found[name]].add(one.given)
+    for name, one in said.items():
+        if one.case:
+            found[name] = one.case
+        elif one.prompt:
+            given = "; ".join(own[text] for own, text in zip(short, one.given, strict=True) if text)
+            found[name] = f"{one.prompt} ({given})" if given else one.prompt
+        elif len(givens[found[name]]) > 1:  # Alike in name, but they were given other things.
+            found[name] = name
+    return {name: name for name in found} if len(set(found.values())) == 1 < len(found) else found
+
+
+def named_cases(ids: Iterable[str]) -> dict[str, str]:
+    """Each id less a date and time, a word such as `seed7`, and a final `-N` that counts seeds.
+
+    `-N` counts seeds if several names have the same run of numbers from 0.
+    """
+    names = {name: _without_additions(name) for name in ids}
+    numbered = {name: match for name, left in names.items() if (match := _NUMBERED.fullmatch(left))}
+    numbers: dict[str, set[int]] = defaultdict(set)
+    for match in numbered.values():
+        numbers[match[1]].add(int(match[2]))
+    runs = Counter(len(own) for own in numbers.values() if max(own) < len(own))
+    seeds = max((length for length, count in runs.items() if count > 1), default=0)
+    cases = {stem for stem, own in numbers.items() if min(own) < seeds}
+    return names | {name: match[1] for name, match in numbered.items() if match[1] in cases}
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _without_additions(name: str) -> str:
+    folder, slash, last = name.rpartition("/")
+    wan = _WAN.fullmatch(last)
+    left = folder + slash + wan[1].replace("_", " ") if wan else name
+    if (left := _ADDED.sub("", left)) == name:
+        return name
+    return "/".join(filter(None, (part.strip("-_ ") for part in left.split("/")))) or name
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list | tuple):
+        value = ", ".join(map(str, value))
+    return "" if value is None else composed(" ".join(str(value).split()))
+
+
+def _shortened(texts: Iterable[str]) -> dict[str, str]:
+    """Each path by as few last parts as tell all apart, since models may be in other folders."""
+    parts = {text: _parts(text) for text in set(texts)}
+    depth = 1
+    while len({own[-depth:] for own in parts.values()}) < len(set(parts.values())):
+        depth += 1
+    return {text: "/".join(own[-depth:]) for text, own in parts.items()}
+
+
+def _parts(text: str) -> tuple[str, ...]:
+    items = Sample("", fields={"": text}).items("")
+    return tuple(re.split(r"[/\\]", ", ".join(items)))

@@ -149,6 +149,9 @@ class Backend(Component, ABC, Generic[EvidenceT]):
     """How video becomes RGB: as its tags say, or as OpenCV 4 does it, which ignores them."""
     needs_gpu: ClassVar[bool | None] = None
     """Whether a cluster must give its workers a GPU. None stands for the value of `official`."""
+    memory_gb: ClassVar[float | None] = None
+    """The most main memory that it takes, apart from its checkpoints, which the core counts. No
+    more workers start than fit. None stands for 2 if it loads a model, and otherwise for 0."""
 
     def check(self) -> Readiness:
         """Say on which device it would run, or raise `Unavailable`. Leave weights to the next."""

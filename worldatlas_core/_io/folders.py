@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .._contract.errors import SampleError
 from . import media
-from .frame_folders import clips, is_pattern, is_sequence
+from .frame_folders import clips, frame_files, is_pattern, is_sequence
 
 OUTPUT_MARKER = ".worldatlas"
 """A folder that holds this file is our own output, such as a report with its previews."""
@@ -48,6 +48,18 @@ def find_media(
     else:
         passed_over += sorted(set(files) - set(found))
         yield from found
+
+
+def has_videos(folder: Path) -> bool:
+    """Whether there is more than loose pictures, such as the plots in a folder of logs."""
+    return any(not is_sequence(path) or _is_numbered(path) for path in find_media(folder, []))
+
+
+def _is_numbered(sequence: Path) -> bool:
+    try:
+        return sum(bool(re.search(r"\d", path.stem)) for path in frame_files(sequence)) > 1
+    except SampleError:  # Its row will have the cause.
+        return True
 
 
 def name_parts(path: Path, root: Path) -> list[str]:

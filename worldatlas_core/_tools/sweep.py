@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from .._contract.errors import UsageError
 from .._engine.job import Model, Options, score_models
 from .._engine.settings import Config, Workers
-from .._io.folders import find_media
+from .._io.folders import has_videos
 from .._io.inputs.records import is_manifest
-from .._io.media import natural_order
 from .._io.notices import log, some, without_repeats
 from .._io.runs.run import Run
+from .model_names import name_models
 
 
 def score_each(
@@ -47,7 +46,7 @@ def score_each(
     if not (folders or manifests):
         raise UsageError("There is nothing to score: --each takes folders that contain videos.")
     models = []
-    for name, path in _named(folders or manifests).items():
+    for name, path in name_models(folders or manifests, out).items():
         own, predictions = (manifests, path) if folders and manifests else ([path], None)
         models.append(Model(name, own, predictions, None if out is None else Path(out, name)))
     options = Options(metrics, camera_path, gt_videos, limit, shard, overwrite, progress)
@@ -58,28 +57,15 @@ def score_each(
 def _model_folders(paths: Sequence[Path], gt_videos: Path | str | None) -> list[Path]:
     """A shell's `*` also brings logs, the true videos and links such as `latest`."""
     real: dict[Path, Path] = {}
-    for path in sorted(filter(Path.is_dir, paths), key=Path.is_symlink):
+    for path in sorted(filter(Path.is_dir, paths), key=_links_on_the_way):
         real.setdefault(path.resolve(), path)
     if gt_videos is not None:
         real.pop(Path(gt_videos).resolve(), None)
-    empty = [path for path in real.values() if not any(find_media(path, []))]
+    empty = [path for path in real.values() if not has_videos(path)]
     if empty:
         log.warning("Skipped the folders that contain no videos: %s.", some([*map(str, empty)]))
     return [path for path in real.values() if path not in empty]
 
 
-def _shared(parts: Sequence[tuple[str, ...]]) -> int:
-    """How many leading parts are the same in all."""
-    return len([*takewhile(lambda same: len(set(same)) == 1, zip(*parts, strict=False))])
-
-
-def _named(paths: Sequence[Path]) -> dict[str, Path]:
-    """Each by its own name or, as for `*/videos`, by the parts in which the paths differ."""
-    parts = [(path if path.is_dir() else path.with_suffix("")).parts for path in paths]
-    names = [own[-1] for own in parts]
-    if len(set(names)) < len(names):
-        start, end = _shared(parts), _shared([own[::-1] for own in parts])
-        names = ["_".join(own[start : len(own) - end]) or own[-1] for own in parts]
-    if repeated := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f"Two models would be named `{repeated[0]}`. Rename one.")
-    return dict(sorted(zip(names, paths, strict=True), key=lambda one: natural_order(one[0])))
+def _links_on_the_way(path: Path) -> int:
+    return sum(map(Path.is_symlink, (path, *path.parents)))

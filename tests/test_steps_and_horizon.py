@@ -8,6 +8,7 @@ from stored_runs import failure, rot_err, rows, strict, video, write_run
 
 import worldatlas_core as wa
 from worldatlas_core._analysis.means.horizon import horizons
+from worldatlas_core._analysis.reading.steps import steps_of
 from worldatlas_core._analysis.verdicts.ranking import standings
 from worldatlas_core._engine.settings import Config
 
@@ -41,7 +42,37 @@ def test_steps_are_listed_in_order_with_the_best_and_its_equals(sweep, worldatla
         assert "Best: ckpt-2000. Cannot be told from it: ckpt-10000.\n" in printed
 
 
-@pytest.mark.parametrize("names", [("gen4", "ray2"), ("wan2.2", "wan2.1")])
+@pytest.mark.parametrize(
+    ("early", "late", "training"),
+    [
+        ("step_500_ema", "step_2000_ema", "step_*_ema"),
+        ("epoch=1-step=500.ckpt", "epoch=7-step=2000.ckpt", "epoch=*-step=*.ckpt"),
+        ("step=500-val_loss=0.31", "step=2000-val_loss=0.2", "step=*-val_loss=*"),
+        ("wan2.1_iter500_cfg7", "wan2.1_iter2k_cfg7", "wan2.1_iter*_cfg7"),
+        ("globalStep500-720p", "globalStep2000-720p", "globalStep*-720p"),
+        ("500steps", "2000steps", "*steps"),
+        ("25_steps_ckpt_500", "25_steps_ckpt_2000", "25_steps_ckpt_*"),
+        ("model_000500_ema.pt", "model_002000_ema.pt", "model_*_ema.pt"),
+    ],
+)
+def test_the_names_that_trainers_write(early, late, training):
+    assert list(steps_of([late, "base", early]).items()) == [
+        (early, (training, 500)),
+        (late, (training, 2000)),
+    ]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("gen4", "ray2"),
+        ("wan2.2", "wan2.1"),
+        ("wan_14b", "wan_5b"),
+        ("video_4k", "video_2k"),
+        ("step_500_ema", "step_500"),
+        ("step_500_cfg7", "step_500_cfg3"),
+    ],
+)
 def test_a_version_is_no_step(names, tmp_path):
     board = wa.leaderboard(write_run(tmp_path / name, rows([strict(0.5)])) for name in names)
     assert (board.models, {cell.step for cell in board.cells}) == (names, {None})

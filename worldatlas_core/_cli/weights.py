@@ -8,13 +8,15 @@ from . import options
 from .terminal import say
 
 
-@click.command("weights", short_help="Fetch the official backends' checkpoints ahead of time.")
+@click.command("weights", short_help="Fetch the backends' weights ahead of time.")
 @options.metrics
+@options.profile
 @options.config
 @options.settings
 def command(**chosen: Any) -> None:
-    """Fetch the checkpoints of the official profile, and print where they are.
+    """Fetch weights, and print where they are.
 
+    Without --profile they are the default backend's or, if that needs none, the official one's.
     The exit status is 1 if any could not be had.
     """
     from .._tools.doctor import fetch_weights

@@ -1,12 +1,18 @@
 """Fetches published weights with huggingface_hub, into that library's own cache."""
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import attrs
 
 from .._contract.errors import Unavailable
 from .files import weights_sha256
+
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+"""As `transformers` names them, in the order in which it prefers them."""
+_SETTINGS = ("*.json", "merges.txt", "vocab.txt", "*.model")
+"""A model's configuration, preprocessing and vocabulary. Code is never fetched."""
 
 
 @attrs.frozen
@@ -29,24 +35,91 @@ class HubFile:
         """
         url = f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.name}"
         remedy = f"Run `worldatlas weights` with a network. Or download {url} and {by_hand}."
-        path = self._from_hub(download, remedy)
-        if self.sha256 and weights_sha256(path) not in self.sha256:
-            raise Unavailable(f"{path} is not the published file", f"Delete it. {remedy}")
-        return path
+        return self._find(download, remedy)
 
-    def _from_hub(self, download: bool, remedy: str) -> Path:
+    def _find(self, download: bool, remedy: str) -> Path:
         title = f"{self.repository}/{self.name}"
-        try:
+        with _fetching(title, remedy):
             from huggingface_hub import hf_hub_download, try_to_load_from_cache
-        except ImportError:
-            raise Unavailable(f"{title} cannot be fetched", "pip install huggingface_hub") from None
-        cached = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
-        if isinstance(cached, str):
-            return Path(cached)
-        if not download:
-            raise Unavailable(f"{title} has not been fetched", remedy)
-        try:
-            return Path(hf_hub_download(self.repository, self.name, revision=self.revision))
-        except Exception as error:  # The hub's errors share no base.
-            cause = str(error.__cause__ or error).partition("\n")[0].partition(". ")[0]
-            raise Unavailable(f"{title} could not be fetched ({cause})", remedy) from error
+
+            path = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
+            if not isinstance(path, str):
+                if not download:
+                    raise Unavailable(f"{title} has not been fetched", remedy)
+                path = hf_hub_download(self.repository, self.name, revision=self.revision)
+        if self.sha256 and weights_sha256(Path(path)) not in self.sha256:
+            cause = f"The cached {title} is not the published file"
+            raise Unavailable(cause, f"Delete it from Hugging Face's cache. {remedy}")
+        return Path(path)
+
+
+@attrs.frozen
+class HubModel:
+    """A `transformers` model on the Hugging Face hub, for a `HubBackend`."""
+
+    repository: str
+    revision: str
+    """A commit, so that the numbers never follow a branch."""
+    files: Collection[str] = attrs.field(default=("config.json", "model.safetensors"), kw_only=True)
+    """All that is read of it. If there are none, the hub is asked."""
+    sha256: str | None = attrs.field(default=None, kw_only=True)
+    """Of its one file of weights, by which a user's own copy is known to be the published one."""
+
+    def find(self, *, download: bool, remedy: str) -> list[Path]:
+        """Its files on this machine, all in one folder, fetching them if need be and allowed."""
+        if not self.files:
+            return self._unlisted(download, remedy)
+        return [
+            HubFile(
+                self.repository,
+                name,
+                revision=self.revision,
+                sha256=[self.sha256] if self.sha256 and is_weights(Path(name)) else (),
+            )._find(download, remedy)
+            for name in self.files
+        ]
+
+    def _unlisted(self, download: bool, remedy: str) -> list[Path]:
+        for weights in _WEIGHTS:
+            with _fetching(self.repository, remedy):
+                from huggingface_hub import snapshot_download
+
+                folder = snapshot_download(
+                    self.repository,
+                    revision=self.revision,
+                    allow_patterns=[weights, *_SETTINGS],
+                    ignore_patterns="*/*",
+                    local_files_only=not download,
+                )
+            if files := model_files(Path(folder)):
+                return files
+        raise Unavailable(f"{self.repository} has no weights for torch here", remedy)
+
+
+def is_weights(path: Path) -> bool:
+    return path.suffix in (".safetensors", ".bin")
+
+
+def model_files(folder: Path) -> list[Path]:
+    """The files that `transformers` may read of a saved model, or none if it has no weights."""
+    for names in _WEIGHTS:
+        if weights := list(folder.glob(names)):
+            settings = [path for pattern in _SETTINGS for path in folder.glob(pattern)]
+            return sorted(path for path in weights + settings if not path.name.startswith("."))
+    return []
+
+
+@contextlib.contextmanager
+def _fetching(title: str, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except Unavailable:
+        raise
+    except ImportError:
+        raise Unavailable(f"{title} cannot be fetched", "pip install huggingface_hub") from None
+    except Exception as error:  # The hub's errors share no base.
+        root = error.__cause__ or error
+        # The text of the system's errors names folders.
+        words = getattr(root, "strerror", None) or root
+        cause = str(words).partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise Unavailable(f"{title} could not be fetched ({cause})", remedy) from error

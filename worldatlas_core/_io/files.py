@@ -72,7 +72,15 @@ def file_sha256(path: Path) -> str:
 
 
 def weights_sha256(path: Path) -> str:
-    """`file_sha256`, remembered while the file stays untouched: each job asks for it again."""
+    """`file_sha256`, remembered while the file stays untouched: each job asks for it again.
+
+    A folder's hash covers the names and contents of its files, except hidden ones.
+    """
+    if path.is_dir():
+        names = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
+        shown = (name for name in names if not any(part.startswith(".") for part in name.parts))
+        listing = [(name.as_posix(), weights_sha256(path / name)) for name in shown]
+        return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
     status = path.stat()
     if status.st_size < _QUICK_TO_HASH_BYTES:
         return file_sha256(path)

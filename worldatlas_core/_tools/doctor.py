@@ -10,7 +10,7 @@ import numpy as np
 from .._contract.errors import UsageError, WorldAtlasError, describe
 from .._contract.evidence import Evidence
 from .._contract.samples import Sample
-from .._contract.stages import Metric
+from .._contract.stages import Backend, Metric
 from .._engine.settings import Config
 from .._engine.stages.backend import Measurer, Need, gt_video_hash, video_hash
 from .._io.notices import log
@@ -95,20 +95,28 @@ def doctor(
 def fetch_weights(
     *,
     metrics: Sequence[str] | None = None,
-    profile: str | None = "official",
+    profile: str | None = None,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, list[Path] | str]:
-    """Fetch the checkpoints of the chosen backends. Return, by metric, their paths or the error."""
-    configuration = Config(profile, config, settings)
+    """Fetch the checkpoints of the chosen backends. Return, by metric, their paths or the error.
+
+    Without a profile, the official backend is taken wherever the default one needs no weights.
+    """
     fetched: dict[str, list[Path] | str] = {}
-    for metric in _owners(configuration, metrics or _usual(configuration)):
-        backend = configuration.plan(metric).backend
-        try:
-            fetched[metric.name] = [item.path for item in backend.checkpoints(download=True)]
-        except Exception as error:
-            fetched[metric.name] = describe(error)
+    for name in [profile] if profile else [None, "official"]:
+        configuration = Config(name, config, settings)
+        for metric in _owners(configuration, metrics or _usual(configuration)):
+            if not fetched.get(metric.name):
+                fetched[metric.name] = _fetch(configuration.plan(metric).backend)
     return fetched
+
+
+def _fetch(backend: Backend[Any]) -> list[Path] | str:
+    try:
+        return [item.path for item in backend.checkpoints(download=True)]
+    except Exception as error:
+        return describe(error)
 
 
 def verify_backends(

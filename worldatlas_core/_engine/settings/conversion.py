@@ -84,6 +84,9 @@ def convert(key: str, setting: Setting, hint: Any) -> Any:
     """The value of `setting` as a `hint`. Empty text clears a setting that may be None."""
     if setting.value in ("", None) and type(None) in typing.get_args(hint):
         return None
+    if {Path, str} <= set(typing.get_args(hint)):  # A file or folder if there is one, else a name.
+        path = convert(key, setting, Path)
+        return path if path.exists() or isinstance(setting.value, Path) else setting.value
     try:
         value = _converter.structure(setting.value, hint)
     except (TypeError, ValueError) as error:

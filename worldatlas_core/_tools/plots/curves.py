@@ -59,7 +59,7 @@ def _against_step(
     lines: dict[str, list[Cell]] = {}
     for cell in sorted(cells, key=lambda cell: cell.step is None):
         step = steps.get(cell.model)
-        lines.setdefault(f"{step.training}*" if step else cell.model, []).append(cell)
+        lines.setdefault(step.training if step else cell.model, []).append(cell)
     used = {_kind(cell) for cell in cells if cell.step is not None} - {"other"}
     kinds = [kind for kind in _KINDS if kind in used]
     names = [

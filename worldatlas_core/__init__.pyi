@@ -49,9 +49,10 @@ from ._engine.job import score as score
 from ._engine.plugins import installed_plugins as installed_plugins
 from ._engine.stages.models import free_models as free_models
 from ._io.cache import trim_cache as trim_cache
-from ._io.downloads import HubFile as HubFile
+from ._io.downloads import HubFile as HubFile, HubModel as HubModel
 from ._io.files import cache_dir as cache_dir, open_text as open_text
 from ._io.libraries import require as require, torch_device as torch_device
+from ._io.networks import HubBackend as HubBackend, TorchBackend as TorchBackend
 from ._io.runs.run import Run as Run, read_run as read_run
 from ._tools.audit import audit as audit
 from ._tools.batches import as_clips as as_clips

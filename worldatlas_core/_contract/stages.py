@@ -102,7 +102,7 @@ class Preprocessor(Component, ABC):
 
 @attrs.frozen
 class Checkpoint:
-    """A file of weights. Its hash goes into the cache key and `run.json`."""
+    """A file or folder of weights. Its hash goes into the cache key and `run.json`."""
 
     name: str
     path: Path

@@ -25,7 +25,10 @@ from . import options
 @options.camera_path
 @options.predictions
 @click.option(
-    "--gt-videos", metavar="DIR", type=options.path, help="Ground-truth videos, by sample id."
+    "--gt-videos", metavar="DIR", type=options.path, help="Ground-truth videos, by id or case."
+)
+@click.option(
+    "--case", metavar="REGEX", help="Its first group in an id is the case: what seeds share."
 )
 @options.limit
 @options.workers

@@ -13,6 +13,7 @@ from .._contract.components import settings_of
 from .._contract.executors import Executor, Job, Lost
 from .._contract.samples import Sample, VideoInfo
 from .._io.benchmark.predictions import check_bindings
+from .._io.cases import with_cases
 from .._io.inputs.gt_videos import has_gt_video, with_gt_videos
 from .._io.inputs.manifests import VideoCheck
 from .._io.inputs.selection import Inputs, as_list, collect, requesting
@@ -51,6 +52,7 @@ def score(
     camera_path: Sequence[str] | str | None = None,
     predictions: Path | str | None = None,
     gt_videos: Path | str | None = None,
+    case: str | None = None,
     limit: int | None = None,
     workers: Workers = None,
     shard: str | None = None,
@@ -70,7 +72,7 @@ def score(
     items, folder = as_list(inputs), None if out is None else Path(out)
     source = folder if folder and shard is None else predictions or next(iter(items), Path())
     only = Model(model or default_model(source), items, predictions, folder)
-    options = Options(metrics, camera_path, gt_videos, limit, shard, overwrite, progress)
+    options = Options(metrics, camera_path, gt_videos, case, limit, shard, overwrite, progress)
     return score_models([only], configuration, options)[0]
 
 
@@ -91,6 +93,7 @@ class Options:
     metrics: Sequence[str] | str | None
     camera_path: Sequence[str] | str | None
     gt_videos: Path | str | None
+    case: str | None
     limit: int | None
     shard: str | None
     overwrite: bool
@@ -147,12 +150,15 @@ def _gather(
     job: dict[str, Any] = {"inputs": sources, "limit": options.limit, "shard": None}
     resumed = earlier_info(model.out).get("job", {}) if model.out and not options.overwrite else {}
     gt_videos = options.gt_videos and Path(options.gt_videos).absolute()
-    for key, value in {"camera_path": options.camera_path, "gt_videos": gt_videos}.items():
+    kept = {"camera_path": options.camera_path, "gt_videos": gt_videos, "case": options.case}
+    for key, value in kept.items():
         if value is None and (value := resumed.get(key)):
             log.warning("The run keeps its --%s: %s.", key.replace("_", "-"), to_json(value))
         job |= {key: value} if value else {}
+    if "case" in job:
+        samples = with_cases(samples, job["case"])
     if "gt_videos" in job:
-        samples = with_gt_videos(samples, job["gt_videos"])
+        samples = with_gt_videos(samples, job["gt_videos"], job.get("case"))
     return limited(requesting(samples, job.get("camera_path")), options.limit), job
 
 

@@ -10,9 +10,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import attrs
+
+from .._contract.errors import UsageError
 from .._contract.results import Row
 from .._contract.samples import Sample
 from .folders import composed
+from .notices import log, some
 
 FIELD = "case"
 PROMPTS = ("prompt", "prompt_target")
@@ -25,7 +29,7 @@ _MOMENT = r"[\W_]?".join(
 _ADDED = re.compile(rf"[-_ ]?(?:{_MOMENT}|(?<![a-z])seed[-_=]?\d+)", re.IGNORECASE)
 _WAN = re.compile(rf"\w+-(?:(?:A14B|5B)_\d+.\d+|[\d.]+B_\d+.\d+_\d+)_\d+_(.+)_{_MOMENT}")
 """The task, the size, counts of GPUs (one in Wan 2.2, two in 2.1), the prompt and the time."""
-_NUMBERED = re.compile(r"(.*[^/])-(\d{1,4})", re.DOTALL)
+NUMBERED = re.compile(r"(.*[^/])-(\d{1,4})", re.DOTALL)
 
 
 class Stated(NamedTuple):
@@ -75,7 +79,7 @@ def named_cases(ids: Iterable[str]) -> dict[str, str]:
     `-N` counts seeds if several names have the same run of numbers from 0.
     """
     names = {name: _without_additions(name) for name in ids}
-    numbered = {name: match for name, left in names.items() if (match := _NUMBERED.fullmatch(left))}
+    numbered = {name: match for name, left in names.items() if (match := NUMBERED.fullmatch(left))}
     numbers: dict[str, set[int]] = defaultdict(set)
     for match in numbered.values():
         numbers[match[1]].add(int(match[2]))
@@ -83,6 +87,37 @@ def named_cases(ids: Iterable[str]) -> dict[str, str]:
     seeds = max((length for length, count in runs.items() if count > 1), default=0)
     cases = {stem for stem, own in numbers.items() if min(own) < seeds}
     return names | {name: match[1] for name, match in numbered.items() if match[1] in cases}
+
+
+def matched(pattern: str | None, ids: Iterable[str]) -> dict[str, str]:
+    """The first group of `--case` in each id that has one."""
+    if pattern is None:
+        return {}
+    example = "as in --case '^(\\d+)_'"
+    try:
+        compiled = re.compile(composed(pattern))
+    except re.error as error:
+        raise UsageError(f"--case `{pattern}` is not a regular expression: {error}.") from None
+    if not compiled.groups:
+        raise UsageError(f"--case `{pattern}` needs brackets around the case, {example}.")
+    return {name: match[1] for name in ids if (match := compiled.search(name)) and match[1]}
+
+
+def with_cases(samples: list[Sample], pattern: str) -> list[Sample]:
+    """Give each sample that has no `case` the one that `--case` finds in its id."""
+    found = matched(pattern, [sample.id for sample in samples])
+    others = [s.id for s in samples if s.id not in found and not _text(s.fields.get(FIELD))]
+    if not found:
+        listed = some([sample.id for sample in samples])
+        raise UsageError(f"--case `{pattern}` matches none of the ids: {listed}.")
+    if others:
+        log.warning("--case does not match %s, whose case is found as usual.", some(others))
+    return [
+        attrs.evolve(sample, fields={**sample.fields, FIELD: found[sample.id]})
+        if sample.id in found and not _text(sample.fields.get(FIELD))
+        else sample
+        for sample in samples
+    ]
 
 
 @functools.lru_cache(maxsize=1 << 16)

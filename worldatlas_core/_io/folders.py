@@ -14,8 +14,9 @@ OUTPUT_MARKER = ".worldatlas"
 """A folder that holds this file is our own output, such as a report with its previews."""
 
 
-_WITH_SOUND = "-audio"
-"""ComfyUI saves a generation twice: without sound, and with this ending."""
+_COMPANION = re.compile(r"(.+)-audio|.+_(?:control|mask)_(?:edge|vis|depth|seg)")
+"""ComfyUI saves a generation again with sound. Cosmos Transfer saves its control videos and masks,
+even where it withholds the generation."""
 
 
 def find_media(
@@ -34,8 +35,8 @@ def find_media(
         else:
             files.append(path)
             found += [path] if media.is_video(path) else []
-    twins = {path.with_name(path.stem + _WITH_SOUND) for path in found if path.parent == folder}
-    found = [path for path in found if is_sequence(path) or path.with_suffix("") not in twins]
+    stems = {p.stem for p in found if p.parent == folder and not _COMPANION.fullmatch(p.stem)}
+    found = [path for path in found if path.parent != folder or not _is_companion(path, stems)]
     image_count = sum(map(media.is_image, files))
     # One picture is a stray thumbnail, unless it is all there is.
     is_clip = image_count > 1 or (image_count == 1 and not found and not _above)
@@ -60,6 +61,11 @@ def _is_numbered(sequence: Path) -> bool:
         return sum(bool(re.search(r"\d", path.stem)) for path in frame_files(sequence)) > 1
     except SampleError:  # Its row will have the cause.
         return True
+
+
+def _is_companion(path: Path, stems: set[str]) -> bool:
+    match = _COMPANION.fullmatch(path.stem)
+    return bool(match and not is_sequence(path) and (match[1] in stems if match[1] else stems))
 
 
 def name_parts(path: Path, root: Path) -> list[str]:

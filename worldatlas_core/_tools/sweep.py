@@ -9,6 +9,7 @@ from .._contract.errors import UsageError
 from .._engine.job import Model, Options, score_models
 from .._engine.settings import Config, Workers
 from .._io.folders import has_videos
+from .._io.inputs.prompts import maps_videos
 from .._io.inputs.records import is_manifest
 from .._io.notices import log, some, without_repeats
 from .._io.runs.run import Run
@@ -26,6 +27,7 @@ def score_each(
     settings: Mapping[str, Any] | None = None,
     camera_path: Sequence[str] | str | None = None,
     gt_videos: Path | str | None = None,
+    case: str | None = None,
     limit: int | None = None,
     workers: Workers = None,
     shard: str | None = None,
@@ -45,11 +47,12 @@ def score_each(
     manifests, folders = [*filter(is_manifest, paths)], _model_folders(paths, gt_videos)
     if not (folders or manifests):
         raise UsageError("There is nothing to score: --each takes folders that contain videos.")
-    models = []
+    models, prompts = [], [*filter(maps_videos, paths)]
     for name, path in name_models(folders or manifests, out).items():
         own, predictions = (manifests, path) if folders and manifests else ([path], None)
-        models.append(Model(name, own, predictions, None if out is None else Path(out, name)))
-    options = Options(metrics, camera_path, gt_videos, limit, shard, overwrite, progress)
+        run = None if out is None else Path(out, name)
+        models.append(Model(name, own + prompts, predictions, run))
+    options = Options(metrics, camera_path, gt_videos, case, limit, shard, overwrite, progress)
     with without_repeats():
         return score_models(models, configuration, options)
 

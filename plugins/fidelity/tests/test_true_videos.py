@@ -43,7 +43,7 @@ def test_a_default_job_has_the_metrics_only_with_true_videos(tmp_path, monkeypat
     a, b = wa.read_run("run").rows
     assert {"psnr", "ssim"} == a.metrics.keys() & {"psnr", "ssim", "lpips"}
     assert (a.metrics["ssim"].raw > 0.9, a.metrics["ssim"].details["motion"] > 0) == (True, True)
-    assert (b.metrics["ssim"].eligibility_status, a.fields) == ("not_applicable", {})
+    assert (b.metrics["ssim"].eligibility_status, b.fields) == ("not_applicable", {})
     assert wa.score("mine", out="run", metrics="psnr").rows[0].metrics == a.metrics
     with pytest.raises(wa.UsageError, match=r"no video named like a prediction \(b\)"):
         wa.score("mine/b.mp4", gt_videos="mine/true")

@@ -22,7 +22,7 @@ class Predictions:
         self.root = root.absolute()
 
     @functools.cached_property
-    def _by_name(self) -> dict[str, list[Path]]:
+    def by_name(self) -> dict[str, list[Path]]:
         """Ids are looked up here and never joined to a path, so none can leave the folder."""
         index: dict[str, list[Path]] = {}
         for path in find_media(self.root, []):
@@ -35,7 +35,7 @@ class Predictions:
         if isinstance(binding, dict) and binding.get("path"):
             return self._bound(binding)
         names = (f"{suite}/{stem}", stem)
-        found = [path for name in names for path in self._by_name.get(composed(name), ())]
+        found = [path for name in names for path in self.by_name.get(composed(name), ())]
         return min(found, key=_preference, default=None)
 
     def _bound(self, binding: Mapping[str, Any]) -> Path:

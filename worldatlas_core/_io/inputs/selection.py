@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..._contract.errors import UsageError
-from ..._contract.samples import NO_SUITE, Sample
+from ..._contract.samples import NO_SUITE, Sample, locate
 from .. import frame_folders, media
 from ..benchmark.predictions import Predictions
 from ..benchmark.suites import SUITES, report_near_misses
@@ -18,6 +18,7 @@ from ..folders import find_media, name_parts, own_name
 from ..notices import log, some
 from . import records
 from .manifests import VideoCheck, manifest_samples
+from .prompts import Prompts, is_prompt_map, read_map
 
 _Input: TypeAlias = str | os.PathLike[str] | Sample | ArrayLike
 Inputs: TypeAlias = _Input | Sequence[_Input] | Mapping[str, ArrayLike]
@@ -59,7 +60,18 @@ def collect(
     if predictions is not None and not any(map(_is_manifest, items)):
         raise UsageError("--predictions finds the videos of a manifest, and no input is one.")
     folder = None if predictions is None else Predictions(Path(predictions))
-    samples = [sample for item in items for sample in _samples(item, folder, needs_video)]
+    maps = [item for item in items if isinstance(item, Path) and is_prompt_map(item)]
+    listed = (locate(typed, path.parent) for path in maps for typed in read_map(path))
+    prompts, passed_over = Prompts(maps), list[Path]()
+    samples = [
+        prompts.added_to(sample)
+        for item in [item for item in items if item not in maps] or listed
+        for sample in _samples(item, folder, needs_video, passed_over)
+    ]
+    prompts.check()
+    if skipped := [path.name for path in passed_over if path not in prompts.used]:
+        what = f"{len(skipped)} file{'s' * (len(skipped) > 1)}"
+        log.warning("Skipped %s, being non-videos or second copies: %s.", what, some(skipped))
     if not samples:
         raise UsageError("There is nothing to score: no input was given.")
     _refuse_repeats(samples)
@@ -82,7 +94,10 @@ def _is_manifest(item: Path | Sample) -> bool:
 
 
 def _samples(
-    item: Path | Sample, predictions: Predictions | None, needs_video: VideoCheck
+    item: Path | Sample,
+    predictions: Predictions | None,
+    needs_video: VideoCheck,
+    passed_over: list[Path],
 ) -> list[Sample]:
     if isinstance(item, Sample):
         fields = {name: one for name, one in item.fields.items() if not records.is_nan(one)}
@@ -94,7 +109,7 @@ def _samples(
         return [attrs.evolve(item, path=item.path and item.path.absolute())]
     try:
         if item.is_dir():
-            samples = list(_folder_samples(item))
+            samples = list(_folder_samples(item, passed_over))
         elif _is_manifest(item):
             samples = manifest_samples(item, predictions, needs_video)
         elif not frame_folders.exists(item):
@@ -139,8 +154,7 @@ def _refuse_repeats(samples: list[Sample]) -> None:
         seen[sample.id] = sample
 
 
-def _folder_samples(folder: Path) -> Iterator[Sample]:
-    passed_over: list[Path] = []
+def _folder_samples(folder: Path, passed_over: list[Path]) -> Iterator[Sample]:
     parents = {folder.name}
     for path in find_media(folder, passed_over):
         parts = name_parts(path, folder)
@@ -149,9 +163,3 @@ def _folder_samples(folder: Path) -> Iterator[Sample]:
         suite = (parts.pop(0) if leads else folder.name).lower()
         yield Sample("/".join(parts), path, suite=suite if suite in SUITES else NO_SUITE)
     report_near_misses(name.lower() for name in parents)
-    if passed_over:
-        log.warning(
-            "Skipped %d file%s in %s, being non-videos or second copies: %s.",
-            *(len(passed_over), "s" * (len(passed_over) > 1), folder),
-            some([str(path.relative_to(folder)) for path in passed_over]),
-        )

@@ -6,16 +6,22 @@ import attrs
 
 from ..._contract.errors import UsageError
 from ..._contract.samples import Sample
+from ..cases import named_cases, stated_in
 from ..plain_data import digest
 
 
 def limited(samples: Sequence[Sample], limit: int | None) -> list[Sample]:
-    """The `limit` samples whose ids hash lowest, in input order. A larger limit only adds."""
+    """The `limit` samples that hash lowest, in input order. A larger limit only adds.
+
+    The case is hashed first, so that models that name their videos differently get the same.
+    """
     if limit is None:
         return list(samples)
     if limit < 1:
         raise UsageError(f"The limit must be at least 1, not {limit}.")
-    chosen = set(sorted((sample.id for sample in samples), key=digest)[:limit])
+    named = named_cases(sample.id for sample in samples)
+    keys = [(digest(stated_in(s.fields).case or named[s.id]), digest(s.id), s.id) for s in samples]
+    chosen = {name for _, _, name in sorted(keys)[:limit]}
     return [sample for sample in samples if sample.id in chosen]
 
 

@@ -12,8 +12,9 @@ from ..._contract.errors import SampleError
 from ..._contract.results import Result, Row
 from ..._contract.samples import NO_SUITE, Sample
 from ..benchmark.suites import ROW_FIELDS
+from ..cases import GIVEN, stated_in
 from ..inputs.records import column_name
-from ..plain_data import is_finite, plain
+from ..plain_data import digest, is_finite, plain
 
 _NOT_KEPT = {"sample_id", "suite", "prediction_path", "reference_path", *ROW_FIELDS}
 _LONGEST_LIST = 32
@@ -30,6 +31,11 @@ def manifest_row(sample: Sample) -> Row:
         if reference := sample.file("reference_path"):
             copied["reference_path"] = str(reference)
     own = {name: v for name, v in given.items() if name not in _NOT_KEPT and _fits_a_cell(v)}
+    unkept = [given[name] for name in GIVEN if name in given and not _fits_a_cell(given[name])]
+    if unkept and stated_in(given).prompt:
+        with contextlib.suppress(TypeError):  # The metric that reads it says what is wrong.
+            arrays = [np.asarray(one) if hasattr(one, "shape") else one for one in unkept]
+            own[GIVEN[-1]] = digest(arrays)[:8]
     video = str(sample.path) if sample.path else None
     return Row(
         sample_id=sample.id, suite=sample.suite, prediction_path=video, fields=plain(own), **copied

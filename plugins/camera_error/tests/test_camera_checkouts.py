@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import av
 import numpy as np
 import psutil
 import pytest
@@ -178,6 +179,7 @@ def test_a_clone_cannot_run_without_its_extensions(name, root):
     [
         ("raise MemoryError('CUDA out of memory')", "status 1 in test_demo.py: MemoryError: CUDA"),
         ("", "no usable poses"),
+        ("import os; open(os.path.abspath('a b/weights.pth'))", "directory: 'weights.pth'"),
         (
             "{tracker}\nfor p in Path().glob('rec*/*/poses.npy'): np.save(p, np.load(p)[:5])",
             "5 poses for 12",
@@ -195,6 +197,41 @@ def test_a_failure_has_its_cause_and_its_log(script, message, root, tmp_path):
     assert (tmp_path / "run" / result.error.partition("run folder is ")[2]).is_file()
     assert str(tmp_path) not in result.error
     assert list(root.glob("reconstructions/*")) == []
+
+
+@both
+@pytest.mark.parametrize(("visible", "shown"), [(None, "2"), ("4, 5, GPU-c, 7", "GPU-c")])
+def test_the_estimator_sees_only_the_callers_card(name, visible, shown, root, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if visible:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    settings = install(name, root)
+    script = root / (FIRST_SCRIPT if name == "megasam" else "droid_slam/droid.py")
+    script.write_text("import os, sys; sys.exit('card ' + os.environ['CUDA_VISIBLE_DEVICES'])")
+    with pytest.raises(SampleError, match=f"card {shown}$"):
+        BACKENDS[name](**settings).on("cuda:2").measure(iter(FRAMES[:2]), Context())
+
+
+def test_megasam_gets_the_colours_of_the_tags_as_from_ffmpeg(root, tmp_path):
+    with av.open(tmp_path / "red.mp4", "w") as file:
+        stream = file.add_stream("libx264", rate=8, width=64, height=48)
+        stream.codec_context.colorspace = 1  # BT.709, in which these planes are pure red.
+        planes = np.repeat([63, 102, 240], [48 * 64, 12 * 64, 12 * 64]).astype(np.uint8)
+        frames = [av.VideoFrame.from_ndarray(planes.reshape(72, 64), "yuv420p") for _ in range(2)]
+        for frame in [*frames, None]:
+            file.mux(stream.encode(frame))
+    settings = {"backend": "megasam", **install("megasam", root)}
+    (root / FIRST_SCRIPT).write_text(
+        "import cv2, sys; folder = sys.argv[sys.argv.index('--img-path') + 1]\n"
+        "sys.exit(f\"red {cv2.imread(folder + '/000001.png')[0, 0, 2]}\")"
+    )
+    run = worldatlas_core.score(
+        tmp_path / "red.mp4",
+        metrics="camera_error",
+        camera_path="fixed",
+        settings={f"camera_error.{key}": value for key, value in settings.items()},
+    )
+    assert "red 25" in run.rows[0].metrics["camera_error"].error  # As BT.601, it is 233.
 
 
 def test_the_time_limit_ends_the_estimator(root):
@@ -217,8 +254,8 @@ def test_stopping_the_job_ends_the_estimator_and_its_children(root):
 
 def test_an_extension_that_does_not_import_is_named_with_its_error(root):
     settings = install("megasam", root)
-    (root / "timm.py").write_text("raise ImportError('undefined symbol: cudaThing')")
-    with pytest.raises(Unavailable, match=r"lacks timm \(undefined symbol"):
+    (root / "timm.py").write_text("raise ImportError('/my env/lib/a.so: undefined symbol: x')")
+    with pytest.raises(Unavailable, match=r"lacks timm \(a.so: undefined symbol"):
         BACKENDS["megasam"](**settings).check()
     (root / "base/droid_slam/droid.py").unlink()
     with pytest.raises(Unavailable, match="with its submodules"):

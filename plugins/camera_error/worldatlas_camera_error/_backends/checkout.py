@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -13,18 +14,21 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 import attrs
 
-from worldatlas_core import Context, Frame, Readiness, SampleError, Unavailable
+from worldatlas_core import Context, Frame, Readiness, SampleError, Unavailable, operational
 
 from .._pose_files import Reading, Trajectory, read_poses
+from .._settings import positive
 
 GUIDE = "docs/megasam-and-droid-slam.md"
-TIME_LIMIT = 3600.0
 
 _POLL_SECONDS = 0.5
 _PROBE_SECONDS = 120
+_FOLDERS = re.compile(r"(?<![\w.:/])/(.*/)?")
+"""From the start of an absolute path to the line's last slash, since folders may have spaces."""
 _PROBE = """
 import importlib, json, sys
 missing = []
@@ -38,6 +42,22 @@ print(json.dumps([missing, not missing and sys.modules["torch"].cuda.is_availabl
 """
 
 
+def _a_card(_: object, field: "attrs.Attribute[str]", value: str) -> None:
+    if not re.fullmatch(r"cuda(:\d+)?", value):
+        raise ValueError(f"{field.name} must be cuda or cuda:N, not {value}")
+
+
+@attrs.frozen(slots=False, kw_only=True)
+class RunsCheckout:
+    """The settings of a backend whose estimator is another program."""
+
+    time_limit: float = operational(3600.0, validator=positive)
+    device: str = operational("cuda", validator=_a_card)
+
+    def on(self, device: str) -> Self:
+        return attrs.evolve(self, device=device)
+
+
 @attrs.frozen
 class Checkout:
     """An estimator's source tree, and the interpreter that has its extensions."""
@@ -47,10 +67,18 @@ class Checkout:
     python: Path
     import_folders: tuple[str, ...]
     """Folders of the checkout that its scripts import from."""
+    device: str = "cuda"
+    """The card that it runs on, as this process numbers them."""
 
     @classmethod
     def find(
-        cls, title: str, prefix: str, root: Path | None, python: Path | None, *import_folders: str
+        cls,
+        title: str,
+        prefix: str,
+        root: Path | None,
+        python: Path | None,
+        device: str,
+        *import_folders: str,
     ) -> "Checkout":
         """Check the settings `<prefix>_root` and `<prefix>_python`, or raise `Unavailable`."""
         remedy = (
@@ -68,7 +96,11 @@ class Checkout:
         if interpreter is None:
             raise Unavailable(f"camera_error.{prefix}_python is not a program", remedy)
         return cls(
-            title, root.expanduser().absolute(), Path(interpreter).absolute(), import_folders
+            title,
+            root.expanduser().absolute(),
+            Path(interpreter).absolute(),
+            import_folders,
+            device,
         )
 
     def require(self, name: str, remedy: str | None = None) -> Path:
@@ -80,13 +112,21 @@ class Checkout:
         return path
 
     def environment(self) -> dict[str, str]:
-        """Ours, with the checkout's modules and the interpreter's own libraries first."""
+        """Ours, with the checkout's modules and the interpreter's own libraries first.
+
+        The estimators always take the first card that they see, so they are shown only one.
+        """
+        ours = {**os.environ, "PYTHONUNBUFFERED": "1"}
+        if card := self.device.partition(":")[2]:
+            listed = ours.get("CUDA_VISIBLE_DEVICES")
+            shown = card if listed is None else "".join(listed.split(",")[int(card) :][:1])
+            ours["CUDA_VISIBLE_DEVICES"] = shown.strip()
         libraries = self.python.parent.parent / "lib"
         leading = {
             "PYTHONPATH": [self.root / folder for folder in self.import_folders],
             "LD_LIBRARY_PATH": [libraries, *libraries.glob("python*/site-packages/torch/lib")],
         }
-        return {**os.environ, "PYTHONUNBUFFERED": "1"} | {
+        return ours | {
             name: os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(name)]))
             for name, folders in leading.items()
         }
@@ -95,8 +135,8 @@ class Checkout:
         """Have the interpreter import these modules, torch first, and look for a GPU."""
         missing, cuda = _probe(self, modules)
         if cuda:
-            return Readiness("cuda")
-        lack = f"lacks {', '.join(missing)}" if missing else "sees no CUDA device"
+            return Readiness(self.device)
+        lack = f"lacks {', '.join(map(_cause, missing))}" if missing else "sees no CUDA device"
         remedy = f"{how_to_build if missing else ''}See {GUIDE}."
         raise Unavailable(f"The Python of {self.title} {lack}", remedy)
 
@@ -120,13 +160,18 @@ def _probe(checkout: Checkout, modules: tuple[str, ...]) -> tuple[list[str], boo
     try:
         missing, cuda = json.loads(_last_line(finished.stdout))
     except (TypeError, ValueError):
-        cause = _last_line(finished.stderr) or "it does not answer as Python would"
+        cause = _cause(finished.stderr) or "it does not answer as Python would"
         raise Unavailable(f"The Python of {checkout.title} does not run: {cause}", remedy) from None
     return missing, cuda
 
 
 def _last_line(output: str) -> str:
     return "".join(output.strip().splitlines()[-1:])
+
+
+def _cause(output: str) -> str:
+    """The last line of another program's output, without the folders that only its log may show."""
+    return _FOLDERS.sub("", _last_line(output))
 
 
 @attrs.frozen
@@ -173,7 +218,7 @@ class Job:
                 raise self._failure(f"passed its time limit of {limit} in {script.name}")
             if status:
                 log.seek(max(start, log.seek(0, os.SEEK_END) - 500))
-                cause = _last_line(log.read().decode(errors="replace")) or "no output"
+                cause = _cause(log.read().decode(errors="replace")) or "no output"
                 raise self._failure(f"ended with status {status} in {script.name}: {cause}")
 
     def _wait(self, process: "subprocess.Popen[bytes]", done: float) -> int | None:

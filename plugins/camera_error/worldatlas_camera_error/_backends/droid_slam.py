@@ -11,7 +11,7 @@ from worldatlas_core import Backend, Checkpoint, Context, Frame, Readiness, oper
 from .._evidence import METRIC, CameraPoses
 from .._intrinsics import ReadsIntrinsics
 from .._settings import positive
-from .checkout import TIME_LIMIT, Checkout, start_job
+from .checkout import Checkout, RunsCheckout, start_job
 from .file import as_evidence
 
 _DRIVER = Path(__file__).with_name("droid_driver") / "track.py"
@@ -20,7 +20,7 @@ _BUILD_REMEDY = "Install its extensions with `pip install --no-build-isolation`.
 
 
 @attrs.frozen
-class DroidSlam(ReadsIntrinsics, Backend[CameraPoses]):
+class DroidSlam(RunsCheckout, ReadsIntrinsics, Backend[CameraPoses]):
     """Not official: the benchmark changes the axes of these poses wrongly, and this does not."""
 
     name = "droid_slam"
@@ -29,12 +29,16 @@ class DroidSlam(ReadsIntrinsics, Backend[CameraPoses]):
 
     droid_slam_root: Path | None = operational(None)
     droid_slam_python: Path | None = operational(None)
-    time_limit: float = operational(TIME_LIMIT, validator=positive)
     pose_scale: float | None = attrs.field(default=None, validator=positive)
 
     def _checkout(self) -> Checkout:
         return Checkout.find(
-            "DROID-SLAM", self.name, self.droid_slam_root, self.droid_slam_python, "droid_slam"
+            "DROID-SLAM",
+            self.name,
+            self.droid_slam_root,
+            self.droid_slam_python,
+            self.device,
+            "droid_slam",
         )
 
     def check(self) -> Readiness:

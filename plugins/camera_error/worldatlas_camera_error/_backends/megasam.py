@@ -11,8 +11,7 @@ import attrs
 from worldatlas_core import Backend, Checkpoint, Context, Frame, Readiness, operational
 
 from .._evidence import METRIC, CameraPoses
-from .._settings import positive
-from .checkout import TIME_LIMIT, Checkout, Job, start_job
+from .checkout import Checkout, Job, RunsCheckout, start_job
 
 _RELATIVE_DEPTH = "Depth-Anything/run_videos.py"
 _METRIC_DEPTH = "UniDepth/scripts/demo_mega-sam.py"
@@ -39,22 +38,27 @@ _TRACKER_WEIGHTS_BLOB = "750ba60eb19054829263f03163d96120e28134c4"
 
 
 @attrs.frozen
-class MegaSam(Backend[CameraPoses]):
+class MegaSam(RunsCheckout, Backend[CameraPoses]):
     """Runs Depth-Anything, UniDepth and the tracker, one after the other."""
 
     name = "megasam"
     version = "2"
     metric = METRIC
     official = True
-    colours = "opencv_4"
+    colours = "tagged"  # The benchmark extracts its frames with the ffmpeg command.
 
     megasam_root: Path | None = operational(None)
     megasam_python: Path | None = operational(None)
-    time_limit: float = operational(TIME_LIMIT, validator=positive)
 
     def _checkout(self) -> Checkout:
         return Checkout.find(
-            "MegaSAM", self.name, self.megasam_root, self.megasam_python, "UniDepth", "."
+            "MegaSAM",
+            self.name,
+            self.megasam_root,
+            self.megasam_python,
+            self.device,
+            "UniDepth",
+            ".",
         )
 
     def check(self) -> Readiness:

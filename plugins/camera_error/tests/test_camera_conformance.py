@@ -85,12 +85,15 @@ def test_actions(case, tmp_path):
     assert_close(details["native_intent_segments"], case["intents"], 0)
     if "native_camera_source_path" not in case["details"]:
         details.pop("native_camera_source_path", None)
+    expected = dict(case["details"])
+    if source := expected.get("native_camera_source_path"):  # We store no folders.
+        expected["native_camera_source_path"] = source.rpartition("/")[2]
     about_request = {
         key: value
         for key, value in details.items()
         if key.startswith("native_") and not key.startswith("native_intent_")
     }
-    assert about_request == case["details"]
+    assert about_request == expected
 
 
 JUMPS = ("word:jump", "payload:unknown_key_not_skipped")

@@ -111,10 +111,9 @@ def _in_files(sample: Sample, video: Path, stem: str) -> Payload:
     passed_over: list[str] = []
     for folder in dict.fromkeys([video.parent, root]):
         for path in _sidecars(folder, stem, "_actions.json", ".actions.json"):
-            content, name = read_json(path), path.relative_to(root).as_posix()
-            if isinstance(content, dict):
-                return Payload(clean_keys(content), name, tuple(passed_over))
-            passed_over.append(name)
+            if isinstance(content := read_json(path), dict):
+                return Payload(clean_keys(content), path.name, tuple(passed_over))
+            passed_over.append(path.name)
 
     record, broken = find_record(sample, video, stem, root)
     if record is None:
@@ -137,10 +136,7 @@ def _from_record(record: Record, video: Path) -> Payload:
         return payload
     path = beside(video.resolve().parent, record["action_spec_path"])
     if path.is_file() and isinstance(content := read_json(path), dict):
-        named = Path(str(record["action_spec_path"]))
-        return Payload(
-            record | clean_keys(content), path.name if named.is_absolute() else named.as_posix()
-        )
+        return Payload(record | clean_keys(content), path.name)
     return payload if payload.has_actions else attrs.evolve(payload, passed_over=(path.name,))
 
 

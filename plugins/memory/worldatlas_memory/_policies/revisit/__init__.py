@@ -1,12 +1,12 @@
 """Is the world the same when the camera comes back?"""
 
 import contextlib
-from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
+from worldatlas_camera_error import ReadsRequests
 from worldatlas_core import NotApplicable, Policy, Sample, Score, VideoInfo
 
 from ..._evidence import REVISIT, Appearance
@@ -14,19 +14,7 @@ from .request import Asked, closed_path
 from .trips import trips
 
 if TYPE_CHECKING:
-    from worldatlas_camera_error import ReadsRequests
-
     from .returns import Return
-else:
-    try:
-        from worldatlas_camera_error import ReadsRequests
-    except ImportError:  # `drift` must still load.
-
-        class ReadsRequests:
-            """Makes the core say which plugin to install."""
-
-            also_reads = MappingProxyType({"camera_error": "worldatlas-camera-error"})
-
 
 _LOOP_SUITE = "memory_loop"
 WHOLE_TRIP = 0.9

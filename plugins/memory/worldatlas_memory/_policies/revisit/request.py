@@ -2,19 +2,17 @@
 
 import itertools
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import numpy as np
 
+from worldatlas_camera_error import CameraPoses, CameraRequest, TruePoses
 from worldatlas_core import VideoInfo
 
 from ..._evidence import Appearance, Array
 from .geometry import distances, extent, fitted_depth, turn_away
 from .trips import Trip, trips
-
-if TYPE_CHECKING:
-    from worldatlas_camera_error import CameraRequest, TruePoses
 
 _TURN, _STEP = math.radians(30), 0.5
 """What a move with no amount is taken to do, as in the benchmark. The step is in depths."""
@@ -32,8 +30,8 @@ _LAST_PART = 1 / 3
 class Asked:
     """What the manifest says of a sample's camera."""
 
-    poses: "TruePoses | None"
-    moves: "CameraRequest | None"
+    poses: TruePoses | None
+    moves: CameraRequest | None
     loop: bool
     """Whether its suite promises a closed path."""
 
@@ -60,10 +58,8 @@ def closed_path(video: VideoInfo) -> Trip:
     return Trip(0, 0, range(int((1 - _LAST_PART) * video.frame_count), video.frame_count))
 
 
-def _trips_of_poses(true: "TruePoses", appearance: Appearance, video: VideoInfo) -> list[Trip]:
+def _trips_of_poses(true: TruePoses, appearance: Appearance, video: VideoInfo) -> list[Trip]:
     """A still video suggests no depth, so the path is also tried at its own scale."""
-    from worldatlas_camera_error import CameraPoses
-
     pairs = true.pairs(CameraPoses(poses=np.tile(np.eye(4), (video.frame_count, 1, 1))), video)
     assert pairs.frames is not None
     nearest = np.interp(range(video.frame_count), pairs.frames, range(len(pairs.frames)))
@@ -80,7 +76,7 @@ def _trips_of_poses(true: "TruePoses", appearance: Appearance, video: VideoInfo)
     ]
 
 
-def _trips_of_moves(request: "CameraRequest", video: VideoInfo) -> list[Trip]:
+def _trips_of_moves(request: CameraRequest, video: VideoInfo) -> list[Trip]:
     """Carry the moves out. Each word of `camera_path` is one move, as is a file's longest run."""
     from scipy.spatial.transform import Rotation
 

@@ -88,7 +88,8 @@ def test_ordinary_formats(score, tmp_path, name):
     if codec != "libsvtav1":  # OpenCV's wheels have no AV1 decoder.
         np.testing.assert_array_equal(list(decode(path, **AS_INSTALLED)), list(opencv_frames(path)))
     row = score(path).rows[0]
-    assert (row.error, row.video.frame_count, row.video.warnings) == (None, 8, ())
+    count = options.get("times", [7])[-1] + 1
+    assert (row.error, row.video.frame_count, row.video.warnings) == (None, count, ())
 
     whole = path.read_bytes()
     for share in (0.5, 0.9):

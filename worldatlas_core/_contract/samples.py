@@ -1,13 +1,15 @@
 """What is scored: a sample, and what decoding found out about its video."""
 
+import math
 import re
 from collections.abc import Mapping
+from fractions import Fraction
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import attrs
 import numpy as np
-from attrs.validators import ge, optional
+from attrs.validators import ge, gt, lt, optional
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import SampleError
@@ -18,6 +20,10 @@ Frame: TypeAlias = NDArray[np.uint8]
 Crop: TypeAlias = tuple[int, int, int, int]
 """x, y, width and height, in pixels from the top left."""
 
+Bars: TypeAlias = tuple[int, int, int, int]
+"""Pixels at the left, top, right and bottom."""
+
+NO_BARS: Bars = (0, 0, 0, 0)
 NO_SUITE = "custom"
 USUAL_FPS = 16.0
 """Frames a second of a video that does not say, such as an array: the rate of Wan's models."""
@@ -64,6 +70,19 @@ class Sample:
         return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
 
     @property
+    def fps(self) -> float | None:
+        """The frame rate in its field `fps`, such as 16, `29.97` or `30000/1001`."""
+        value = self.fields.get("fps")
+        if value is None or not (text := str(value).lower().removesuffix("fps").strip()):
+            return None
+        try:
+            if (rate := float(Fraction(text) if "/" in text else text)) > 0 and rate < math.inf:
+                return rate
+        except (ValueError, ArithmeticError):
+            pass
+        raise SampleError(f"`fps` must be a number of frames a second, not {value!r}")
+
+    @property
     def asks_for_fixed(self) -> bool:
         """Whether its `camera_path` asks for a camera that stands still throughout."""
         moves = {re.sub("[ -]", "_", str(one).strip().lower()) for one in self.items("camera_path")}
@@ -89,7 +108,14 @@ class FrameWindow:
     gt_start: int | None = attrs.field(default=None, validator=optional(ge(0)))
     """The frame of the true video that belongs to `start`."""
     crop: Crop | None = attrs.field(default=None)
+    fps: float | None = attrs.field(default=None, validator=optional([gt(0), lt(math.inf)]))
+    """The frame rate, whatever the file says. A sample's own field `fps` outranks it."""
+    gt_stride: int | None = attrs.field(default=None, validator=optional(ge(1)))
+    gt_crop: Crop | None = attrs.field(default=None)
+    gt_fit: Literal["stretch", "center_crop"] | None = None
+    """How a true video of another shape is fitted to the prediction."""
 
+    @gt_crop.validator
     @crop.validator
     def _is_a_rectangle(self, _: object, crop: Crop | None) -> None:
         if crop and (min(crop[:2]) < 0 or min(crop[2:]) < 1):
@@ -97,12 +123,24 @@ class FrameWindow:
 
     @property
     def true_start(self) -> int:
-        return self.start if self.gt_start is None else self.gt_start
+        """The true frame that belongs to `start`, if the two videos have one rate."""
+        usual = round(self.start * (self.gt_stride or self.stride) / self.stride)
+        return usual if self.gt_start is None else self.gt_start
+
+    def unpaired(self) -> Self:
+        """Without the keys that only the true video reads."""
+        return attrs.evolve(self, gt_start=None, gt_stride=None, gt_crop=None, gt_fit=None)
 
     def table(self) -> dict[str, Any]:
-        """As it is stored and hashed: `gt_start` and `crop` only where they are set."""
+        """As it is stored and hashed: all but the first three only where they are set."""
         always = ("start", "stride", "count")
         return attrs.asdict(self, filter=lambda key, value: key.name in always or value is not None)
+
+    def gave(self, video: "VideoInfo", own_fps: float | None) -> bool:
+        """Whether a video with this field `fps` may have been read through it."""
+        crop = None if any(video.bars) else video.crop
+        fps = own_fps or self.fps or video.fps
+        return (video.first_frame, crop, video.fps) == (self.start, self.crop, fps)
 
     def holds(self, index: int) -> bool:
         position, off_stride = divmod(index - self.start, self.stride)
@@ -111,7 +149,10 @@ class FrameWindow:
 
 @attrs.frozen
 class VideoInfo:
-    """A video as decoded and cropped, before any preprocessing."""
+    """What is scored of a video: when each frame is shown, and which part of it.
+
+    Frames are numbered on a steady clock, on which one that the file holds for longer repeats.
+    """
 
     width: int
     height: int
@@ -119,11 +160,16 @@ class VideoInfo:
     """Frames inside the frame window: those that a preprocessor is given."""
     source_frame_count: int
     fps: float | None = None
+    """None if neither the file, the field `fps` nor `frames.fps` states it."""
     first_frame: int = 0
     stride: int = attrs.field(default=1, validator=ge(1))
     warnings: tuple[str, ...] = ()
     crop: Crop | None = None
     """The part of the file's frames that was scored, if it was not the whole."""
+    bars: Bars = NO_BARS
+    """The flat bars that were left out. `crop` is then what lies between them."""
+    holds: tuple[int, ...] = ()
+    """For each frame that the file stores, the frames that it lasts. Empty if each lasts one."""
 
     @property
     def rate(self) -> float:

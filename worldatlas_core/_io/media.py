@@ -1,8 +1,10 @@
 """Tells videos, images and stray files apart, without loading a decoder."""
 
 import contextlib
+import functools
 import re
 import warnings
+from collections import Counter
 from pathlib import Path
 
 VIDEO_SUFFIXES = (
@@ -28,8 +30,33 @@ def is_animated_image(path: Path) -> bool:
 
     A WebP that cannot be opened may have been one. It counts, so that it fails with its cause.
     """
-    if path.suffix.lower() not in (".webp", ".png") or not path.is_file():
+    return path.suffix.lower() in (".webp", ".png") and path.is_file() and _has_frames(path)
+
+
+def is_frozen_animation(path: Path) -> bool:
+    """Whether it is a still among animations of its format, as Pillow saves one that never moves.
+
+    Stills that are numbered like each other, and like none of the animations, are a clip's frames.
+    """
+    if path.suffix.lower() != ".webp" or not path.is_file():
         return False
+    return path.name in _frozen_in(path.parent, path.parent.stat().st_mtime_ns)
+
+
+@functools.lru_cache(maxsize=8)
+def _frozen_in(folder: Path, _changed: int) -> frozenset[str]:
+    files = [one for one in entries(folder) if one.suffix.lower() == ".webp" and one.is_file()]
+    patterns = {path: re.sub(r"\d+", "0", path.stem) for path in files}
+    moving = set(filter(_has_frames, files))
+    shared, counts = {patterns[path] for path in moving}, Counter(patterns.values())
+    return frozenset(
+        path.name
+        for path, pattern in patterns.items()
+        if moving and path not in moving and (pattern in shared or counts[pattern] == 1)
+    )
+
+
+def _has_frames(path: Path) -> bool:
     from PIL import Image
 
     with contextlib.suppress(OSError, ValueError, Image.DecompressionBombError):
@@ -43,11 +70,15 @@ def is_video(path: Path) -> bool:
     if path.suffix.lower() == ".ts" and path.is_file():  # TypeScript shares the extension.
         with path.open("rb") as file:
             return file.read(2 * _PACKET_BYTES)[::_PACKET_BYTES] == 2 * _PACKET_START
-    return path.suffix.lower() in VIDEO_SUFFIXES or is_animated_image(path)
+    return (
+        path.suffix.lower() in VIDEO_SUFFIXES
+        or is_animated_image(path)
+        or is_frozen_animation(path)
+    )
 
 
 def is_image(path: Path) -> bool:
-    return path.suffix.lower() in IMAGE_SUFFIXES and not is_animated_image(path)
+    return path.suffix.lower() in IMAGE_SUFFIXES and not is_video(path)
 
 
 def natural_order(named: Path | str) -> tuple[list[str | int], str]:

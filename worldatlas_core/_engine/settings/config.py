@@ -143,6 +143,7 @@ class Config:
         return EvidencePlan(
             kind=kind,
             window=self.frames,
+            as_stored=self.profile == "official" or backend.official,
             preprocess=preprocess,
             backend=backend,
             published_weights=options.published_weights,
@@ -185,13 +186,17 @@ class Config:
             "normalization": normalization,
             "aggregation": self.component("aggregation", metric, "mean"),
         }
-        motion = self.registry.kinds[Motion.KIND]
-        others = map(self._evidence, self._others(metric, type(policy)))
+        kind = self.registry.kinds[Motion.KIND]
+        evidence = [*map(self._evidence, [metric, *self._others(metric, type(policy))])]
+        as_stored = any(one.as_stored for one in evidence)  # A policy reads one set of frames.
+        *evidence, motion = (
+            attrs.evolve(one, as_stored=as_stored) for one in (*evidence, self._evidence(kind))
+        )
         return MetricPlan(
             metric=metric,
-            evidence=(self._evidence(metric), *others),
+            evidence=tuple(evidence),
             borrows=metric.evidence_from in self.registry.metrics,
-            motion=self._evidence(motion) if metric.flattered_by_stillness else None,
+            motion=motion if metric.flattered_by_stillness else None,
             changes={stage: self.changes(stage, metric, part) for stage, part in stages.items()},
             **stages,
         )

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import attrs
 
 from ..._contract.errors import NotApplicable, SampleError, describe
-from ..._contract.evidence import Evidence
-from ..._contract.samples import Sample, VideoInfo
+from ..._contract.evidence import Evidence, Motion
+from ..._contract.samples import USUAL_FPS, Sample, VideoInfo
 from ..._contract.stages import Backend, Context, PairedBackend
 from ..._io.cache import EvidenceCache, pack, unpack
 from ..._io.files import cache_dir, slug
@@ -32,6 +32,10 @@ Measurement: TypeAlias = tuple[Evidence, VideoInfo] | BaseException
 Progress: TypeAlias = Callable[[float], None]
 
 MISSING = "missing prediction"
+_NO_RATE = (
+    f"Frames that state no rate count as {USUAL_FPS:g} fps, and motion is judged by the second. "
+    "If they have another, set frames.fps or the field `fps`."
+)
 
 
 class UnreadableVideo(SampleError):
@@ -74,16 +78,23 @@ class Need:
     video: str | None
     gt: str | None
     """The hashes of the prediction and, if the backend reads it, of the true video."""
+    fps: float | None
+    """The sample's field."""
     key: str
     """A hash of all that the evidence depends on."""
 
     @classmethod
     def of(
-        cls, plan: EvidencePlan, inputs: Mapping[str, Any], video: str | None, gt: str | None = None
+        cls,
+        plan: EvidencePlan,
+        inputs: Mapping[str, Any],
+        video: str | None,
+        gt: str | None = None,
+        fps: float | None = None,
     ) -> Self:
         gt = gt if plan.paired else None
-        key = digest([video, *([gt] if gt else []), digest([plan.method, inputs])])
-        return cls(plan, inputs, video, gt, key)
+        key = digest([video, *filter(None, (gt, fps)), digest([plan.method, inputs])])
+        return cls(plan, inputs, video, gt, fps, key)
 
 
 @attrs.define
@@ -104,7 +115,7 @@ class Measurer:
     ) -> dict[str, Measurement]:
         """Return what was found for each need, under its key."""
         found: dict[str, Measurement] = {}
-        passes: dict[str, list[tuple[Need, Backend[Any]]]] = {}
+        passes: dict[tuple[str, bool], list[tuple[Need, Backend[Any]]]] = {}
         distinct = {need.key: need for need in needs}
         for key, need in distinct.items():
             if cached := self._cached(sample, need):
@@ -115,17 +126,20 @@ class Measurer:
             except SampleError as error:
                 found[key] = error
             else:
-                passes.setdefault(backend.colours, []).append((need, backend))
+                passes.setdefault(need.plan.reading, []).append((need, backend))
         fresh: dict[str, Measurement] = {}
         for work in passes.values():
             fresh |= self._run_backends(sample, work, progress)
         if fresh:
             _confirm_unchanged(sample, list(distinct.values()))
-        return found | {key: self._keep(sample, distinct[key], one) for key, one in fresh.items()}
+        found |= {key: self._keep(sample, distinct[key], one) for key, one in fresh.items()}
+        if any(_assumes_a_rate(need.plan, found[key]) for key, need in distinct.items()):
+            self.notices.append(_NO_RATE)
+        return found
 
     def open(self, sample: Sample, plan: EvidencePlan, progress: Progress) -> "WindowedVideo":
         """An audit overrides this and `cache_key`, to measure a changed video."""
-        return open_video(sample, plan.window, plan.backend.colours == "opencv_4", progress)
+        return open_video(sample, plan, progress)
 
     def cache_key(self, sample: Sample, need: Need) -> str:
         return need.key
@@ -179,7 +193,13 @@ class Measurer:
 
             logs = self.log_folder or cache_dir() / "logs"
             log_file = logs / f"{slug(sample.id)}.{backend.name}.{need.key[:8]}.log"
-            context = Context(inputs=need.inputs, progress=report, log_file=log_file, fps=video.fps)
+            context = Context(
+                inputs=need.inputs,
+                progress=report,
+                log_file=log_file,
+                fps=video.fps,
+                bars=video.info.bars,
+            )
             if isinstance(backend, PairedBackend):
                 with contextlib.closing(pairs(sample, need.plan, video, frames, alive)) as both:
                     evidence: Evidence = backend.compare(both, context)
@@ -203,6 +223,13 @@ class Measurer:
         }
 
 
+def _assumes_a_rate(plan: EvidencePlan, found: Measurement) -> bool:
+    """One picture that is held has no rate, and needs none."""
+    if plan.kind.name != Motion.KIND or plan.as_stored or isinstance(found, BaseException):
+        return False
+    return found[1].fps is None and len(found[1].holds) != 1
+
+
 def _confirm_unchanged(sample: Sample, needs: Sequence[Need]) -> None:
     """Only files are hashed again."""
     now, gt = needs[0].video, next((need.gt for need in needs if need.gt), None)
@@ -210,7 +237,7 @@ def _confirm_unchanged(sample: Sample, needs: Sequence[Need]) -> None:
         now = video_hash(sample)
     if gt and (truth := gt_video(sample)).frames is None:
         gt = video_hash(truth)
-    if any(Need.of(need.plan, need.inputs, now, gt).key != need.key for need in needs):
+    if any(Need.of(need.plan, need.inputs, now, gt, need.fps).key != need.key for need in needs):
         raise UnreadableVideo(
             "the video or a file of its sample changed while it was being scored. "
             "Run the command again once it is written"
@@ -227,4 +254,6 @@ def _without_video(need: Need, backend: Backend[Any]) -> Measurement:
         evidence = backend.measure(iter(()), Context(inputs=need.inputs))
     except Exception as error:
         return error
-    return evidence, VideoInfo(0, 0, kept, count, None, window.start, window.stride)
+    return evidence, VideoInfo(
+        0, 0, kept, count, need.fps or window.fps, window.start, window.stride
+    )

@@ -34,10 +34,10 @@ def pairs(
     window, truth, first = plan.window, gt_video(sample), next(frames)
 
     def opened(which: Sample, part: FrameWindow) -> "WindowedVideo":
-        return open_video(which, part, plan.backend.colours == "opencv_4", lambda _: alive())
+        return open_video(which, plan, lambda _: alive(), part)
 
     with blaming_the_truth():
-        true_video = opened(truth, FrameWindow(window.true_start, video.stride))
+        true_video = opened(truth, FrameWindow(window.true_start, video.info.stride))
     with contextlib.closing(_true_frames(true_video)) as true:
         true_first = next(true)
         _check_shape(first, true_first)
@@ -87,8 +87,8 @@ def _check_shape(frame: Frame, true: Frame) -> None:
 def _check_rate(video: "WindowedVideo", true: "WindowedVideo") -> None:
     if video.fps and true.fps and not math.isclose(video.fps, true.fps, rel_tol=_SAME_RATE):
         raise SampleError(
-            f"the prediction has a frame rate of {video.fps * video.stride:.4g} fps and the ground "
-            f"truth of {true.fps * true.stride:.4g} fps. Save both at the same rate"
+            f"the prediction has a frame rate of {video.info.fps:.4g} fps and the ground "
+            f"truth of {true.info.fps:.4g} fps. Save both at the same rate"
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
 from ..._contract.samples import Frame, FrameWindow, Sample
@@ -24,14 +25,27 @@ class Native(Preprocessor):
 
 
 def open_video(
-    sample: Sample, window: FrameWindow, official: bool, progress: Callable[[float], None]
+    sample: Sample,
+    plan: EvidencePlan,
+    progress: Callable[[float], None],
+    window: FrameWindow | None = None,
+    *,
+    with_bars: bool = False,
+    matrix: int | None = None,
 ) -> "WindowedVideo":
-    """The sample's frames inside the window, in the benchmark's colours if `official`."""
+    """The sample's frames as the plan reads them, inside its window or another."""
     from ..._io.video import WindowedVideo, decode
 
     source = sample.path if sample.frames is None else np.asarray(sample.frames)
     assert source is not None
-    return WindowedVideo(decode(source, as_opencv_4=official), window, progress)
+    window = window or plan.window
+    return WindowedVideo(
+        lambda: decode(source, as_opencv_4=plan.backend.colours == "opencv_4", matrix=matrix),
+        attrs.evolve(window, fps=sample.fps or window.fps),
+        progress,
+        as_stored=plan.as_stored,
+        with_bars=with_bars,
+    )
 
 
 def preprocessed(plan: EvidencePlan, frames: Frames, each: Callable[[], None]) -> Iterator[Frame]:

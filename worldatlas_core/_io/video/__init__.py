@@ -1,6 +1,7 @@
 """Decoding. Importing this loads PyAV and OpenCV."""
 
 from .decoding import Decoding, decode
-from .window import WindowedVideo
+from .timing import shown
+from .window import WindowedVideo, cropped
 
-__all__ = ["Decoding", "WindowedVideo", "decode"]
+__all__ = ["Decoding", "WindowedVideo", "cropped", "decode", "shown"]

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from ..._contract.errors import SampleError
 from ..._contract.samples import Frame
 from .. import media
 from ..frame_folders import frame_files, is_sequence
+from .timing import Times
 from .truncation import is_cut_short
 
 MAX_SIDE = 8192
@@ -25,6 +26,13 @@ MAX_FRAMES = 100_000
 
 _UNKNOWN_COUNT = 2**30
 """The frame count in the header of an AVI that was written to a pipe."""
+
+_HDR = {16: "PQ", 18: "HLG"}
+"""By the number of the transfer function in ITU-T H.273."""
+_TICKS = {"gif": 0.01, "apng": 0.001, "webp": 0.001}
+"""Seconds, to which writers of animated images round each frame's duration."""
+_FROZEN_SECONDS = 5.0
+"""The length of a frozen animation that was saved as one picture: that of a usual generation."""
 
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 """PyAV 18 refuses a file whose title is not UTF-8 unless told not to. PyAV 19 never does."""
@@ -34,9 +42,14 @@ _DEMUXERS = "mov,avi,matroska,gif,apng,mpeg,mpegts,mpegvideo,asf,flv,ogg,yuv4mpe
 
 
 class Decoding:
-    """Frames, one by one, or `SampleError`. The attributes are set as they become known."""
+    """The stored frames, one by one, or `SampleError`. The attributes are set by the first."""
 
     fps: float | None = None
+    """The mean rate."""
+    times = Times()
+    hdr: str | None = None
+    matrix: int | None = None
+    """The colour matrix that a YUV video is tagged with, by its number in ITU-T H.273."""
     declared_count: int | None = None
     """The header's word, which may be wrong."""
     is_still = False
@@ -46,8 +59,13 @@ class Decoding:
         raise NotImplementedError
 
 
-def decode(source: Path | NDArray[Any], *, as_opencv_4: bool = False) -> Decoding:
-    """OpenCV 4, which the benchmark runs on, converts all video as BT.601, whatever its tag."""
+def decode(
+    source: Path | NDArray[Any], *, as_opencv_4: bool = False, matrix: int | None = None
+) -> Decoding:
+    """OpenCV 4, which the benchmark runs on, converts all video as BT.601, whatever its tag.
+
+    A colour `matrix` takes the place of the video's own.
+    """
     if isinstance(source, np.ndarray):
         return _Array(source)
     if is_sequence(source):
@@ -58,11 +76,15 @@ def decode(source: Path | NDArray[Any], *, as_opencv_4: bool = False) -> Decodin
         raise SampleError("the file is truncated: it ends before its own structure says it should")
     if media.is_image(source):
         return _Images([source], is_still=True)
+    if media.is_frozen_animation(source):
+        frozen = _Images([source], is_still=True)
+        frozen.times = Times(np.array([_FROZEN_SECONDS]), tick=_TICKS["webp"])
+        return frozen
     if source.suffix.lower() == ".webp":
         return _AnimatedWebP(source)
     if source.suffix.lower() in (".gif", ".png", ".apng"):
         _check_picture(source)
-    return _Container(source, as_opencv_4)
+    return _Container(source, as_opencv_4, matrix)
 
 
 def check_limits(width: int = 0, height: int = 0, count: int = 0) -> None:
@@ -139,22 +161,32 @@ class _AnimatedWebP(Decoding):
 
     def __iter__(self) -> Generator[Frame, None, None]:
         _check_whole_read(self._path)
-        milliseconds = 0
+        self.times = Times(np.fromiter(self._milliseconds(), float) / 1000, tick=_TICKS["webp"])
+        seconds = float(self.times.durations.sum())
+        self.fps = round(len(self.times.durations) / seconds, 6) if seconds else None
         try:
             with Image.open(self._path) as animation:
                 self.declared_count = getattr(animation, "n_frames", 1)
-                for count, image in enumerate(ImageSequence.Iterator(animation), start=1):
-                    frame = np.asarray(image.convert("RGB"))
-                    milliseconds += image.info["duration"]
-                    self.fps = 1000 * count / milliseconds if milliseconds else None
-                    yield frame
+                for image in ImageSequence.Iterator(animation):
+                    yield np.asarray(image.convert("RGB"))
         except (OSError, EOFError):
             raise SampleError("the animation is unreadable") from None
 
+    def _milliseconds(self) -> Iterator[int]:
+        """From the header of each frame's chunk. Pillow tells only by decoding the frame."""
+        with self._path.open("rb") as file:
+            offset = file.seek(12)
+            while len(header := file.read(24)) == 24:
+                if header.startswith(b"ANMF"):
+                    yield int.from_bytes(header[20:23], "little")
+                length = int.from_bytes(header[4:8], "little")
+                offset = file.seek(offset + 8 + length + length % 2)
+
 
 class _Container(Decoding):
-    def __init__(self, path: Path, as_opencv_4: bool) -> None:
+    def __init__(self, path: Path, as_opencv_4: bool, matrix: int | None) -> None:
         self._path = path
+        self._matrix = matrix
         self._as_opencv_4 = as_opencv_4
 
     def __iter__(self) -> Generator[Frame, None, None]:
@@ -168,19 +200,30 @@ class _Container(Decoding):
             where = f"after frame {count}" if count else "as a video"
             raise SampleError(f"the file is unreadable {where}: {error.strerror}") from None
 
-    def _open(self) -> av.container.InputContainer:
+    def _open(self, **options: str) -> av.container.InputContainer:
         return av.open(
             f"file:{self._path.absolute()}",
+            options=options,
             container_options={"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"},
             **_ANY_METADATA,
         )
 
-    def _count_packets(self, stream: int) -> int:
-        """Stands in for a header without a count, as Matroska's is. Nothing is decoded."""
-        with contextlib.suppress(av.FFmpegError), self._open() as container:
-            packets = (one for one in container.demux(container.streams[stream]) if one.size)
-            return sum(1 for _ in itertools.islice(packets, MAX_FRAMES + 1))
-        return 0  # The decoder says where the damage is.
+    def _durations(self, stream: av.VideoStream) -> NDArray[np.float64]:
+        """Seconds for each frame, or none if the timestamps are unusable. Nothing is decoded."""
+        stamps: list[tuple[int | None, int | None]] = []
+        # The decoder says where any damage is.
+        with contextlib.suppress(av.FFmpegError), self._open(skip_frame="all") as container:
+            packets = container.demux(container.streams[stream.index])
+            wanted = (one for one in packets if one.size and not one.is_discard)
+            stamps = [(one.pts, one.duration) for one in itertools.islice(wanted, MAX_FRAMES + 1)]
+        check_limits(count=len(stamps))
+        starts = sorted({start for start, _ in stamps if start is not None})
+        if not starts or len(starts) < len(stamps):  # As when two streams were joined end to end.
+            return np.empty(0)
+        # Where frames are stored out of order, a packet's duration may be that of another frame.
+        in_order = starts == [start for start, _ in stamps]
+        end = starts[-1] + (stamps[-1][1] or 0) if in_order else starts[0] + (stream.duration or 0)
+        return np.diff([*starts, max(end, starts[-1])]) * float(stream.time_base or 0)
 
     def _frames(self, container: av.container.InputContainer) -> Generator[Frame, None, None]:
         cover_art = av.stream.Disposition.attached_pic
@@ -191,9 +234,12 @@ class _Container(Decoding):
         self.fps = float(rate) if rate else None
         self.declared_count = stream.frames if 0 < stream.frames != _UNKNOWN_COUNT else None
         self.is_still = container.format.name == "gif"
-        count = self.declared_count or self._count_packets(stream.index)
         codec = stream.codec_context
-        check_limits(codec.width, codec.height, count)
+        check_limits(codec.width, codec.height, self.declared_count or 0)
+        tick = _TICKS.get(container.format.name, 0.0)
+        if not tick or _states_durations(self._path):
+            rates = tuple(float(one) for one in (rate, stream.guessed_rate) if one)
+            self.times = Times(self._durations(stream), rates, tick)
         codec.thread_count = 1  # Backends need the cores, and frame threads can hide errors.
         reformatter = VideoReformatter()
         for packet in container.demux(stream):
@@ -202,6 +248,10 @@ class _Container(Decoding):
             for frame in packet.decode():
                 if packet.is_corrupt or frame.is_corrupt:
                     raise SampleError(f"the video is damaged near {frame.time or 0:.2f} s")
+                self.hdr = _HDR.get(frame.color_trc)
+                if frame.format.name.startswith("yuv"):
+                    self.matrix = frame.colorspace
+                    frame.colorspace = self._matrix or frame.colorspace
                 source = _untagged(frame) if self._as_opencv_4 else frame
                 # Bicubic and BGR are OpenCV's choices. Others change 10-bit and odd-sized video.
                 bgr = reformatter.reformat(
@@ -209,6 +259,13 @@ class _Container(Decoding):
                 )
                 upright = np.rot90(_rgb(bgr.to_ndarray()), round(frame.rotation / 90))
                 yield np.ascontiguousarray(upright)
+
+
+def _states_durations(animation: Path) -> bool:
+    """Pillow writes none unless told to, and FFmpeg then makes up a rate."""
+    with contextlib.suppress(OSError, ValueError), Image.open(animation) as image:
+        return bool(image.info.get("duration") or image.info.get("default_image"))
+    return True
 
 
 def _untagged(frame: av.VideoFrame) -> av.VideoFrame:

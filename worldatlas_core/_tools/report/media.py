@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
@@ -12,9 +11,9 @@ import numpy as np
 
 from ..._contract.errors import SampleError
 from ..._contract.results import Row
-from ..._contract.samples import USUAL_FPS, Crop, Frame, locate
+from ..._contract.samples import USUAL_FPS, Crop, Frame, VideoInfo, locate
 from ..._io.frame_folders import content_sha256, exists, is_sequence
-from ..._io.video import decode
+from ..._io.video import cropped, decode, shown
 from ..encoding import write_video
 
 PREVIEW_BOX = (640, 360)
@@ -67,20 +66,15 @@ def input_image(row: Row, run_folder: Path | None) -> tuple[Path, Frame] | None:
     return None if path is None or image is None else (path, fit(image, INPUT_BOX))
 
 
-def read_frame(path: Path, index: int, crop: Crop | None = None) -> Frame | None:
+def read_frame(path: Path, index: int, info: VideoInfo | None = None) -> Frame | None:
+    """A frame of a file, as it was scored if `info` says how."""
     with (
-        contextlib.suppress(SampleError, OSError),
+        contextlib.suppress(SampleError, OSError, StopIteration),
         contextlib.closing(iter(decode(path))) as frames,
     ):
-        return next(_cropped(itertools.islice(frames, index, None), crop), None)
+        later = itertools.islice(shown(frames, info.holds if info else ()), index, None)
+        return cropped(next(later), info.crop if info else None)
     return None
-
-
-def _cropped(frames: Iterator[Frame], crop: Crop | None) -> Iterator[Frame]:
-    if crop is None:
-        return frames
-    x, y, width, height = crop
-    return (frame[y : y + height, x : x + width] for frame in frames)
 
 
 def fit(frame: Frame, box: tuple[int, int]) -> Frame:
@@ -104,18 +98,27 @@ def write_jpeg(path: Path, image: Frame) -> None:
 
 
 def write_preview(
-    source: Path, stem: Path, start: int = 0, end: int | None = None, crop: Crop | None = None
+    source: Path,
+    stem: Path,
+    start: int = 0,
+    end: int | None = None,
+    crop: Crop | None = None,
+    info: VideoInfo | None = None,
 ) -> Preview:
     """Copy a video from `start` to `end`, or raise `SampleError`. Only a long one loses frames."""
     decoding, target = decode(source), stem.with_suffix(".mp4")
     with contextlib.closing(iter(decoding)) as decoded:
-        frames = _cropped(itertools.islice(decoded, start, end), crop)
+        stored = list(itertools.islice(decoded, 1))  # The times are known from then on.
+        rate, holds = (info.fps, info.holds) if info else decoding.times.steady(None)
+        whole = shown(itertools.chain(stored, decoded), holds)
+        frames = (cropped(one, crop) for one in itertools.islice(whole, start, end))
         first = next(frames, None)
         if first is None:
             raise SampleError("the file has no frames")
         poster = fit(first, PREVIEW_BOX)
-        step = max(math.ceil(((end or decoding.declared_count or 0) - start) / _MOST_FRAMES), 1)
-        fps = min(max(round((decoding.fps or USUAL_FPS) / step, 2), 1), 120)
+        count = end or sum(holds) or decoding.declared_count or 0
+        step = max(math.ceil((count - start) / _MOST_FRAMES), 1)
+        fps = min(max(round((rate or USUAL_FPS) / step, 2), 1), 120)
         size, numbers = (poster.shape[1], poster.shape[0]), itertools.count(start, step)
         kept = itertools.islice(itertools.chain([first], frames), 0, None, step)
         small = (_resized(frame, size) for frame, _ in zip(kept, numbers, strict=False))
@@ -125,4 +128,4 @@ def write_preview(
             target.unlink(missing_ok=True)
             raise
     write_jpeg(stem.with_suffix(".jpg"), poster)
-    return Preview(fps=decoding.fps, rate=fps * step, frames=range(start, next(numbers), step))
+    return Preview(fps=rate, rate=fps * step, frames=range(start, next(numbers), step))

@@ -56,7 +56,7 @@ class Video:
         info = self.row.video
         end, crop = (info.source_frame_count, info.crop) if info else (None, None)
         try:
-            return media.write_preview(self.file, self.media_folder / self.stem, 0, end, crop)
+            return media.write_preview(self.file, self.media_folder / self.stem, 0, end, crop, info)
         except (SampleError, OSError) as error:
             return describe(error)
 
@@ -75,8 +75,8 @@ class Video:
 
     def frame(self, number: int) -> Frame | None:
         """A frame of the source, cropped as it was scored."""
-        crop = self.row.video.crop if self.row.video else None
-        return None if isinstance(self.file, str) else media.read_frame(self.file, number, crop)
+        info = self.row.video
+        return None if isinstance(self.file, str) else media.read_frame(self.file, number, info)
 
     def worst_frame(self, metric: str) -> int | None:
         moment = self.row.metrics[metric].details.get("worst_moment")

@@ -1,11 +1,9 @@
 """The packages install and work outside the checkout, each without the others."""
 
-import os
 import re
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 import pytest
@@ -16,6 +14,7 @@ pytestmark = pytest.mark.packaging
 
 ROOT = Path(__file__).parent.parent
 PROJECTS = [ROOT, *ROOT.glob("plugins/*"), *ROOT.glob("examples/*_plugin")]
+UV = (sys.executable, "-m", "uv")
 
 
 def run(*command, cwd=None, status=0):
@@ -26,52 +25,43 @@ def run(*command, cwd=None, status=0):
 
 @pytest.fixture(scope="module")
 def wheels(tmp_path_factory):
-    """Each project's wheel, by package. `build` makes it from the source distribution."""
+    """Each project's wheel, by package. It is made from the source distribution."""
     folder = tmp_path_factory.mktemp("wheels")
     for project in PROJECTS:
-        run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, project)
+        run(*UV, "build", "--no-build-isolation", "--python", sys.executable, "-o", folder, project)
     return {
         path.name.split("-")[0].removeprefix("worldatlas_"): path for path in folder.glob("*.whl")
     }
 
 
-def installer(environment, folder):
-    """A function that installs, and returns a function that runs `worldatlas` in `folder`."""
+def installer(folder, python, *tool):
+    """A function that installs in a new environment, and returns one that runs `worldatlas`."""
     shutil.copy(ROOT / "examples/clips/clean.mp4", folder)
+    run(*UV, "venv", "--python", python, folder / "environment")
 
     def install(*requirements):
-        pip = (sys.executable, "-m", "pip", "--python", environment / "bin/python")
-        run(*pip, "install", "--no-compile", *requirements)
-        command = environment / "bin/worldatlas"
+        run(*tool, *requirements, cwd=folder)
+        command = folder / "environment/bin/worldatlas"
         return lambda *arguments, **options: run(command, *arguments, cwd=folder, **options)
 
     return install
 
 
-@pytest.fixture(scope="module")
-def core_alone(wheels, tmp_path_factory):
-    """A folder with an `environment` that has only the core, and a `snapshot` of it."""
-    folder = tmp_path_factory.mktemp("core_alone")
-    venv.create(folder / "environment")
-    worldatlas = installer(folder / "environment", folder)(wheels["core"])
-    assert "pip install" in worldatlas("score", "clean.mp4", status=2).stderr
-    (folder / "environment").rename(folder / "snapshot")
-    yield folder
-    shutil.rmtree(folder)
-
-
 @pytest.fixture
-def install(core_alone, tmp_path):
-    """Installs beside the core. Linking the snapshot's files saves installing them again."""
-    environment = core_alone / "environment"
-    shutil.copytree(core_alone / "snapshot", environment, symlinks=True, copy_function=os.link)
-    yield installer(environment, tmp_path)
-    shutil.rmtree(environment)
+def install(wheels, tmp_path):
+    """Installs beside the core."""
+    tool = (*UV, "pip", "install", "--python", "environment", wheels["core"])
+    yield installer(tmp_path, sys.executable, *tool)
+    shutil.rmtree(tmp_path / "environment")
 
 
 def measured(folder):
     (row,) = read_run(folder).rows
     return {name for name, result in row.metrics.items() if result.measured}
+
+
+def test_the_core_alone_asks_for_a_plugin(install):
+    assert "pip install" in install()("score", "clean.mp4", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -119,9 +109,12 @@ def test_the_core_with_fidelity_and_other_people_s_plugins(wheels, install, tmp_
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
 def test_installing_from_git_beside_a_model(tmp_path):
-    venv.create(tmp_path / "environment")
-    install = installer(tmp_path / "environment", tmp_path)
+    found = subprocess.run([*UV, "python", "find", ">=3.11,<3.13"], capture_output=True, text=True)
+    if found.returncode:
+        pytest.skip("NumPy 1 needs Python 3.11 or 3.12, and neither is installed")
     python, url = tmp_path / "environment/bin/python", f"git+{ROOT.as_uri()}"
+    pip = (sys.executable, "-m", "pip", "--python", python)
+    install = installer(tmp_path, found.stdout.strip(), *pip, "install", "--no-compile")
     install("numpy==1.26.4", "opencv-python==4.10.0.84")
     worldatlas = install(url)
     hint = re.search(r'pip install "(.*)NAME"', worldatlas("score", "clean.mp4", status=2).stderr)
@@ -129,4 +122,14 @@ def test_installing_from_git_beside_a_model(tmp_path):
     assert "optical_flow_aepe" in measured(tmp_path / "run")
     kept = run(python, "-c", "import cv2, numpy; print(cv2.__version__, numpy.__version__)")
     assert kept.stdout.split() == ["4.10.0", "1.26.4"]
-    assert "headless" not in run(sys.executable, "-m", "pip", "--python", python, "list").stdout
+    assert "headless" not in run(*pip, "list").stdout
+
+
+def test_an_old_python_is_told_so_and_leaves_no_environment(tmp_path):
+    python = tmp_path / "python3"
+    python.write_text(f"#!{sys.executable}\nimport sys; sys.version_info = 3, 9; exec(sys.argv[2])")
+    python.chmod(0o755)
+    done = run("make", "demo", f"PYTHON={python}", f"VENV={tmp_path}/venv", cwd=ROOT, status=2)
+    assert "needs Python 3.11 or later" in done.stderr
+    assert "is 3.9" in done.stderr
+    assert not (tmp_path / "venv").exists()

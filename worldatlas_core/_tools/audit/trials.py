@@ -26,6 +26,7 @@ from ..._io.inputs.selection import Inputs, collect, requesting
 from ..._io.inputs.subsets import limited
 from ..._io.notices import log
 from ..._io.progress import Progress
+from ..._io.sharing import shared_row
 from .changes import CHANGES, VARIANTS, Variant
 from .chart import TITLE, draw
 from .variants import Trial, TrialScorer, VariantMeasurer
@@ -109,7 +110,8 @@ def _read(
         contextlib.closing(run_tasks(executor, config, scorer, trials, bar)) as outcomes,
     ):
         for index, outcome in outcomes:
-            found[index] = {name: Reading.of(one) for name, one in outcome.row.metrics.items()}
+            results = shared_row(outcome.row, {}).metrics
+            found[index] = {name: Reading.of(one) for name, one in results.items()}
     readings: dict[str, _Readings] = {name: {v: {} for v in versions} for name in scorer.plans}
     for index, trial in enumerate(trials):
         for name, reading in found.pop(index).items():

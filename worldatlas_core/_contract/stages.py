@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .components import Component
 from .evidence import Evidence, EvidenceT
 from .results import Raw, Result
-from .samples import Frame, Sample, VideoInfo
+from .samples import NO_BARS, Bars, Frame, Sample, VideoInfo
 
 RequestT = TypeVar("RequestT")
 
@@ -136,6 +136,10 @@ class Context:
     """A file that outlives the job, for the output of subprocesses. Create its folder to use it."""
     fps: float | None = None
     """Frames a second of what the preprocessor is given. None if the video does not say."""
+    bars: Bars = NO_BARS
+    """What was cut from each side of the file's frames: left, top, right and bottom."""
+    conditioning: Frame | None = None
+    """For a `PairedBackend`, the last frame that the model was given, if there is one."""
 
 
 class Backend(Component, ABC, Generic[EvidenceT]):

@@ -32,6 +32,8 @@ from .._io.plain_data import digest, to_json
 STAGES = ("preprocess", "backend", "policy", "normalization", "aggregation")
 
 _THIS_PROCESS = uuid.uuid4()
+_READER = "reader 2"
+"""In the cache key, unless frames are read as stored. Change it when other frames are scored."""
 
 
 def identity(component: Component) -> list[Any]:
@@ -45,6 +47,8 @@ class EvidencePlan:
 
     kind: Kind
     window: FrameWindow
+    as_stored: bool = False
+    """Whether each stored frame is read once and whole, as the benchmark does."""
     preprocess: Preprocessor
     backend: Backend[Any]
     changes: Mapping[str, Any]
@@ -99,6 +103,11 @@ class EvidencePlan:
         """Whether it reads the true video too."""
         return isinstance(self.backend, PairedBackend)
 
+    @property
+    def reading(self) -> tuple[str, bool]:
+        """Plans that agree in this share one pass over a video."""
+        return self.backend.colours, self.as_stored
+
     @functools.cached_property
     def method(self) -> str:
         """The part of the cache key that is the same for every sample."""
@@ -109,8 +118,9 @@ class EvidencePlan:
                 backend = self._placed().backend
         stages = identity(self.preprocess), identity(backend)
         colours = ["OpenCV 4"] if self.backend.colours == "opencv_4" else []
-        window = self.window if self.paired else attrs.evolve(self.window, gt_start=None)
-        return digest([*stages, self.weights, window.table(), *colours])
+        window = self.window if self.paired else self.window.unpaired()
+        reader = [] if self.as_stored and not self.paired else [_READER, self.as_stored]
+        return digest([*stages, self.weights, window.table(), *colours, *reader])
 
 
 @attrs.frozen(kw_only=True)
@@ -204,7 +214,12 @@ def set_up(
 
     def once(wanted: EvidencePlan, metric: Metric) -> EvidencePlan:
         if alike := next((one for asked, one in ready if _alike(asked, wanted.backend)), None):
-            return attrs.evolve(alike, preprocess=wanted.preprocess, changes=wanted.changes)
+            return attrs.evolve(
+                alike,
+                preprocess=wanted.preprocess,
+                changes=wanted.changes,
+                as_stored=wanted.as_stored,
+            )
         if not any(applies(metric, suite) for suite in suites) or (wanted.paired and not with_gt):
             return wanted
         plan = wanted.set_up(check=not remote)

@@ -94,7 +94,7 @@ def _refuse_mixing(
 
 def _measures_alike(plan: MetricPlan, old: Result, row: Row) -> bool:
     video, window = row.video, plan.window
-    if video and (video.first_frame, video.crop) != (window.start, window.crop):
+    if video and not window.gave(video, Sample(row.sample_id, fields=row.fields).fps):
         return False
     return (old.backend, old.policy, old.variant) == (
         plan.backend.name,

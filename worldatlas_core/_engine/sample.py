@@ -186,7 +186,7 @@ def _read_sample(
     truth = gt() if plan.paired else None
     request = plan.policy.request(sample)
     kinds = [*plan.evidence, *([plan.motion] if plan.motion and content else [])]
-    needs = [Need.of(kind, kind.backend.inputs(sample), content, truth) for kind in kinds]
+    needs = [Need.of(one, one.backend.inputs(sample), content, truth, sample.fps) for one in kinds]
     if plan.problem:
         raise SampleError(plan.problem)
     return request, needs

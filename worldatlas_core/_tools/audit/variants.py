@@ -74,10 +74,6 @@ class _ChangedVideo(WindowedVideo):
             clip.info, frame_count=count, stride=clip.info.stride * change.stride
         )
 
-    @property
-    def fps(self) -> float | None:
-        return self.info.fps and self.info.fps / self.info.stride
-
     def __iter__(self) -> Generator[Frame, None, None]:
         for number, frame in enumerate(self._frames, start=1):
             self.info = attrs.evolve(self.info, height=frame.shape[0], width=frame.shape[1])
@@ -92,8 +88,8 @@ class VariantMeasurer(Measurer):
 
     seed: int = 0
     variant: Variant | None = None
-    _spools: dict[str, _Spool] = attrs.Factory(dict)
-    """The latest clip, in the colours of embedded backends and in those of official ones."""
+    _spools: dict[tuple[str, bool], _Spool] = attrs.Factory(dict)
+    """The latest clip, as embedded backends read it and as official ones do."""
 
     def measure(
         self, sample: Sample, needs: Iterable[Need], progress: Progress
@@ -111,12 +107,12 @@ class VariantMeasurer(Measurer):
     def open(self, sample: Sample, plan: EvidencePlan, progress: Progress) -> WindowedVideo:
         if self.variant is None:
             return super().open(sample, plan, progress)
-        spool = self._spools.get(plan.backend.colours)
+        spool = self._spools.get(plan.reading)
         if spool is None or spool.sample_id != sample.id:
             video = super().open(sample, plan, lambda _: progress(0.0))
             if spool:
-                self._spools.pop(plan.backend.colours).close()
-            spool = self._spools[plan.backend.colours] = _Spool(sample.id, video)
+                self._spools.pop(plan.reading).close()
+            spool = self._spools[plan.reading] = _Spool(sample.id, video)
         if len(spool) < FEWEST_FRAMES:
             raise NotApplicable(f"a clip needs {FEWEST_FRAMES} frames to be changed")
         change = CHANGES[self.variant.change]

@@ -84,11 +84,11 @@ def test_the_core_with_one_metric_plugin(wheels, install, tmp_path, package, met
     assert measured(tmp_path / "official") == set()
 
 
-def test_drift_needs_no_camera_plugin_and_revisit_asks_for_it(wheels, install, tmp_path):
-    worldatlas = install(wheels["memory"])
-    done = worldatlas("score", "clean.mp4", "--metrics", "all", "--out", "run", status=1)
-    assert measured(tmp_path / "run") == {"drift"}
-    assert "worldatlas-camera-error" in done.stderr
+def test_memory_with_the_camera_plugin_that_it_requires(wheels, install, tmp_path):
+    worldatlas = install("--find-links", wheels["memory"].parent, wheels["memory"])
+    job = ("score", "clean.mp4", "--metrics", "drift,revisit", "--camera-path", "a,d")
+    worldatlas(*job, "--out", "run")
+    assert measured(tmp_path / "run") == {"drift", "revisit"}
     assert (
         'pip install "matplotlib' in worldatlas("plot", "run", "--out", "figures", status=2).stderr
     )

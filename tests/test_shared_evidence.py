@@ -185,3 +185,53 @@ def test_the_table_that_ends_a_job_follows_the_aggregation(worldatlas, tmp_path)
 @pytest.mark.parametrize("metric", ["glow", "brightness_spread"])
 def test_the_contract_check_passes_them(metric):
     check_metric(metric, {"brightness.backend": "fussy", f"{metric}.aggregation": "lowest"})
+
+
+KIND = """
+import attrs
+import worldatlas_core as wa
+from brightness_plugin import Levels, Plain
+
+worldatlas_hook_version = 1
+
+class Meter(Plain):
+    metric = "light"
+
+@attrs.frozen
+class Pick(wa.Policy):
+    name = "pick"
+    index: int = 0
+
+    def score(self, evidence, request, video):
+        return wa.Score(float(evidence.levels[self.index]))
+
+@wa.hookimpl
+def worldatlas_kinds():
+    yield wa.Kind(name="light", evidence=Levels, backends={"embedded": Meter.name})
+
+@wa.hookimpl
+def worldatlas_metrics():
+    for name, index in {"dawn": 0, "dusk": -1}.items():
+        own = {"name": name, "defaults": {"index": index}, "only_when_named": True}
+        yield wa.Metric(summary="For tests.", evidence_from="light", policy="pick", **own)
+
+@wa.hookimpl
+def worldatlas_backends():
+    return [Meter]
+
+@wa.hookimpl
+def worldatlas_policies():
+    return [Pick]
+"""
+
+
+def test_a_kind_has_its_own_settings_and_is_no_metric(install_plugin, backend_log, worldatlas):
+    install_plugin("light_plugin", KIND)
+    settings = UNCACHED | {"light.offset": 5}
+    run = wa.score(grey(10, 30), metrics="dawn,dusk", settings=settings)
+    assert (only(run, "dawn").raw, only(run, "dusk").raw) == (15, 35)
+    assert len(backend_log("measure")) == 1
+    assert "backend of light: plain" in worldatlas("plugins").output
+    for wrong in ({"metrics": "light"}, {"settings": {"light.policy": "pick"}}):
+        with pytest.raises(wa.UsageError, match="nknown"):
+            wa.score(grey(10, 30), **wrong)

@@ -241,3 +241,64 @@ def test_a_borrowed_key_is_not_taken_for_worldscore(tmp_path):
     start = poses_from((0, 0, 0), (0, 0, 0))
     (tmp_path / "c.json").write_text(json.dumps({"cameras_interp": (start @ PATH).tolist()}))
     assert np.allclose(read_poses(tmp_path / "c.json").poses, PATH)
+
+
+FROZEN = performed("fixed", COUNT)
+
+
+def from_one_file(file, **stated):
+    return run_on_frames(COUNT, STRICT, poses=file, gt_poses=file, **stated)
+
+
+@pytest.mark.parametrize(
+    ("own", "true"),
+    [
+        ("poses", "gt_poses"),
+        ("c2w", "gt_c2w"),
+        ("pose", "pose_GT"),
+        ("pred", "target"),
+        ("est_poses", "ground_truth"),
+    ],
+)
+def test_one_file_may_have_both_paths(own, true, tmp_path):
+    file, others = tmp_path / "both.npz", {"gt_depth": np.ones((COUNT, 4, 4))}
+    np.savez(file, **{own: FROZEN, true: PATH[::2]}, **others)
+    assert from_one_file(file).normalized == 0
+    np.savez(file, **{own: PATH, true: PATH[::2]}, **others)
+    assert from_one_file(file).normalized == pytest.approx(1)
+
+
+@pytest.mark.parametrize("other", ["pred_poses", "input", "poses_refined"])
+def test_a_usual_name_does_not_choose_between_two_paths(other, tmp_path):
+    np.savez(file := tmp_path / "both.npz", poses=PATH, **{other: FROZEN})
+    assert "camera_error.gt_key" in from_one_file(file).error
+    assert "camera_error.pose_key" in from_one_file(file, gt_key="poses").error
+    assert from_one_file(file, gt_key="poses", pose_key=other).normalized == 0
+
+
+def test_a_broken_truth_is_not_replaced_by_the_estimate(tmp_path):
+    np.savez(file := tmp_path / "both.npz", poses=PATH, gt_poses=PATH * np.nan)
+    assert "NaN" in from_one_file(file).error
+
+
+def test_one_path_may_be_saved_in_both_directions(tmp_path):
+    np.savez(tmp_path / "a.npz", c2w=PATH, extrinsics=INVERSE.astype(np.float32))
+    assert np.array_equal(read_poses(tmp_path / "a.npz").poses, PATH)
+
+
+def test_one_folder_may_have_both_paths(tmp_path):
+    for frame, pose in enumerate(PATH):
+        np.savez(tmp_path / f"{frame}.npz", pose=np.eye(4), gt_pose=pose)
+    assert from_one_file(tmp_path).normalized == 0
+    np.save(tmp_path / "poses.npy", FROZEN)
+    np.save(tmp_path / "gt_poses.npy", PATH)
+    assert from_one_file(tmp_path).normalized == 0
+
+
+@pytest.mark.parametrize("others", ["depths conf images", "depth conf", "depths"])
+def test_each_file_of_depth_anything_3_is_world_to_camera(others, tmp_path):
+    arrays = dict.fromkeys(["intrinsics", *others.split()], np.zeros((COUNT, 3, 3)))
+    np.savez(tmp_path / "predictions.npz", extrinsics=INVERSE[:, :3], **arrays)
+    found = read_poses(tmp_path)
+    np.testing.assert_allclose(found.poses, PATH, atol=1e-9)
+    assert bool(found.assumed) == ("conf" not in others)

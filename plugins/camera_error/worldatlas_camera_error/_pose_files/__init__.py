@@ -11,6 +11,7 @@ from .containers import arrays_in
 from .conventions import as_convention
 from .folders import numbered_files, read_frame_files
 from .formats import FORMATS, Reading
+from .named_arrays import names_true_poses
 from .number_rows import read_table
 from .numpy_files import with_neighbours
 from .trajectory import Rows, Trajectory
@@ -37,7 +38,12 @@ def read_poses(path: Path, stated: Reading | None = None) -> Trajectory:
     stated = stated or Reading()
     if path.is_dir():
         if inside := [path / name for name in _IN_FOLDERS if (path / name).is_file()]:
-            return read_poses(inside[0], stated)
+            true = [file for file in sorted(path.iterdir()) if names_true_poses(file.name)]
+            if stated.prefix == "gt" and len(true) > 1:
+                raise SampleError(
+                    f"the folder {path.name} has both {true[0].name} and {true[1].name}: name one"
+                )
+            return read_poses(true[0] if true and stated.prefix == "gt" else inside[0], stated)
         if files := numbered_files(path, "pose|extrinsic|c2w|w2c"):
             return read_frame_files(files, stated)
         raise SampleError(

@@ -62,5 +62,5 @@ def read_frame_files(files: list[Path], stated: Reading) -> Trajectory:
 def _one_pose(path: Path, stated: Reading) -> tuple[str, Array]:
     if (named := arrays_in(path)) is None:
         return "", read_numbers(path).ravel()
-    key = named.key_of_poses(stated)
+    key = named.key_of_poses(stated, one_frame=True)
     return key, as_numbers(named.arrays[key], path.name).ravel()

@@ -22,7 +22,10 @@ class Format:
     columns: str = XYZW
     """The order of a position and a quaternion. A row of over seven numbers starts with a time."""
     keys: tuple[str, ...] = ()
-    """The name of its array of poses, then those of the others by which it is recognized."""
+    """The name of its array of poses, then those of the others by which it is recognized.
+    `|` separates the spellings of one."""
+    proof: str | None = None
+    """One more array, without which others' files look the same: the convention is then assumed."""
     frames_key: str | None = None
     """The array that has the number of each pose's frame."""
     keyframes: bool = False
@@ -64,9 +67,9 @@ FORMATS = {
         (16,), "camera_to_world", keys=("extrinsic", "k"), keyframes=True, stride=4
     ),
     "vggt": Format(_MATRIX, "world_to_camera", keys=("extrinsic",)),
-    # ByteDance-Seed/Depth-Anything-3, src/depth_anything_3/utils/export/npz.py
+    # ByteDance-Seed/Depth-Anything-3, src/depth_anything_3/utils/export/npz.py, and its app
     "depth_anything_3": Format(
-        _MATRIX, "world_to_camera", keys=("extrinsics", "intrinsics", "depth", "conf")
+        _MATRIX, "world_to_camera", keys=("extrinsics", "intrinsics", "depth|depths"), proof="conf"
     ),
     # nerfstudio-project/nerfstudio, nerfstudio/process_data/record3d_utils.py
     "record3d": Format(

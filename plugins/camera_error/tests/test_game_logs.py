@@ -53,8 +53,9 @@ def test_a_player_who_obeys_scores_high_and_one_who_turns_the_wrong_way_low(writ
     right, wrong = walked(keys, mouse), walked(keys, -mouse)
     assert judge("strict", right, actions=log).raw > 0.9
     assert measure("action_accuracy", right, fps=20, actions=log).raw > 0.9
-    assert judge("strict", wrong, actions=log).raw < 0.5
-    assert measure("action_accuracy", wrong, fps=20, actions=log).raw < 0.5
+    no_turn_asked = np.mean(np.abs(mouse[:-1]).max(axis=1) < 1.051)
+    assert judge("strict", wrong, actions=log).raw <= no_turn_asked
+    assert measure("action_accuracy", wrong, fps=20, actions=log).raw <= no_turn_asked
 
 
 @pytest.mark.parametrize("name", ["clip.jsonl", "clip_actions.jsonl", "clip_actions.json"])
@@ -86,3 +87,34 @@ def test_a_manifest_or_captions_named_after_the_video_are_no_log(tmp_path):
         (tmp_path / "clip.jsonl").write_text(text)
         sample = Sample("clip", tmp_path / "clip.mp4", fields={"camera_path": "w"})
         assert CameraRequest.from_sample(sample).source == "camera_path"
+
+
+@pytest.mark.parametrize("write", [mineworld, vpt])
+@pytest.mark.parametrize("key", ["left", ""])
+@pytest.mark.parametrize("pixels", [(0, 1), (0, 3), (-2, 7)])
+def test_a_twitch_costs_nothing_whether_it_is_followed_or_not(write, key, pixels):
+    keys, mouse = [key] * 40, np.tile(0.15 * np.array(pixels), (40, 1))
+    log = [write(key, *turn) for turn in mouse.tolist()]
+    for share in (0, 0.5, 1):
+        poses = walked(keys, share * mouse)
+        assert judge("strict", poses, actions=log).raw > 0.9999
+        assert measure("action_accuracy", poses, fps=20, actions=log).raw == 1
+    benchmarks = judge("native_intended", poses, actions=log).details["native_intent_accuracy"]
+    assert benchmarks > 0.999
+    assert judge("strict", walked(keys, -8 * mouse), actions=log).raw < 0.7
+
+
+def test_a_model_that_drops_the_twitches_of_a_session_scores_high():
+    keys, mouse = session(0)
+    log = [vpt(key, *turn) for key, turn in zip(keys, mouse.tolist(), strict=True)]
+    poses = walked(keys, mouse * (np.abs(mouse) > 1.051))
+    assert judge("strict", poses, actions=log).raw > 0.99
+    assert measure("action_accuracy", poses, fps=20, actions=log).raw > 0.95
+
+
+def test_a_small_turn_counts_in_full_if_the_log_asks_for_no_more():
+    mouse = np.zeros((40, 2))
+    mouse[10:12, 1] = 1.5
+    log = [mineworld("", *turn) for turn in mouse.tolist()]
+    assert judge("strict", walked([""] * 40, mouse), actions=log).raw == pytest.approx(1)
+    assert judge("strict", walked([""] * 40, 0 * mouse), actions=log).raw == 0

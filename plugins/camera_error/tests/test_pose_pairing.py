@@ -128,3 +128,31 @@ def test_actions_may_count_all_frames_or_the_scored_ones(policy, actions, counts
 def test_a_bad_field_fails_its_row_and_is_named():
     with pytest.raises(SampleError, match="'sideways' for the field `gt_convention`"):
         scored(WHOLE, poses=PATH, gt_poses=PATH, gt_convention="sideways")
+
+
+CORNERS = chain(*(performed(one, 7) for one in ("push_in", "pan_left", "move_right", "tilt_up")))
+
+
+@pytest.mark.parametrize("stride", [2, 3, 4, 5, 8])
+@pytest.mark.parametrize("clock", [None, 1, 1 / 16], ids=["every_N", "frames", "seconds"])
+def test_paths_are_compared_where_the_truth_is_given(stride, clock, stamped):
+    video, frames = VideoInfo(64, 48, 25, 25, 16.0), np.arange(25)
+    fields = {"poses": CORNERS, "gt_poses": CORNERS[::stride], "gt_pairing": f"every_{stride}"}
+    if clock:
+        truth = stamped(CORNERS[::stride], clock * frames[::stride])
+        fields = {"poses": stamped(CORNERS, clock * frames), "gt_poses": truth}
+    assert scored(video, **fields).raw == pytest.approx(1)
+    for metric in ("rot_err", "rpe_translation"):
+        assert scored(video, metric, **fields).raw < 1e-5
+
+
+def test_a_sparse_truth_still_sees_a_move_that_was_left_out():
+    video, truth = VideoInfo(64, 48, 25, 25), {"gt_poses": CORNERS[::4], "gt_pairing": "every_4"}
+    assert scored(video, poses=CORNERS[np.arange(25).clip(max=12)], **truth).raw < 0.5
+    # The benchmark interpolates the truth instead.
+    assert scored(video, "pose_gt", poses=CORNERS, **truth).raw["rotation_error"] > 0.1
+
+
+def test_one_true_pose_stands_for_every_frame():
+    out_and_back = chain(performed("push_in", 25), performed("pull_out", 25))
+    assert scored(WHOLE, poses=out_and_back, gt_poses=np.eye(4)[None], pose_scale=1).raw == 0

@@ -139,3 +139,30 @@ def test_skipping_the_second_of_two_moves_loses_nearly_half(first, second):
     skipped = chain(performed(first, 25), performed("fixed", 25))
     assert judge("strict_pose", truth, gt_poses=truth).raw > 0.99
     assert judge("strict_pose", skipped, gt_poses=truth).raw <= 0.6
+
+
+def swaying(poses, size, cycles):
+    phase = 2 * np.pi * cycles * np.linspace(0, 1, len(poses))[:, None]
+    return poses_from(centres=size * np.sin(phase) * [1, 0.3, 0]) @ poses
+
+
+@pytest.mark.parametrize(
+    ("token", "size", "cycles"),
+    [("pan_right", 1e-4, 0.25), ("pan_right", 0.1, 1), ("tilt_up", 2, 3), ("fixed", 1e-4, 1)],
+)
+def test_a_truth_that_may_only_sway_needs_its_unit(token, size, cycles):
+    poses, truth = performed(token), swaying(performed(token), size, cycles)
+    with pytest.raises(SampleError, match=r"camera_error\.gt_scale"):
+        against(poses, truth, unit_known=False)
+    assert against(poses, truth, gt_scale=1e4 * size) == pytest.approx(1)
+    assert against(poses, truth, gt_scale=size) == 0
+    assert against(performed("roll_cw"), truth) == 0
+
+
+@pytest.mark.parametrize("size", [0.01, 0.05, 0.09, 0.14, 0.3])
+def test_with_its_unit_a_small_true_move_counts_in_full(size):
+    truth, stated = motion((1000 * size, 0, 0)), {"settings": {"gt_scale": 1000}}
+    assert against(motion((size, 0, 0)), truth, **stated) == pytest.approx(1)
+    assert against(motion(), truth, **stated) == pytest.approx(
+        against(motion((size, 0, 0)), motion())
+    )

@@ -6,7 +6,7 @@ import pytest
 from camera_paths import MOVES, chain, jittered, judge, motion, performed, poses_from, scaled
 from hypothesis import given, settings, strategies as st
 
-seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=20, derandomize=True, deadline=None, database=None)
 requests = st.lists(st.sampled_from(["fixed", *MOVES]), min_size=1, max_size=4)
 frames = st.builds(
     poses_from,

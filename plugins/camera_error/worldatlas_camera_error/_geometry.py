@@ -15,8 +15,6 @@ if TYPE_CHECKING:
 Array: TypeAlias = NDArray[np.floating[Any]]
 
 X, Y, Z = range(3)
-_LEVEL_PRIOR = 0.01
-"""The weight of the camera's own vertical. A pan of about 20 degrees outweighs it."""
 
 
 def _rotation() -> "type[Rotation]":
@@ -137,23 +135,6 @@ def odometry(poses: Array) -> tuple[Array, Array]:
     halfway = rotations(before) @ from_rotation_vectors(turns / 2)
     steps = (halfway.swapaxes(-1, -2) @ (centres(after) - centres(before))[..., None])[..., 0]
     return accumulate(steps), accumulate(turns)
-
-
-def level_odometry(poses: Array) -> tuple[Array, Array]:
-    """As `odometry`, for a player who walks on level ground and pans about the vertical.
-
-    The vertical is the direction that is most nearly at right angles to every step and to the
-    camera's x axis, and is otherwise the camera's own.
-    """
-    steps = np.diff(centres(poses), axis=0)
-    across, down = rotations(poses)[:, :, X], rotations(poses)[:, :, Y].mean(axis=0)
-    scatter = across.T @ across / len(across) + steps.T @ steps / (np.sum(steps**2) + 1e-12)
-    vertical = np.linalg.solve(scatter + _LEVEL_PRIOR * np.eye(3), down)
-    _, sine, cosine = (vertical @ rotations(poses))[:, [X, Z, Y]].T
-    tilt = -np.degrees(np.arctan2(sine, cosine))
-    moved, turned = odometry(make_poses(rotations(poses) @ about_axis(X, -tilt), centres(poses)))
-    turned[:, X] += tilt - tilt[0]
-    return moved, turned
 
 
 def accumulate(steps: Array) -> Array:

@@ -10,12 +10,13 @@ import attrs
 from worldatlas_core import SampleError, VideoInfo
 
 from .._evidence import METRIC, CameraPoses
+from .._fits.path import PathFit
 from .._requests.moves import CameraRequest
 from .conventions import check_conventions
 from .fit import Request, fit, rescaled
 from .pairing import check_pairing
 
-__all__ = ["Request", "check_request", "check_unit", "check_view", "fit"]
+__all__ = ["Request", "check_request", "check_true_unit", "check_unit", "check_view", "fit"]
 
 _SAME_SCORE = 0.02
 """Scores that differ by less do not depend on what was changed."""
@@ -50,6 +51,16 @@ def check_unit(
             "the score depends on how far the camera went, and the unit of the estimated poses is"
             f" unknown. Set {METRIC}.pose_scale to 1 / (2 x the distance of the nearest surfaces,"
             " in that unit), or to 1 to take the poses as they are"
+        )
+
+
+def check_true_unit(found: PathFit) -> None:
+    """Refuse a ground truth in an unknown unit, if the camera is right should it only sway."""
+    if found.if_at_rest - found.score > _SAME_SCORE:
+        raise SampleError(
+            "the camera stays on the spot, and `gt_poses` may travel or only sway: their unit is"
+            f" unknown. Set {METRIC}.gt_scale to 2 x the distance of the nearest surfaces, in that"
+            " unit"
         )
 
 

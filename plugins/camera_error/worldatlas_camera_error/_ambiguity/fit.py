@@ -33,11 +33,12 @@ def fit(request: Request, evidence: CameraPoses, video: VideoInfo) -> float:
         moves = request.within(video)
         return max(fit_moves(path.within(video).poses, moves, video).score for path in paths)
     poses, truth = request.paired_with(evidence, video)
-    key = hash((poses.tobytes(), truth.tobytes(), request.poses.tobytes(), evidence.unit_known))
+    read = [poses, truth, request.poses]
+    key = hash((*(path.tobytes() for path in read), evidence.unit_known, request.scale))
     if (score := _fits.get(key)) is None:
-        found = fit_path(poses, truth, request.poses, unit_known=False)
+        found = fit_path(poses, truth, request.poses, unit_known=False, true_scale=request.scale)
         scaleless = found.true_motion != "moving" and not evidence.unit_known
-        score = _fits[key] = found.rotation if scaleless else found.score
+        score = _fits[key] = found.rotation if scaleless else max(found.score, found.if_at_rest)
         if len(_fits) > _REMEMBERED:
             _fits.popitem(last=False)
     return score

@@ -9,11 +9,12 @@ import numpy as np
 
 from worldatlas_core import VideoInfo
 
-from .._geometry import Array, accumulate, follow, lengths, level_odometry, odometry
+from .._geometry import Array, accumulate, lengths
 from .._requests.moves import CameraRequest, Segment
 from .._requests.vocabulary import Axes
 from .._thresholds import ANGLE, DISTANCE, Threshold, gain, stillness
 from .measures import agreement, purity_of_rotation, purity_of_translation, reach
+from .steps import Steps, readings
 
 _HANDOVER = 0.1
 """The share of a segment, next to each change of move, in which the camera may do either."""
@@ -30,6 +31,7 @@ class MovesFit:
     skips_moves: bool
     """Whether some moves were too brief to judge."""
     _parts: Sequence["_Part"]
+    _steps: Steps
 
     def worst_frame(self) -> int:
         """In the move that scored least, the frame after the step that is furthest off."""
@@ -49,16 +51,26 @@ class MovesFit:
             steps = part.translation.ideal_steps(part.steps, DISTANCE.certain / (len(poses) - 1))
             turns = part.rotation.ideal_steps(part.steps, ANGLE.certain / (len(poses) - 1))
             start, end = part.segment.start, part.segment.end
-            guide[start + 1 : end] = follow(poses[start], steps, turns)[1:]
+            rows = slice(start, end - 1)
+            ideal = np.hstack([steps, turns + self._steps.twitches[rows]])
+            guide[start + 1 : end] = self._steps.taken(poses[start], ideal, rows)[1:]
         return guide
 
 
 def fit_moves(poses: Array, request: CameraRequest, video: VideoInfo) -> MovesFit:
     """Judge at least two poses, one for each scored frame."""
-    requested, ideal_turn = request.segments(len(poses)), request.turned(len(poses))
-    moved, turned = odometry(poses) if ideal_turn is None else level_odometry(poses)
-    parts = [_Part.cut(s, moved, turned, ideal_turn) for s in requested if s.end - s.start > 1]
-    records = _judge(parts, gain(video))
+    requested, course = request.segments(len(poses)), request.turned(len(poses))
+    fits = (_fit(one, requested, course, gain(video)) for one in readings(poses, request))
+    return max(fits, key=lambda fit: fit.score)
+
+
+def _fit(read: Steps, requested: list[Segment], course: Array | None, gain: float) -> MovesFit:
+    moved, turned = accumulate(read.speeds[:, :3]), accumulate(read.speeds[:, 3:])
+    parts = [_Part.cut(s, moved, turned, course) for s in requested if s.end - s.start > 1]
+    records = _judge(parts, gain)
+    if read.pitch.any():
+        for part, record in zip(parts, records, strict=True):
+            record["pitch"] = float(read.pitch[part.segment.start : part.segment.end - 1].mean())
 
     steps = np.array([part.steps for part in parts])
     scores = np.array([record["segment_score"] for record in records])
@@ -71,6 +83,7 @@ def fit_moves(poses: Array, request: CameraRequest, video: VideoInfo) -> MovesFi
         records=records,
         skips_moves=len(parts) < len(requested),
         parts=parts,
+        steps=read,
     )
 
 
@@ -140,7 +153,7 @@ class _Part:
             segment.end - margin * (segment.end < len(moved)),
         )
         if course is not None and not any(segment.move.rotation):
-            turned = turned - course  # A tremor of the mouse is no fault of the camera's.
+            turned = turned - course  # A turn that was too brief for a segment of its own.
         return cls(
             segment,
             steps,
@@ -183,6 +196,9 @@ def _pool(parts: Sequence[_Part], kind: str, gain: float, *, idle: bool) -> _Poo
         total = reach(accumulate(np.concatenate([np.diff(m.path, axis=0) for m in motions])))
     else:
         total = sum(motion.progress for motion in motions)
+        # A log says how far to turn, and a turn of that size counts in full.
+        if asked := sum(reach(m.course) for m in motions if m.course is not None):
+            gain = max(gain, ANGLE.certain / asked)
     return _Pool(total, sum(part.steps for part in members), gain)
 
 

@@ -34,6 +34,8 @@ class PathFit:
     """The path, with its world rotated onto the true one."""
     rotation_error: float
     """The RMS angle that remains, in degrees."""
+    if_at_rest: float = 0.0
+    """The score if the true camera only sways, where that depends on its unknown unit."""
 
     @property
     def score(self) -> float:
@@ -46,24 +48,36 @@ def fit_path(
     whole_truth: Array,
     *,
     unit_known: bool,
+    true_scale: float | None = None,
     from_moves: bool = False,
     gain: float = 1.0,
 ) -> PathFit:
-    """Judge paired poses. `whole_truth` is not resampled, so it still shows its own jitter."""
+    """Judge paired poses. `whole_truth` is not resampled, so it still shows its own jitter.
+
+    `true_scale` is MegaSAM's unit in that of the truth, if that is known.
+    """
     turned = transform(poses, 1.0, align_orientations(poses, truth), np.zeros(3))
-    fits = []
-    if _beyond_rounding(centres(truth), 1e-12):
-        fits.append(_against_moving(turned, truth, unit_known, from_moves, gain))
-    if not fits or (not from_moves and _could_be_jitter(centres(whole_truth))):
-        fits.append(_against_resting(turned, truth))
-    return max(fits, key=lambda fit: fit.score)
+    true_path = centres(truth)
+    travel = DISTANCE.confidence(gain * reach(true_path) / true_scale) if true_scale else 1.0
+    if not (travel and _beyond_rounding(true_path, 1e-12)):
+        return _against_resting(turned, truth)
+    made = DISTANCE.confidence(gain * reach(centres(poses))) if unit_known or from_moves else 1.0
+    moving = _against_moving(turned, truth, min(made / travel, 1.0), from_moves)
+    if from_moves:
+        return moving
+    jitter = _could_be_jitter(centres(whole_truth))
+    if not (jitter or (travel < 1 if true_scale else _could_be_sway(truth, gain))):
+        return moving
+    resting = _against_resting(turned, truth)
+    if not (jitter or true_scale):
+        return attrs.evolve(moving, if_at_rest=resting.score)
+    if not jitter:
+        resting = attrs.evolve(resting, translation=resting.translation * (1 - travel))
+    return max(moving, resting, key=lambda fit: fit.score)
 
 
-def _against_moving(
-    poses: Array, truth: Array, unit_known: bool, from_moves: bool, gain: float
-) -> PathFit:
+def _against_moving(poses: Array, truth: Array, amount: float, from_moves: bool) -> PathFit:
     path, true_path = centres(poses), centres(truth)
-    amount = DISTANCE.confidence(gain * reach(path)) if unit_known or from_moves else 1.0
     if shape := agreement(path, true_path):
         shape = min(shape, coverage(path * _extent(true_path) / _extent(path), true_path))
     spread = _spread(truth)
@@ -118,6 +132,16 @@ def _rms(values: Array) -> float:
 
 def _beyond_rounding(path: Array, precision: float) -> bool:
     return reach(path) > precision * float(np.abs(path).max())
+
+
+def _could_be_sway(truth: Array, gain: float) -> bool:
+    """Whether its numbers, taken as they are, make no full move, or it rocks while it turns.
+
+    A path that goes out and back is twice as long as it is wide. One that rocks is longer.
+    """
+    path = centres(truth)
+    rocks = lengths(np.diff(path, axis=0)).sum() > 2 * lengths(np.ptp(path, axis=0)) * (1 + 1e-6)
+    return gain * reach(path) < DISTANCE.certain or bool(rocks and _spread(truth) >= _LEAST_SPREAD)
 
 
 def _could_be_jitter(path: Array) -> bool:

@@ -15,8 +15,8 @@ from .actions import clean_keys, flag
 _STEPS = {"forward": "w", "back": "s", "backward": "s", "left": "a", "right": "d"}
 _STEPS |= {key: key for key in "wsad"}
 _DEGREES_A_PIXEL = 360 / 2400
-_TREMOR = 0.1
-"""Degrees a frame. Less than one pixel of the mouse asks for no turn."""
+TWITCH = 1.054
+"""Degrees a frame. Less asks for no turn: MineWorld's quantizer drops it, and VPT all under 1."""
 _MINOR = math.tan(math.pi / 8)
 """A turn is named after the nearest of eight directions, so an axis under this share is dropped."""
 
@@ -40,7 +40,7 @@ def from_game_log(records: Sequence[Any]) -> tuple[list[str], list[tuple[float, 
                 f"record {number} must have key flags and `camera`: [pitch, yaw], or"
                 " `keyboard.keys` and `mouse.dx` and `dy`"
             ) from None
-        least = max(_TREMOR, _MINOR * max(abs(down), abs(right)))
+        least = max(TWITCH, _MINOR * max(abs(down), abs(right)))
         sizes = {"tilt_down": down, "tilt_up": -down, "pan_right": right, "pan_left": -right}
         steps = sorted({_STEPS[key] for key in keys if key in _STEPS}, reverse=True)
         turning = [turn for turn, size in sizes.items() if size >= least]

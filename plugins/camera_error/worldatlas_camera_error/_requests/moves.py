@@ -24,7 +24,7 @@ from .actions import (
 )
 from .conditions import from_conditions
 from .dialects import OURS, VBENCH, WORLDPLAY, evident_dialect, translated
-from .game_logs import from_game_log
+from .game_logs import TWITCH, from_game_log
 from .vocabulary import TOKENS, Axes, ambiguous, is_known, read_move, read_object, read_tokens
 
 
@@ -166,12 +166,17 @@ class CameraRequest:
             turn_rates=self.turn_rates and tuple(self.turn_rates[index] for index in kept),
         )
 
-    def turned(self, pose_count: int) -> Array | None:
-        """For a game's log: how far the camera should have turned at each pose, N x 3."""
+    def turned(self, pose_count: int, *, twitches: bool = False) -> Array | None:
+        """For a game's log: how far the camera should have turned at each pose, N x 3.
+
+        With `twitches`, it is the sum of the turns that are too slight to ask for anything.
+        """
         if not self.turn_rates:
             return None
         ends = np.cumsum([0, *self.durations])
-        totals = accumulate(np.array(self.turn_rates) * np.array(self.durations)[:, None])
+        rates = np.array(self.turn_rates)
+        rates[(np.abs(rates) < TWITCH) != twitches] = 0
+        totals = accumulate(rates * np.array(self.durations)[:, None])
         moments = np.linspace(0, ends[-1], pose_count)
         return np.column_stack([np.interp(moments, ends, total) for total in totals.T])
 

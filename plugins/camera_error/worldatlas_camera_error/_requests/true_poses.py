@@ -61,6 +61,8 @@ class TruePoses:
     """The numbers of the frames that the file lists without a pose."""
     stated: bool = attrs.field(default=False, kw_only=True)
     """Whether the user gave their convention."""
+    scale: float | None = attrs.field(default=None, kw_only=True)
+    """MegaSAM's unit of length in theirs, if the user says so."""
 
     @classmethod
     def from_sample(
@@ -120,20 +122,28 @@ class TruePoses:
         return "span"
 
     def pairs(
-        self, evidence: CameraPoses, video: VideoInfo, *, measured_only: bool = False
+        self,
+        evidence: CameraPoses,
+        video: VideoInfo,
+        *,
+        measured_only: bool = False,
+        resampled: bool = False,
     ) -> Pairs:
         """One pair for each scored frame that both paths reach, or for each time that they share.
 
-        With `measured_only`, what lies between keyframes is left out, as evo does.
+        The paths are read where the sparser one has poses, and in between both cut the same
+        corners. With `measured_only`, what lies in between is left out, as evo does. With
+        `resampled`, they are read at every estimated pose, as the benchmark does.
         """
         evidence.require_finite()
         pairing = self.pairing_with(evidence, video)
         if pairing == "stamps" and self._shares_clock(evidence):
-            return self._by_time(evidence, video, measured_only)
+            return self._by_time(evidence, video, measured_only, resampled)
         own, (true, lost) = evidence.frames_in(video), self.stamps.placed(pairing, video)
         path = self.poses
         if len(path) == 1 and pairing == "span":  # It stands for a camera at rest.
             path, true = path[[0, 0]], np.array([0.0, video.source_frame_count - 1])
+            resampled = True
         window = np.array(video.frame_indices, dtype=float)
         known = (own >= true[0]) & (own <= true[-1]) & ~np.isin(own, lost)
         first, last = max(own[0], true[0]), min(own[-1], true[-1])
@@ -143,18 +153,18 @@ class TruePoses:
                 f"the true poses cover frames {true[0]:.0f} to {true[-1]:.0f}, and the estimated"
                 f" ones {own[0]:.0f} to {own[-1]:.0f}: too few of the scored frames have both"
             )
-        share = float(used.mean())
-        if measured_only and (measured := used & np.isin(window, own)).sum() > 1:
-            used = measured
-        # Between keyframes both paths cut the same corners.
-        at_keyframes = interpolate(path, true, own[known])
+        given, wanted = own[known] if resampled else _given(own[known], true), window[used]
+        share = float(np.mean(used & (resampled | _between(given, window))))
+        if measured_only and 1 < len(measured := given[_between(wanted, given)]) < len(wanted):
+            wanted = measured
         poses, truth = (
-            interpolate(one, own[known], window[used])
-            for one in (evidence.poses[known], at_keyframes)
+            interpolate(interpolate(one, moments, given), given, wanted)
+            for one, moments in ((evidence.poses, own), (path, true))
         )
+        frames = ((wanted - window[0]) / video.stride).round().astype(int)
         method = "matched" if len(self.poses) == len(poses) else "gt_resampled_to_prediction"
         method = method if pairing == "span" else "paired_by_frame"
-        return Pairs(poses, truth, np.flatnonzero(used), share, self._account(own, poses, method))
+        return Pairs(poses, truth, frames, share, self._account(own, poses, method))
 
     def _shares_clock(self, evidence: CameraPoses) -> bool:
         """Frame numbers are no seconds, and those from 0 are not those from 1."""
@@ -165,7 +175,9 @@ class TruePoses:
             return False
         return bool(_during(self.times, evidence.times).sum() > 1)
 
-    def _by_time(self, evidence: CameraPoses, video: VideoInfo, measured_only: bool) -> Pairs:
+    def _by_time(
+        self, evidence: CameraPoses, video: VideoInfo, measured_only: bool, resampled: bool
+    ) -> Pairs:
         assert self.times is not None
         assert evidence.times is not None
         frames, scored = None, np.ones(len(evidence.poses), bool)
@@ -183,9 +195,16 @@ class TruePoses:
         if measured_only and (used & near).sum() > 1:
             used &= near
         wanted = np.where(near, self.times[index], evidence.times)[used]
+        poses, truth = evidence.poses[used], interpolate(self.poses, self.times, wanted)
+        if not (resampled or near[used].all()):
+            given = _given(wanted, self.times)
+            poses, truth = (
+                interpolate(interpolate(one, moments, given), given, wanted)
+                for one, moments in ((poses, wanted), (self.poses, self.times))
+            )
         return Pairs(
-            evidence.poses[used],
-            interpolate(self.poses, self.times, wanted),
+            poses,
+            truth,
             None if frames is None else frames[used].round(),
             share,
             self._account(evidence.times, wanted, "paired_by_time"),
@@ -199,6 +218,24 @@ class TruePoses:
             "camera_aligned_frame_count": len(paired),
             "camera_frame_alignment": method,
         }
+
+
+def _given(own: Array, true: Array) -> Array:
+    """The moments at which to read two paths: those of the one that is sparser at the time."""
+
+    def known_to(other: Array, moments: Array) -> Array:
+        before = np.searchsorted(other, moments, "right") - 1
+        gaps = other[np.searchsorted(other, moments).clip(max=len(other) - 1)] - other[before]
+        return moments[_between(other, moments) & (gaps <= np.gradient(moments))]
+
+    if min(len(own), len(true)) < 2:
+        return own
+    given = np.union1d(known_to(true, own), known_to(own, true))
+    return given if len(given) > 1 else own
+
+
+def _between(span: Array, moments: Array) -> NDArray[np.bool_]:
+    return np.asarray((moments >= span[0]) & (moments <= span[-1]))
 
 
 def _during(span: Array, times: Array) -> NDArray[np.bool_]:

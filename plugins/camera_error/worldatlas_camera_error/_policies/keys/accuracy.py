@@ -11,6 +11,7 @@ from worldatlas_core import Policy, Sample, SampleError, Score, VideoInfo
 
 from ..._ambiguity import check_request, check_unit, check_view
 from ..._evidence import CameraPoses
+from ..._fits.steps import readings
 from ..._requests.canonical import canonical
 from ..._requests.moves import CameraRequest
 from ..._requests.readers import ReadsRequests
@@ -37,7 +38,7 @@ class HeldKeys(ReadsRequests, Policy[CameraPoses, CameraRequest]):
 
     name = ACTION_ACCURACY.policy
     metric = ACTION_ACCURACY.name
-    version = "2"
+    version = "3"
 
     def request(self, sample: Sample) -> CameraRequest:
         return self.moves(sample)
@@ -50,12 +51,14 @@ class HeldKeys(ReadsRequests, Policy[CameraPoses, CameraRequest]):
         moves = request.within(video, "span")
         segments = moves.segments(video.frame_count)
         steps = [segment.end - segment.start - 1 for segment in segments]
-        asked = np.repeat([s.move.translation + s.move.rotation for s in segments], steps, axis=0)
         labels = np.repeat([segment.move.label for segment in segments], steps)
 
         def respond(other: CameraPoses) -> Response:
             poses, course = other.within(video).poses, moves.turned(video.frame_count)
-            return Response.read(poses, asked, video.rate, gain(video), course)
+            read = readings(poses, moves)
+            return max(
+                (Response.read(one, video.rate, gain(video), course) for one in read), key=_accuracy
+            )
 
         def score_of(other: CameraPoses) -> float:
             return _accuracy(respond(other))

@@ -11,7 +11,8 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._geometry import Array, X, about_axis, level_odometry, odometry
+from ..._fits.steps import Steps
+from ..._geometry import Array
 from ..._requests.vocabulary import TOKENS
 from ..._thresholds import ANGLE, DISTANCE
 
@@ -26,7 +27,6 @@ KEYS: dict[str, tuple[int, int]] = {
 """The token of each single key, with its control and its sign."""
 
 _MOVES, _TURNS = slice(0, 3), slice(3, 6)
-_TILT = 3 + X
 
 _SMOOTHING = 0.3
 """Seconds over which speeds are averaged. Generated motion often pulses every four frames."""
@@ -38,7 +38,7 @@ _NOISE = np.repeat([DISTANCE.noise, ANGLE.noise], 3)
 """The most that jitter can be. A control that never adds up to more is not being used."""
 _LEAST_PROGRESS = np.repeat([(one.noise + one.certain) / 2 for one in (DISTANCE, ANGLE)], 3)
 """What a control must add up to within the horizon: where the benchmark half believes it."""
-_LEAST_SHARE = math.tan(math.pi / 8)
+LEAST_SHARE = math.tan(math.pi / 8)
 """Of the fastest control of its kind: 22.5 degrees, which is halfway to the next diagonal."""
 _LEAST_PACE = 0.2
 """Of the camera's usual speed while a key is held. Less is coasting."""
@@ -64,14 +64,12 @@ class Response:
     """How many steps were averaged."""
 
     @classmethod
-    def read(
-        cls, poses: Array, asked: Controls, rate: float, gain: float, course: Array | None
-    ) -> Self:
-        """Read N poses, taken at `rate` a second, beside the N - 1 steps of the request.
+    def read(cls, steps: Steps, rate: float, gain: float, course: Array | None) -> Self:
+        """Read steps that were taken at `rate` a second.
 
         `course` is how far the camera should have turned at each pose, if a game's log says.
         """
-        speeds = np.diff(np.hstack((odometry if course is None else level_odometry)(poses)), axis=0)
+        speeds, asked = steps.speeds, steps.asked
         window = max(round(_SMOOTHING * rate), _FEWEST_SMOOTHED)
         averaged, counts = _averaged(speeds, asked, window)
         slowest = _LEAST_PROGRESS / gain / min(len(speeds), _HORIZON * rate)
@@ -81,9 +79,6 @@ class Response:
         least = _bar(averaged, asked, floor)
         answered = _answered(speeds, asked, slowest, noise)
         done = _controls(averaged, least)
-        levelled = _levelled(averaged, speeds, asked)
-        walked = _controls(levelled, _bar(levelled, asked, floor))
-        done = np.where((walked == asked).all(axis=1, keepdims=True), walked, done)
         used = gain * np.ptp(speeds.cumsum(axis=0), axis=0) > _NOISE
         done[np.where(done == asked, ~answered, ~used)] = 0
         if course is not None:  # A turn of the mouse that is too slow to be seen is not missed.
@@ -100,7 +95,7 @@ def _bar(averaged: Array, asked: Controls, floor: Array) -> Array:
     for kind in (_MOVES, _TURNS):
         pace, wanted = np.abs(averaged[:, kind]).max(axis=1), asked[:, kind].any(axis=1)
         usual = np.median(pace[wanted]) if wanted.any() else 0.0
-        share = np.maximum(_LEAST_SHARE * pace, _LEAST_PACE * usual)
+        share = np.maximum(LEAST_SHARE * pace, _LEAST_PACE * usual)
         least[:, kind] = np.maximum(least[:, kind], share[:, None])
     return least
 
@@ -153,9 +148,3 @@ def _answered(speeds: Array, asked: Controls, slowest: Array, noise: Array) -> N
 
 def _controls(speeds: Array, bar: Array) -> Controls:
     return np.where(np.abs(speeds) > bar, np.sign(speeds), 0).astype(int)
-
-
-def _levelled(averaged: Array, speeds: Array, asked: Controls) -> Array:
-    """The speeds in the axes of a player who looks up or down, and still walks on the ground."""
-    tilt = np.cumsum(np.where(asked[:, _TILT], speeds[:, _TILT], 0))
-    return (averaged.reshape(-1, 2, 3) @ about_axis(X, tilt).swapaxes(-1, -2)).reshape(-1, 6)

@@ -27,6 +27,7 @@ class PathError(ReadsRequests, Policy[CameraPoses, TruePoses]):
     Its methods take both paths as N x 4 x 4, each relative to its own first pose.
     """
 
+    version = "2"
     metric: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]

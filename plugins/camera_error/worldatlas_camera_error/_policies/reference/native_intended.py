@@ -11,6 +11,7 @@ from worldatlas_core import Policy, Result, Sample, Score, VideoInfo
 
 from ..._ambiguity import check_request, check_unit, check_view
 from ..._evidence import METRIC, CameraPoses, comparison
+from ..._fits.steps import steadied
 from ..._geometry import Array, angles_between, lengths, rotations
 from ..._requests.canonical import canonical_moves
 from ..._requests.readers import ReadsMoves
@@ -64,7 +65,7 @@ class NativeIntended(ReadsMoves, Policy[CameraPoses, Intents]):
         return attrs.evolve(score, warnings=warnings)
 
     def _score(self, evidence: CameraPoses, request: Intents, video: VideoInfo) -> Score:
-        poses = evidence.within(video).poses.astype(np.float32)
+        poses = steadied(evidence.within(video).poses, request.moves).astype(np.float32)
         counts = [intent.frame_count for intent in request.sequence if intent.frame_count]
         if counts and len(poses) > 1:
             method, boundaries = "action_frame_counts", by_frame_counts(counts, len(poses))

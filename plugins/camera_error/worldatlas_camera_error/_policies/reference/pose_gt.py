@@ -80,7 +80,7 @@ class PoseGt(ReadsRequests, Policy[CameraPoses, Request | tuple[str, ...]]):
         return attrs.evolve(score, warnings=warnings, asked=canonical(request, with_size=True))
 
     def _against(self, request: TruePoses, evidence: CameraPoses, video: VideoInfo) -> Score:
-        pairs = request.pairs(evidence, video)
+        pairs = request.pairs(evidence, video, resampled=True)
         # Rounding to float32, as the benchmark's files do, can decide whether a path is a line.
         poses, truth = (
             path.astype(np.float32).astype(float) for path in (pairs.poses, pairs.truth)

@@ -8,14 +8,13 @@ from worldatlas_core import NotApplicable, Policy, Sample, Score, VideoInfo
 
 from ..._evidence import METRIC, CameraPoses
 from ..._requests.moves import CameraRequest
-from ..._requests.readers import ReadsRequests
 from ..._requests.true_poses import TruePoses
 from .intent import StrictIntent
-from .pose import StrictPose
+from .pose import ReadsScale, StrictPose
 
 
 @attrs.frozen
-class Strict(ReadsRequests, Policy[CameraPoses, TruePoses | CameraRequest]):
+class Strict(ReadsScale, Policy[CameraPoses, TruePoses | CameraRequest]):
     """`strict_pose` for a sample with true poses, and `strict_intent` for one with moves."""
 
     name = "strict"

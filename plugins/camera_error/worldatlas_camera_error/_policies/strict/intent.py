@@ -19,7 +19,7 @@ class StrictIntent(ReadsMoves, Policy[CameraPoses, CameraRequest]):
 
     name = "strict_intent"
     metric = METRIC
-    version = "strict_intent_v2"
+    version = "strict_intent_v3"
 
     def request(self, sample: Sample) -> CameraRequest:
         return self.moves(sample)

@@ -5,17 +5,16 @@ import numpy as np
 
 from worldatlas_core import NotApplicable, Policy, Sample, Score, VideoInfo
 
-from ..._ambiguity import check_request, check_unit, check_view
+from ..._ambiguity import check_request, check_true_unit, check_unit, check_view
 from ..._evidence import METRIC, CameraPoses, comparison
 from ..._fits.measures import reach, require_motion_possible
 from ..._fits.path import PathFit, fit_path
+from ..._fits.steps import Steps, readings
 from ..._geometry import (
     Array,
     angles_between,
     centres,
-    follow,
     lengths,
-    odometry,
     rotations,
     transform,
 )
@@ -23,6 +22,7 @@ from ..._requests.canonical import canonical
 from ..._requests.moves import CameraRequest
 from ..._requests.readers import ReadsRequests
 from ..._requests.true_poses import Pairs, TruePoses
+from ..._settings import for_row, positive
 from ..._thresholds import ANGLE, DISTANCE, gain
 
 _SPEEDS = np.array([0.5, 0.35, 1.0])
@@ -30,13 +30,26 @@ _TURN_RATES = np.array([20.0, 30.0, 15.0])
 """The benchmark's steps along and about x, y and z. Only their proportions are used."""
 
 
+@attrs.frozen(slots=False)
+class ReadsScale(ReadsRequests):
+    """For a policy that can be told the unit of the true poses."""
+
+    gt_scale: float | None = attrs.field(
+        default=None, converter=attrs.converters.optional(float), validator=positive, kw_only=True
+    )
+
+    def true_poses(self, sample: Sample) -> TruePoses:
+        true = super().true_poses(sample)
+        return attrs.evolve(true, scale=for_row(self, sample, "gt_scale").gt_scale)
+
+
 @attrs.frozen
-class StrictPose(ReadsRequests, Policy[CameraPoses, TruePoses | CameraRequest]):
+class StrictPose(ReadsScale, Policy[CameraPoses, TruePoses | CameraRequest]):
     """Compares with `gt_poses`, or else with a path that makes the requested moves."""
 
     name = "strict_pose"
     metric = METRIC
-    version = "strict_pose_v3"
+    version = "strict_pose_v4"
 
     def request(self, sample: Sample) -> TruePoses | CameraRequest:
         try:
@@ -55,6 +68,7 @@ class StrictPose(ReadsRequests, Policy[CameraPoses, TruePoses | CameraRequest]):
 
         pairs, fit = _judge(evidence, request, video)
         check_request(request, evidence, video)
+        check_true_unit(fit)
         check_unit(fit.score, score_of, evidence)
         check_view(score_of, evidence)
         details = pairs.details | {
@@ -83,36 +97,41 @@ def _judge(
     evidence: CameraPoses, request: TruePoses | CameraRequest, video: VideoInfo
 ) -> tuple[Pairs, PathFit]:
     if isinstance(request, TruePoses):
-        truth = request
+        truths = [request]
     else:
         evidence = evidence.within(video)
         require_motion_possible(evidence.poses)
+        moves = request.within(video)
         source: dict[str, object] = {"camera_pose_source": "synthetic_camera_path"}
-        truth = TruePoses(_path_of(request.within(video), evidence.poses), details=source)
-    pairs = truth.pairs(evidence, video)
-    require_motion_possible(pairs.poses)
-    return pairs, fit_path(
-        pairs.poses,
-        pairs.truth,
-        truth.poses,
-        unit_known=evidence.unit_known,
-        from_moves=truth is not request,
-        gain=gain(video),
-    )
+        truths = [
+            TruePoses(_path_of(one), details=source) for one in readings(evidence.poses, moves)
+        ]
+
+    def against(truth: TruePoses) -> tuple[Pairs, PathFit]:
+        pairs = truth.pairs(evidence, video)
+        require_motion_possible(pairs.poses)
+        return pairs, fit_path(
+            pairs.poses,
+            pairs.truth,
+            truth.poses,
+            unit_known=evidence.unit_known,
+            true_scale=truth.scale,
+            from_moves=truth is not request,
+            gain=gain(video),
+        )
+
+    return max(map(against, truths), key=lambda judged: judged[1].score)
 
 
-def _path_of(request: CameraRequest, poses: Array) -> Array:
+def _path_of(steps: Steps) -> Array:
     """Make the requested moves at even speeds. They name no angle, so take the video's own."""
-    segments = request.segments(len(poses))
-    counts = [segment.end - segment.start - 1 for segment in segments]
-    steps = np.repeat([s.move.translation for s in segments], counts, axis=0) * _SPEEDS
-    turns = np.repeat([s.move.rotation for s in segments], counts, axis=0) * _TURN_RATES
+    shifts, turns = steps.asked[:, :3] * _SPEEDS, steps.asked[:, 3:] * _TURN_RATES
     if turns.any():
         sizes = lengths(turns)
-        made = np.diff(odometry(poses)[1], axis=0)[sizes > 0]
+        made = steps.speeds[sizes > 0, 3:]
         progress = np.sum(made * turns[sizes > 0] / sizes[sizes > 0, None])
         turns *= max(progress, ANGLE.certain) / sizes.sum()
-    return follow(np.eye(4), steps * len(segments) / len(steps), turns)
+    return steps.taken(np.eye(4), np.hstack([shifts / len(shifts), turns + steps.twitches]))
 
 
 def _overlaid(poses: Array, truth: Array, *, moving: bool) -> tuple[Array, Array]:

@@ -60,7 +60,8 @@ def closed_path(video: VideoInfo) -> Trip:
 
 def _trips_of_poses(true: TruePoses, appearance: Appearance, video: VideoInfo) -> list[Trip]:
     """A still video suggests no depth, so the path is also tried at its own scale."""
-    pairs = true.pairs(CameraPoses(poses=np.tile(np.eye(4), (video.frame_count, 1, 1))), video)
+    every_frame = CameraPoses(poses=np.tile(np.eye(4), (video.frame_count, 1, 1)))
+    pairs = true.pairs(every_frame, video, resampled=True)
     assert pairs.frames is not None
     nearest = np.interp(range(video.frame_count), pairs.frames, range(len(pairs.frames)))
     poses = pairs.truth[nearest.round().astype(int)]

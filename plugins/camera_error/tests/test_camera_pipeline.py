@@ -12,6 +12,7 @@ from camera_paths import (
     POLICIES,
     chain,
     jittered,
+    judge,
     motion,
     performed,
     run_on_frames,
@@ -214,7 +215,7 @@ def test_the_panel_shows_where_the_camera_went_wrong(policy, tmp_path):
         np.testing.assert_allclose([ends[False], ends[True]], [(-0.5, 1), (0.5, 1)], atol=0.02)
         rows = figures["Segments"].rows
         assert [row[0] for row in rows] == ["push_in", "move_right"]
-        assert [row[-1] for row in rows] == pytest.approx([1, 0], abs=0.01)
+        assert [row[1] for row in rows] == pytest.approx([1, 0], abs=0.01)
 
 
 def test_the_panel_makes_do_with_what_is_left():
@@ -238,3 +239,39 @@ def test_a_card_gives_one_judgement_in_a_readers_words(policy, tmp_path):
     said = " ".join([worldatlas_panels()[0]().headline(scored), *(f.caption for f in figures)])
     assert said.startswith("Asked to")
     assert not re.search(r"trust|unit|--|`|\de-\d", said)
+
+
+def shown(poses, tokens, policy="strict", **details):
+    found = judge(policy, poses, camera_path=tokens)
+    details = {**found.details, **details}
+    result = Result(raw=found.raw, backend="file", details=details, eligibility_status="diagnostic")
+    scored = Scored(result=result, video=None, array=found.arrays.get, frame=lambda index: None)
+    return worldatlas_panels()[0]().headline(scored), figures_of(result, found.arrays)
+
+
+@pytest.mark.parametrize(
+    ("poses", "asked", "said"),
+    [
+        (PUSH, "pan_left", r"pan left; the camera pushed in by 200% .* needs a turn of 8° in the"),
+        (performed("pan_right"), "pan_left", r"panned right by 30\.0°\. .* needs a turn of 8°"),
+        (performed("fixed"), "push_in", r"stood still\. A full score needs a move of 30%"),
+        (motion((0, 0, 1), (0, -40, 0)), "pan_left", r"panned left by 40.* not asked to leave"),
+        (chain(PUSH, performed("pull_out")), "fixed", "pushed in .*, then went back"),
+        (motion((0, 0.6, 0.8)), "push_in", "looking up by 37° from level ground"),
+    ],
+)
+def test_the_headline_says_what_the_camera_did_and_what_was_needed(poses, asked, said):
+    assert re.search(said, shown(poses, asked)[0])
+
+
+def test_the_headline_states_the_estimators_doubts():
+    doubt = "A zoom cannot be told from a push."
+    assert shown(PUSH, "pan_left", unreliable_causes=[doubt])[0].endswith(doubt)
+
+
+@pytest.mark.parametrize("policy", ["strict", "native_intended"])
+def test_a_left_turn_has_one_sign_in_chart_and_table(policy):
+    figures = shown(performed("pan_left"), "pan_left", policy)[1]
+    table, chart = figures["Segments"], figures["Turns of the camera"]
+    assert table.rows[0][table.columns.index("Pan (°)")] == -30
+    assert chart.curves[0].points[-1, 1] == pytest.approx(-30, abs=0.01)

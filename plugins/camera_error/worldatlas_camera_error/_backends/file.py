@@ -22,7 +22,7 @@ class PoseFile(Backend[CameraPoses]):
 
     name = "file"
     metric = METRIC
-    version = "2"
+    version = "3"
 
     pose_convention: str | None = attrs.field(default=None, converter=as_convention)
     pose_scale: float | None = attrs.field(
@@ -57,12 +57,12 @@ def as_evidence(
     trajectory: Trajectory, pose_scale: float | None, details: dict[str, object]
 ) -> CameraPoses:
     """Bring poses to MegaSAM's unit, if they are not in it and `pose_scale` says how."""
-    scale = pose_scale or 1.0
+    scale, known = pose_scale or 1.0, pose_scale is not None or trajectory.format == "megasam"
     return CameraPoses(
         poses=transform(trajectory.poses, scale, np.eye(3), np.zeros(3)),
         times=trajectory.times,
         keyframes=trajectory.frames,
         lost=trajectory.lost,
-        unit_known=pose_scale is not None or trajectory.format == "megasam",
-        details=details | {"pose_scale": scale},
+        unit_known=known,
+        details=details | {"pose_scale": scale, "unit_known": known},
     )

@@ -31,15 +31,13 @@ _FULL_TURN = 30.0
 """In degrees: the benchmark's pan. An axis of angles spans at least this much."""
 _TURNS = {"pan": Y, "tilt": X, "roll": Z}
 _SCALE = " A length of 0.5 is the distance to the nearest surfaces."
+_SIGNS = " A positive turn is to the right, up or clockwise."
 _TRUE_SCALE = " Lengths are those of the requested path."
 _COLUMNS = {
     "Moved": ("translation_progress", "translation_pred_disp", "orbit_path_length"),
-    "Turned (°)": ("rotation_progress", "rotation_pred_deg", "orbit_rotation_deg"),
     "Move's direction": ("translation_heading", "translation_direction_cos"),
     "Turn's direction": ("rotation_heading", "rotation_direction_cos"),
     "Drift": ("translation_drift", "idle_translation_drift"),
-    "Unasked turn (°)": ("rotation_drift", "idle_rotation_drift_deg"),
-    "Score": ("segment_score",),
 }
 """Each column of the table of segments, with its key under the various policies."""
 
@@ -51,13 +49,15 @@ class CameraPanel(Panel):
     metric = METRIC
 
     def headline(self, scored: Scored) -> str | None:
+        details, paths = scored.result.details, scored.array("comparison")
         if segments := _segments(scored):
-            said = against_moves(segments, _numbering(scored, segments))
-        elif (paths := scored.array("comparison")) is not None:
+            poses, known = None if paths is None else paths[0], details.get("unit_known", True)
+            said = against_moves(segments, _numbering(scored, segments), poses, unit_known=known)
+        elif paths is not None:
             said = against_path(*paths)
         else:
             return None
-        return said
+        return " ".join([said, *details.get("unreliable_causes", ())])
 
     def figures(self, scored: Scored) -> Iterator[Figure]:
         segments = _segments(scored)
@@ -74,7 +74,9 @@ class CameraPanel(Panel):
             whole = Stretch("estimated", 0, invert(poses[0]) @ poses, None)
             yield from maps([whole], Numbering.of(scored, len(poses)), FULL_MOVE, LEGEND + _SCALE)
         if segments:
-            yield _table(segments, _numbering(scored, segments))
+            yield _table(
+                segments, _numbering(scored, segments), None if paths is None else paths[0]
+            )
 
 
 def _segments(scored: Scored) -> Sequence[Mapping[str, Any]]:
@@ -128,8 +130,7 @@ def _turns(recovered: Array, stretches: list[Stretch], frames: Numbering) -> Ite
         x_label=frames.noun,
         y_label="degrees",
         y_range=(-_FULL_TURN, _FULL_TURN),
-        caption="Added up about the camera's own axes. Above zero is to the right, up or"
-        " clockwise. Solid: estimated. Dashed: requested.",
+        caption=f"Summed about the camera's own axes.{_SIGNS} Solid: estimated. Dashed: requested.",
         # From above, a turn on the spot is only a dot.
         in_paper=any(asked and np.abs(angles).max() > ANGLE.noise for _, angles, asked in lines),
     )
@@ -149,25 +150,32 @@ def _gaps(recovered: Array, requested: Array, size: float) -> Iterator[Timeline]
     )
 
 
-def _table(segments: Sequence[Mapping[str, Any]], frames: Numbering) -> Table:
-    columns = {
-        title: [
+def _table(segments: Sequence[Mapping[str, Any]], frames: Numbering, poses: Array | None) -> Table:
+    """The score comes early, since a narrow screen shows only the first columns."""
+    spans = [(s["start_frame"], s["end_frame"] - 1) for s in segments]
+    columns: dict[str, list[Any]] = {
+        "Request": [s["label"] for s in segments],
+        "Score": [round(s["segment_score"], 2) for s in segments],
+        f"{frames.noun.title()}s": [frames.span(*span) for span in spans],
+    }
+    if poses is not None and len(poses) > 1:
+        turned = odometry(poses)[1]
+        turns = np.array([turned[last] - turned[first] for first, last in spans])
+        for label, axis in _TURNS.items():
+            if axis == Y or np.abs(turns[:, axis]).max() > ANGLE.noise:
+                columns[f"{label.title()} (°)"] = (turns[:, axis].round(1) + 0.0).tolist()
+    for title, keys in _COLUMNS.items():
+        cells = [
             next((round(s[k], 2) + 0.0 for k in keys if s.get(k) is not None), None)
             for s in segments
         ]
-        for title, keys in _COLUMNS.items()
-    }
-    columns = {
-        "Request": [s["label"] for s in segments],
-        f"{frames.noun.title()}s": [
-            frames.span(s["start_frame"], s["end_frame"] - 1) for s in segments
-        ],
-        **{title: cells for title, cells in columns.items() if set(cells) != {None}},
-    }
+        if set(cells) != {None}:
+            columns[title] = cells
     return Table(
         title="Segments",
         columns=list(columns),
         rows=list(zip(*columns.values(), strict=True)),
         caption="A direction of 1 is exactly as requested, and 0 or less is across or against it."
+        + _SIGNS
         + _SCALE,
     )

@@ -4,10 +4,10 @@ import json
 import os
 import subprocess
 import sys
-import types
 
 import pytest
 from grey_clips import grey, raws, write_grey
+from process_group import as_first_rank
 
 import worldatlas_core as wa
 from worldatlas_core.testing import render_clip
@@ -134,13 +134,30 @@ def test_two_ranks_are_joined(backend_log, tmp_path):
 def test_ranks_that_cannot_be_joined(score, monkeypatch, clips, settings, message):
     own, other = score(clips(1)), score(clips(2), settings=settings)
     assert wa.gather(own).rows == own.rows
-    two_ranks = types.SimpleNamespace(
-        is_available=lambda: True,
-        is_initialized=lambda: True,
-        get_world_size=lambda group: 2,
-        get_rank=lambda group: 0,
-        all_gather_object=lambda parts, run, group: parts.__setitem__(slice(2), [run, other]),
-    )
-    monkeypatch.setitem(sys.modules, "torch.distributed", two_ranks)
+    as_first_rank(monkeypatch, own, other)
     with pytest.raises(wa.UsageError, match=message):
         wa.gather(own)
+
+
+@pytest.mark.parametrize(
+    ("ids", "prompts", "joined"),
+    [
+        (["0123", "4012"], None, 5),  # Five clips in batches of four, as Accelerate pads them.
+        (["01", "23", "01", "23"], None, 4),
+        (["012", "120"], lambda name, rank: name, 3),
+        (["012", "01"], None, None),
+        (["0123", "4012"], lambda name, rank: f"{name}{rank}", None),
+    ],
+)
+def test_padding_is_told_from_ids_that_clash(score, monkeypatch, ids, prompts, joined):
+    def sample(name, rank):
+        fields = {"prompt": prompts(name, rank)} if prompts else {}
+        return wa.Sample(name, frames=grey(rank, rank), fields=fields)
+
+    parts = [score([sample(name, rank) for name in own]) for rank, own in enumerate(ids)]
+    as_first_rank(monkeypatch, *parts)
+    if joined:
+        assert len(wa.gather(parts[0]).rows) == joined
+    else:
+        with pytest.raises(wa.UsageError, match="the same id"):
+            wa.gather(parts[0])

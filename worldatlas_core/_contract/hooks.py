@@ -7,6 +7,7 @@ import pluggy
 
 from .executors import Executor
 from .panels import Panel
+from .sets import SetMetric
 from .stages import (
     Aggregation,
     Backend,
@@ -30,6 +31,12 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 @hookspec
 def worldatlas_metrics() -> Iterable[Metric]:
     """New metrics."""
+    return ()
+
+
+@hookspec
+def worldatlas_set_metrics() -> Iterable[SetMetric]:
+    """New metrics of a whole set of videos, each with its backend and its distance."""
     return ()
 
 

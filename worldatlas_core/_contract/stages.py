@@ -85,6 +85,8 @@ class Metric:
     """For a metric that has a `unit`."""
     flattered_by_stillness: bool = False
     """Whether a frozen video scores well. Results then carry the amount of motion beside it."""
+    of_sets: bool = False
+    """Whether it stands for a `SetMetric`. Its results then have features, and no `raw`."""
 
     @property
     def scores(self) -> bool:
@@ -121,6 +123,8 @@ class Readiness:
     workers then see all cards, rather than one each."""
     notice: str | None = None
     """Something to tell the user before the job starts, such as that it will be slow."""
+    seconds: float | None = None
+    """How long one video takes, if that is long. The job then says how long it will take."""
 
 
 @attrs.frozen(kw_only=True)

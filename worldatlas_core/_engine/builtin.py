@@ -4,6 +4,7 @@ from .._contract.hooks import HOOK_VERSION, hookimpl
 from .._contract.stages import WarningCode
 from .motion import BARELY_MOVES, MOTION, CoarseFlow
 from .stages.aggregate import Mean
+from .stages.features import OTHER_WEIGHTS
 from .stages.normalize import Identity, Linear
 from .stages.preprocess import Native
 from .workers.executors import InProcess, Processes
@@ -21,4 +22,4 @@ worldatlas_backends = hookimpl(lambda: [CoarseFlow])
 worldatlas_normalizations = hookimpl(lambda: [Identity, Linear])
 worldatlas_aggregations = hookimpl(lambda: [Mean])
 worldatlas_executors = hookimpl(lambda: [InProcess, Processes])
-worldatlas_warnings = hookimpl(lambda: [BARELY_MOVES, _OVERSTATED])
+worldatlas_warnings = hookimpl(lambda: [BARELY_MOVES, OTHER_WEIGHTS, _OVERSTATED])

@@ -139,6 +139,18 @@ class MetricPlan:
     aggregation: Aggregation
     changes: Mapping[str, Mapping[str, Any]]
     """As for the evidence, for each of the three stages above."""
+    has_reference: bool = False
+    """Whether the job has real videos, without which a set metric does not apply."""
+
+    @property
+    def lacks_reference(self) -> bool:
+        return self.metric.of_sets and not self.has_reference
+
+    def for_real_videos(self) -> Self:
+        """The same, on the frames that are taken of a ground truth."""
+        window = FrameWindow(self.window.true_start, self.window.stride, self.window.count)
+        evidence = (attrs.evolve(one, window=window) for one in self.evidence)
+        return attrs.evolve(self, evidence=tuple(evidence))
 
     @property
     def preprocess(self) -> Preprocessor:
@@ -230,13 +242,14 @@ def set_up(
             log.warning("%s (%s): %s", metric.name, plan.backend.name, plan.readiness.notice)
         return plan
 
-    return {
+    return dict(plans) | {
         name: attrs.evolve(
             plan,
             evidence=tuple(once(one, plan.metric) for one in plan.evidence),
             motion=plan.motion and once(plan.motion, plan.metric),
         )
         for name, plan in plans.items()
+        if not plan.lacks_reference
     }
 
 

@@ -12,6 +12,7 @@ from .._contract.components import Component, init_fields
 from .._contract.errors import WorldAtlasError, describe
 from .._contract.executors import Executor
 from .._contract.panels import Panel
+from .._contract.sets import Distance, SetMetric
 from .._contract.stages import (
     Aggregation,
     Backend,
@@ -72,10 +73,13 @@ def _load(entry: importlib.metadata.EntryPoint, package: str, version: str) -> P
         manager.add_hookspecs(hooks)
         manager.register(module, package)
         manager.check_pending()
-        metrics = _records(manager, "worldatlas_metrics", Metric)
+        sets = _records(manager, "worldatlas_set_metrics", SetMetric)
+        metrics = (*_records(manager, "worldatlas_metrics", Metric), *map(_as_metric, sets))
         kinds = (*_records(manager, "worldatlas_kinds", Kind), *_own_kinds(metrics))
         warnings = _records(manager, "worldatlas_warnings", WarningCode)
         components = {kind: _call(manager, hook) for kind, (hook, _) in KINDS.items()}
+        components["backend"] += tuple(one.backend for one in sets)
+        components["policy"] += tuple(one.distance for one in sets)
         for kind, classes in components.items():
             for component in classes:
                 _check_component(component, *KINDS[kind])
@@ -84,6 +88,14 @@ def _load(entry: importlib.metadata.EntryPoint, package: str, version: str) -> P
     return attrs.evolve(
         plugin, metrics=metrics, kinds=kinds, components=components, warnings=warnings
     )
+
+
+def _as_metric(one: SetMetric) -> Metric:
+    for component, base in ((one.backend, Backend), (one.distance, Distance)):
+        _check_component(component, "worldatlas_set_metrics", base)
+        if component.metric != one.name:
+            raise WorldAtlasError(f'{component.__name__} needs the line `metric = "{one.name}"`')
+    return one.as_metric()
 
 
 def _own_kinds(metrics: Iterable[Metric]) -> list[Kind]:

@@ -13,7 +13,10 @@ from .._io.notices import log, some
 from .._io.runs.run import Run
 from .._io.runs.run_folder import RunFolder
 from .plans import MetricPlan
+from .registry import Registry
 from .sample import Outcome, Task
+from .sets.reference import Reference
+from .sets.video_sets import with_distances
 from .stages.backend import MISSING, video_hash
 from .stages.normalize import normalize
 from .stages.policy import unmeasured
@@ -28,7 +31,11 @@ class OpenRun:
         info: dict[str, Any],
         samples: Sequence[Sample],
         plans: Mapping[str, MetricPlan],
+        reference: Reference,
+        registry: Registry,
     ) -> None:
+        self._reference, self._registry = reference, registry
+        info = info | reference.info
         self._folder, self._samples, self._plans = folder, samples, plans
         self._info, self._earlier = folder.resume(info) if folder else (info, {})
         _refuse_mixing(self._earlier, samples, plans)
@@ -58,14 +65,16 @@ class OpenRun:
                 row = self._folder.add(row, outcome.arrays)
             self._rows[row.sample_id] = row
         self._awaited -= 1
-        if not self._awaited:
+        if not self._awaited and self._reference.is_measured:
             self.finish()
 
     def finish(self) -> Run:
         if self._run is None:
             order = [sample.id for sample in self._samples]
             rows = _with_survivors(self._rows, order, self._earlier, self._plans)
-            run = Run(model=self._info["model"], rows=tuple(rows), info=self._info)
+            real = self._reference.rows(self._folder, {row.sample_id for row in rows} - {*order})
+            run = Run(model=self._info["model"], rows=tuple(rows), info=self._info, reference=real)
+            run = with_distances(run, self._registry)
             self._run = self._folder.finish(run) if self._folder else run
         return self._run
 

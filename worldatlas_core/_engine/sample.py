@@ -30,6 +30,7 @@ from .stages.backend import (
     gt_video_hash,
     video_hash,
 )
+from .stages.features import featured
 from .stages.policy import Arrays, judge, unmeasured
 from .videoless import stands_alone
 from .workers import machine
@@ -46,6 +47,8 @@ class Task:
     video_was_sought: bool = attrs.field(default=False, kw_only=True)
     """If so, a sample without a video has lost it, whatever other files it has."""
     log_folder: Path | None = attrs.field(default=None, kw_only=True)
+    is_real: bool = attrs.field(default=False, kw_only=True)
+    """Whether it is a video of the reference, which only set metrics read."""
 
 
 @attrs.frozen
@@ -65,6 +68,8 @@ class Scorer:
 
     def __call__(self, task: object, progress: Callable[[float], None]) -> Outcome:
         assert isinstance(task, Task)
+        if task.is_real:
+            return self._for_real_videos()(attrs.evolve(task, is_real=False), progress)
         self.measurer.log_folder = task.log_folder
         row, wanted = self._survey(task)
         every_need = [need for _, needs in wanted.values() for need in needs]
@@ -75,6 +80,9 @@ class Scorer:
         results, arrays = dict(row.metrics), {}
         for name, (request, needs) in wanted.items():
             plan, own = self.plans[name], [found[need.key] for need in needs]
+            if plan.metric.of_sets:
+                results[name], arrays[name] = featured(plan, own[0]), {}
+                continue
             truth = next((need.gt for need in needs if need.gt), None)
             results[name], arrays[name] = judge(plan, own, request, task.sample, truth)
             if truth and BARELY_MOVES.code in results[name].warnings:
@@ -86,7 +94,12 @@ class Scorer:
 
     def lost(self, task: Task, cause: str) -> Row:
         """The row of a sample whose worker never answered."""
-        return self._failing(*self._survey(task), SampleError(cause))
+        scorer = self._for_real_videos() if task.is_real else self
+        return scorer._failing(*scorer._survey(task), SampleError(cause))
+
+    def _for_real_videos(self) -> "Scorer":
+        plans = {n: plan.for_real_videos() for n, plan in self.plans.items() if plan.metric.of_sets}
+        return Scorer(plans, self.measurer)
 
     @property
     def wants_gpu(self) -> bool:
@@ -181,6 +194,8 @@ def _read_sample(
     """The policy's request, and a need for each kind of evidence and then for the motion."""
     if not applies(plan.metric, sample.suite):
         raise NotApplicable(f"{plan.metric.name} is not scored on the suite {sample.suite}")
+    if plan.lacks_reference:
+        raise NotApplicable("there are no real videos to compare with: give --reference")
     if content and sample.path and sample.path.is_file() and media.is_image(sample.path):
         raise NotApplicable("a still image has no motion to measure")
     truth = gt() if plan.paired else None

@@ -1,5 +1,6 @@
 """Joins the parts of a job into one run: shards on disk, or the ranks of a process group."""
 
+import itertools
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -9,6 +10,10 @@ from typing import Any
 from .._contract.errors import UsageError
 from .._contract.results import Row
 from .._engine.job import UNNAMED, default_model
+from .._engine.plugins import installed_plugins
+from .._engine.registry import Registry
+from .._engine.sets.video_sets import with_distances
+from .._io.cases import stated_case
 from .._io.files import write_atomically
 from .._io.inputs.selection import NUMBERED
 from .._io.media import natural_order
@@ -41,6 +46,7 @@ def merge(shards: Sequence[Path | str], out: Path | str, *, overwrite: bool = Fa
         model=first.model,
         rows=tuple(chosen[n][1] if n in chosen else Row(sample_id=n, error=_GAP) for n in found),
         folder=Path(out),
+        reference=_real_videos(runs),
         info={
             **first.info,
             "complete": True,
@@ -51,6 +57,7 @@ def merge(shards: Sequence[Path | str], out: Path | str, *, overwrite: bool = Fa
             ],
         },
     )
+    merged = with_distances(merged, Registry(installed_plugins()))
     return _write(merged, chosen.values(), Path(out), overwrite)
 
 
@@ -60,6 +67,7 @@ def gather(
     """Join the runs of all ranks under `torch.distributed`. Each rank calls it, and gets the whole.
 
     A rank that had no clips passes None. A clip that a sampler gave to two ranks counts once.
+    Each rank gives `score` the whole reference, or its own part of it.
     The first rank of `group` writes the folder `out`. Outside a process group there is one rank.
     """
     parts, rank = [run], 0
@@ -82,24 +90,50 @@ def gather(
         "job": runs[0].info["job"] | {"inputs": inputs, "shard": None},
         **_union(runs, *BY_METRIC),
     }
-    whole = Run(model=model, rows=tuple(row for _, row in chosen), info=info)
+    rows = tuple(row for _, row in chosen)
+    whole = Run(model=model, rows=rows, info=info, reference=_real_videos(runs))
+    whole = with_distances(whole, Registry(installed_plugins()))
     return _write(whole, chosen, Path(out), overwrite) if out and rank == 0 else whole
 
 
 def _each_once(runs: Sequence[Run], ranks: int) -> list[tuple[Run, Row]]:
-    """A sampler repeats fewer clips than there are ranks. Any more are clips that share an id."""
+    """Tell the clips that a sampler repeats, to fill every batch, from clips that share an id.
+
+    Ranks that count from the same start have the same ids, as far as the shortest goes. Padding
+    does that only to a data set of one batch, and then the prompts show it.
+    """
     found: dict[str, tuple[Run, Row]] = {}
-    clashes = []
+    repeats = []
     for run in runs:
         for row in run.rows:
             _, first = found.setdefault(row.sample_id, (run, row))
-            clashes += [row.sample_id] if first.video_sha256 != row.video_sha256 else []
-    if len(clashes) >= ranks or any(re.fullmatch(rf"{NUMBERED}\d+", name) for name in clashes):
+            if first.video_sha256 != row.video_sha256:
+                repeats.append((row.sample_id, _given(first), _given(row)))
+    ids = sorted(({row.sample_id for row in run.rows} for run in runs), key=len)
+    counted = len(repeats) >= ranks and all(a <= b for a, b in itertools.pairwise(ids))
+    clashes = [
+        name
+        for name, first, second in repeats
+        if first != second or re.fullmatch(rf"{NUMBERED}\d+", name) or (counted and not first)
+    ]
+    if clashes:
         raise UsageError(
             f"Several ranks have different clips with the same id: {some(clashes)}. Give each "
             "clip an id that is unique in the whole data set."
         )
     return [found[name] for name in sorted(found, key=natural_order)]
+
+
+def _given(row: Row) -> str:
+    stated = stated_case(row)
+    return stated.case + stated.prompt if stated else ""
+
+
+def _real_videos(runs: Sequence[Run]) -> tuple[Row, ...]:
+    """Each once. Of one that several parts have, a row without a failure is kept."""
+    rows = sorted((row for run in runs for row in run.reference), key=lambda row: not row.failed)
+    found = {(row.sample_id, row.video_sha256 or ""): row for row in rows}
+    return tuple(found[key] for key in sorted(found))
 
 
 def _union(runs: Sequence[Run], *parts: str) -> dict[str, dict[str, Any]]:
@@ -142,6 +176,7 @@ def _check_one_job(runs: Sequence[Run], out: Path) -> None:
         differences = {
             "model": run.model != runs[0].model,
             "samples": run.info["job"]["sample_ids"] != runs[0].info["job"]["sample_ids"],
+            "reference": run.info.get("reference") != runs[0].info.get("reference"),
             "metrics": run.info["settings"].keys() != runs[0].info["settings"].keys(),
         }
         if other := _differing_method(runs[: index + 1]):

@@ -25,6 +25,11 @@ class _Job(TypedDict, total=False):
     camera_path: str | list[Any]
 
 
+class _Reference(TypedDict):
+    inputs: list[str]
+    ids: str
+
+
 class _Info(TypedDict, total=False):
     model: str
     complete: bool
@@ -38,6 +43,8 @@ class _Info(TypedDict, total=False):
     weights: dict[str, dict[str, Any]]
     unavailable: dict[str, str]
     row_counts: dict[str, int]
+    reference: _Reference
+    distances: dict[str, dict[str, dict[str, Any]]]
 
 
 def _exactly(*kinds: type) -> Any:

@@ -1,7 +1,7 @@
 """A manifest's fields into a row, and rows out as flat records or as numbers to log."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -112,6 +112,17 @@ def scalars(rows: Iterable[Row]) -> dict[str, float]:
             key = f"{suite}{name}.failed"
             counts[key] = counts.get(key, 0) + (result.eligibility_status == "failed")
     return {name: fmean(own) for name, own in values.items()} | counts
+
+
+def distance_scalars(distances: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[str, float]]:
+    """From the entry `distances` of `run.json`."""
+    for suite, metrics in distances.items():
+        for name, one in metrics.items():
+            low, high = one.get("interval") or (None, None)
+            parts = {"": one.get("value"), ".low": low, ".high": high, ".videos": one.get("videos")}
+            parts[".floor"] = (one.get("floor") or {}).get("value")
+            key = name if suite == NO_SUITE else f"{suite}/{name}"
+            yield from ((key + part, value) for part, value in parts.items() if value is not None)
 
 
 def _numbers(row: Row) -> Iterator[tuple[str, Any]]:

@@ -12,12 +12,13 @@ from ..._contract.results import Row
 from ..files import open_text, read_json
 from ..notices import log
 from .parsing import check_info, parse_row
-from .records import records, scalars
+from .records import distance_scalars, records, scalars
 
 FORMAT_VERSION = 1
 ROWS_FILE = "per_sample_scores.jsonl"
 SUMMARY_FILE = "per_metric_summary.json"
 INFO_FILE = "run.json"
+REFERENCE_FILE = "reference_features.jsonl"
 
 BY_METRIC = ("settings", "methods", "device", "weights", "unavailable")
 """The parts of `run.json` that have an entry for each metric."""
@@ -32,11 +33,14 @@ class Run:
     folder: Path | None = None
     info: Mapping[str, Any] = attrs.field(factory=dict, repr=False)
     """The content of `run.json`. Empty for a folder of the upstream benchmark."""
+    reference: tuple[Row, ...] = attrs.field(default=(), repr=False)
+    """The real videos that its set metrics were measured against."""
 
     @property
     def failed(self) -> bool:
         """Whether any result failed. `not_applicable` is no failure."""
-        return any(row.failed for row in self.rows)
+        sets = (one for suite in self.info.get("distances", {}).values() for one in suite.values())
+        return any(row.failed for row in self.rows) or any("error" in one for one in sets)
 
     def records(self) -> list[dict[str, Any]]:
         """A flat record for each video, as `pandas.DataFrame` takes them.
@@ -52,8 +56,9 @@ class Run:
         `METRIC` is the mean score from 0 to 1, or else the mean raw value; it is absent if nothing
         was measured. `METRIC.failed` and `failed` count failures, and `videos` the rows. `motion`
         is in diagonals a second. Outside the suite `custom`, names start with `SUITE/`.
+        A set metric has its distance, and `METRIC.low`, `.high`, `.floor` and `.videos` with it.
         """
-        return scalars(self.rows)
+        return scalars(self.rows) | dict(distance_scalars(self.info.get("distances", {})))
 
     def summary(self) -> dict[str, dict[str, float]]:
         """The mean of `normalized` over measured results, by suite and metric."""
@@ -80,7 +85,18 @@ def read_run(folder: Path | str) -> Run:
             log.warning("%s has only %d of its %d rows.", folder / ROWS_FILE, len(rows), expected)
     else:
         rows = tuple(read_unfinished(folder / ROWS_FILE).values())
-    return Run(model=info.get("model", folder.resolve().name), rows=rows, folder=folder, info=info)
+    model, real = info.get("model", folder.resolve().name), tuple(read_reference(folder))
+    return Run(model=model, rows=rows, folder=folder, info=info, reference=real)
+
+
+def read_reference(folder: Path) -> Iterator[Row]:
+    """Yield the rows of the real videos, if the run has any."""
+    if not (path := folder / REFERENCE_FILE).is_file():
+        return
+    if read_info(folder).get("complete", True):
+        yield from (row for _, row in read_rows(path))
+    else:
+        yield from read_unfinished(path).values()
 
 
 def read_info(folder: Path) -> dict[str, Any]:

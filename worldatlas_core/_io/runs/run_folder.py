@@ -8,7 +8,7 @@ file in input order.
 import io
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,10 +26,12 @@ from .run import (
     BY_METRIC,
     FORMAT_VERSION,
     INFO_FILE,
+    REFERENCE_FILE,
     ROWS_FILE,
     SUMMARY_FILE,
     Run,
     read_info,
+    read_reference,
     read_unfinished,
 )
 
@@ -134,7 +136,7 @@ class RunFolder:
                 )
             if info["methods"].get(metric) != method:
                 log.warning("%s is scored again: its settings, weights or version changed.", metric)
-        whole = dict(info)
+        whole = {key: old[key] for key in ("reference",) if key in old} | dict(info)
         for part in BY_METRIC:
             stays = old.get(part, {}).items()
             whole[part] = {
@@ -169,6 +171,7 @@ class RunFolder:
             return
         if self._overwrite:
             (self.path / ROWS_FILE).unlink(missing_ok=True)
+        self._write_reference(self.real_rows())
         self._write_json(INFO_FILE, {**self._info, "complete": False})
         (self.path / SUMMARY_FILE).unlink(missing_ok=True)
         write_atomically(self.path / ROWS_FILE, _lines(self._earlier.values()))
@@ -190,11 +193,29 @@ class RunFolder:
             named = {f"{key}_file": name for key, name in files.items()}
             results[metric] = attrs.evolve(results[metric], details=results[metric].details | named)
         row = attrs.evolve(row, metrics=results)
-        with (self.path / ROWS_FILE).open("ab") as file:
+        self._append(ROWS_FILE, row)
+        return row
+
+    def add_real(self, row: Row) -> None:
+        """Store the row of a video of the reference."""
+        self._begin()
+        self._append(REFERENCE_FILE, row)
+
+    def real_rows(self) -> list[Row]:
+        """Those that the folder holds, and that this job does not overwrite."""
+        return [] if self._overwrite else list(read_reference(self.path))
+
+    def _append(self, name: str, row: Row) -> None:
+        with (self.path / name).open("ab") as file:
             file.write(_lines([row]))
             file.flush()
             os.fsync(file.fileno())
-        return row
+
+    def _write_reference(self, rows: Sequence[Row]) -> None:
+        if rows:
+            write_atomically(self.path / REFERENCE_FILE, _lines(rows))
+        else:
+            (self.path / REFERENCE_FILE).unlink(missing_ok=True)
 
     def finish(self, run: Run) -> Run:
         """Write the whole run. Return it with the row counts, by which a cut file shows."""
@@ -202,6 +223,7 @@ class RunFolder:
         counts = dict(Counter(row.suite for row in run.rows))
         run = attrs.evolve(run, folder=self.path, info={**run.info, "row_counts": counts})
         write_atomically(self.path / ROWS_FILE, _lines(run.rows))
+        self._write_reference(run.reference)
         self._write_json(SUMMARY_FILE, run.summary())
         self._write_json(INFO_FILE, run.info)
         wanted = {

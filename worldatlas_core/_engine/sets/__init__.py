@@ -1,0 +1,1 @@
+"""Scores of a whole set: the real videos, each run's features, and the distance between them."""

@@ -1,0 +1,191 @@
+"""A distance between two sets of features, how sure it is, and what real videos get.
+
+Cases are dealt into folds, and the distance is taken again without each fold: a grouped
+jackknife. A bootstrap would draw videos twice, which biases every distance.
+"""
+
+import itertools
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple, Self, TypeAlias
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._contract.errors import SampleError
+from ..._contract.sets import Distance, KernelDistance, Matrix
+
+Indices: TypeAlias = NDArray[np.intp]
+
+FEWEST_CASES = 5
+"""On each side, for an interval: as many as a verdict on single videos needs."""
+_MOST_FOLDS = 32
+"""Each costs one more distance. With this many, Student's t is within 4% of its limit."""
+_FLOOR_VIDEOS, _MOST_DRAWS = 1024, 32
+"""The floor is a mean over draws that together hold this many videos: small sets vary more."""
+_BLOCK = 1024
+"""Rows and columns of a kernel's matrix that are held at once."""
+
+
+@attrs.frozen(eq=False)
+class Points:
+    """The features of some videos."""
+
+    vectors: NDArray[np.float32]
+    """A row for each video."""
+    cases: Sequence[str]
+    """Videos that have the same case depend on each other, also across two sets."""
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    def take(self, rows: Sequence[int] | Indices) -> Self:
+        return type(self)(self.vectors[rows], [self.cases[row] for row in rows])
+
+
+@attrs.frozen(eq=False)
+class Estimate:
+    value: float
+    without: Matrix | None
+    """The value without each fold. None if a side has too few cases."""
+    freedom: int = 0
+
+    def interval(self, confidence: float = 0.95) -> tuple[float, float] | None:
+        from scipy import stats
+
+        if self.without is None:
+            return None
+        error = math.sqrt((len(self.without) - 1) * self.without.var())
+        reach = float(stats.t.ppf((1 + confidence) / 2, self.freedom)) * error
+        return self.value - reach, self.value + reach
+
+    def __sub__(self, other: Self) -> Self:
+        """Both must have equally many folds. The same cases give the same folds, and so pair."""
+        if self.without is None or other.without is None:
+            return type(self)(self.value - other.value, None)
+        freedom = min(self.freedom, other.freedom)
+        return type(self)(self.value - other.value, self.without - other.without, freedom)
+
+
+class Floor(NamedTuple):
+    """What some of the real videos get against the others."""
+
+    value: float
+    videos: int
+    """As many as the model has, but at most half of the real ones."""
+    against: int
+    model: float | None
+    """What the model gets at the same two numbers, if it has more videos and that matters."""
+
+
+def fold_count(*sets: Points) -> int:
+    return min(_MOST_FOLDS, *(len(set(one.cases)) for one in sets))
+
+
+def estimate(distance: Distance, videos: Points, real: Points, folds: int = 0) -> Estimate:
+    """Raise `SampleError` if there is no value. `folds` is as many as the videos allow, if 0."""
+    folds = folds or fold_count(videos)
+    fewest = min(folds, fold_count(real))
+    if fewest < 2:
+        side = "the model has" if folds < 2 else "the reference has"
+        raise SampleError(f"a set needs at least two cases, and {side} {fewest}")
+    if fewest < FEWEST_CASES:
+        return Estimate(_between(distance, videos, real), None)
+    own = _dealt(videos.cases)
+    order = own + _dealt(set(real.cases) - set(own))
+    fold_of = {case: place % folds for place, case in enumerate(order)}
+    ours, theirs = (np.array([fold_of[case] for case in one.cases]) for one in (videos, real))
+    values = _without_each(distance, videos, real, ours, theirs, folds)
+    return Estimate(float(values[-1]), values[:-1], fewest - 1)
+
+
+def floor(distance: Distance, videos: Points, real: Points) -> Floor | None:
+    """None if the real videos are too few to be split into two sets."""
+    count = min(len(videos), len(real) // 2)
+    draws = max(1, min(_MOST_DRAWS, _FLOOR_VIDEOS // max(count, 1)))
+    source = np.random.default_rng(0)
+    biased = not isinstance(distance, KernelDistance)
+    floors, models, others = [], [], []
+    for _ in range(draws if count > 1 else 0):
+        (some, rest), ours = _split(real, count, source), _split(videos, count, source)[0]
+        if fold_count(some, rest, ours) > 1:
+            floors.append(_between(distance, some, rest))
+            models += [_between(distance, ours, rest)] if biased and count < len(videos) else []
+            others.append(len(rest))
+    if not floors:
+        return None
+    return Floor(fmean(floors), count, round(fmean(others)), fmean(models) if models else None)
+
+
+def _dealt(cases: Sequence[str] | set[str]) -> list[str]:
+    """In an order that has nothing to do with the names, since those may run by topic."""
+    return sorted(set(cases), key=lambda case: (zlib.crc32(ascii(case).encode()), case))
+
+
+def _split(points: Points, count: int, source: np.random.Generator) -> tuple[Points, Points]:
+    """`count` videos of cases drawn at random, and the videos of all other cases."""
+    numbers = _numbered(points)[0]
+    places = source.permutation(numbers.max() + 1)[numbers]
+    order = np.argsort(places, kind="stable")
+    rest = np.flatnonzero(places > places[order[count - 1]])
+    return points.take(order[:count]), points.take(rest)
+
+
+def _numbered(*sets: Points) -> list[Indices]:
+    """A number for each video's case."""
+    numbers = {case: n for n, case in enumerate(sorted({c for one in sets for c in one.cases}))}
+    return [np.array([numbers[case] for case in one.cases]) for one in sets]
+
+
+def _between(distance: Distance, videos: Points, real: Points) -> float:
+    nowhere = (np.full(len(one), -1) for one in (videos, real))
+    return float(_without_each(distance, videos, real, next(nowhere), next(nowhere), 0)[0])
+
+
+def _without_each(
+    distance: Distance, videos: Points, real: Points, ours: Indices, theirs: Indices, folds: int
+) -> Matrix:
+    """The distance without each of the folds, and last with all."""
+    kept = [own[:, None] != np.arange(folds + 1) for own in (ours, theirs)]
+    if isinstance(distance, KernelDistance):
+        first, second = map(_Side, (videos.vectors, real.vectors), _numbered(videos, real), kept)
+        pairs = (first, first), (second, second), (first, second)
+        within, real_within, across = (_mean_kernel(distance, *pair) for pair in pairs)
+        values = within + real_within - 2 * across
+    else:
+        values = np.array(
+            [
+                distance.between(videos.vectors[a].astype(float), real.vectors[b].astype(float))
+                for a, b in zip(kept[0].T, kept[1].T, strict=True)
+            ]
+        )
+    if not np.isfinite(values).all():
+        raise SampleError("the distance is not a finite number")
+    return values
+
+
+class _Side(NamedTuple):
+    vectors: NDArray[np.float32]
+    cases: Indices
+    kept: NDArray[np.bool_]
+    """A row for each video, and a column for each subset that is asked for."""
+
+    def blocks(self) -> Iterator[slice]:
+        return (slice(start, start + _BLOCK) for start in range(0, len(self.cases), _BLOCK))
+
+
+def _mean_kernel(distance: KernelDistance, first: _Side, second: _Side) -> Matrix:
+    """Over the pairs of videos from different cases, for every subset in one pass."""
+    sums, counts = np.zeros((2, first.kept.shape[1]))
+    for rows, columns in itertools.product(first.blocks(), second.blocks()):
+        if first is second and columns.start < rows.start:
+            continue
+        mirrored = 2 if first is second and columns != rows else 1
+        weights = (first.cases[rows, None] != second.cases[columns]) * float(mirrored)
+        vectors = first.vectors[rows].astype(float), second.vectors[columns].astype(float)
+        for total, terms in ((sums, weights * distance.kernel(*vectors)), (counts, weights)):
+            total += (terms @ second.kept[columns] * first.kept[rows]).sum(axis=0)
+    return np.asarray(sums / counts)

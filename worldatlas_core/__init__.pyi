@@ -29,6 +29,12 @@ from ._contract.samples import (
     Sample as Sample,
     VideoInfo as VideoInfo,
 )
+from ._contract.sets import (
+    Distance as Distance,
+    Features as Features,
+    KernelDistance as KernelDistance,
+    SetMetric as SetMetric,
+)
 from ._contract.stages import (
     Aggregation as Aggregation,
     Backend as Backend,

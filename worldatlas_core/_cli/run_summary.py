@@ -19,6 +19,7 @@ from .._engine.stages.aggregate import Mean, aggregation_of, total
 from .._io.notices import some
 from .._io.runs.records import motion_a_second
 from .._io.runs.run import ROWS_FILE, Run
+from .set_summary import print_distances
 from .terminal import print_table, say
 
 _LOW = 0.6
@@ -50,6 +51,7 @@ def print_runs(runs: Sequence[Run]) -> None:
     )
     for line in (*_small_print(rows), *(f"{n} was not scored: {why}" for n, why in idle.items())):
         say(line, "dim")
+    print_distances(runs)
     _print_videos_to_watch(rows)
     _print_problems(rows, set(runs[-1].info["unavailable"].values()), registry)
     _print_next_command(runs)
@@ -94,6 +96,8 @@ def _by_model(runs: Sequence[Run], names: Sequence[str], registry: Registry) -> 
 
 
 def _score(run: Run, name: str, rows: Sequence[Row], registry: Registry) -> str:
+    if found := run.info.get("distances", {}).get(rows[0].suite, {}).get(name):
+        return BLANK if found["value"] is None else f"{found['value']:.4g}"
     results = [row.metrics[name] for row in rows if name in row.metrics]
     aggregation, metric = aggregation_of(run, name, registry), registry.metrics.get(name)
     value = total([result for result in results if result.measured], aggregation)

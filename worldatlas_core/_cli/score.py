@@ -30,6 +30,12 @@ from . import options
 @click.option(
     "--case", metavar="REGEX", help="Its first group in an id is the case: what seeds share."
 )
+@click.option(
+    "--reference",
+    metavar="INPUT",
+    type=options.path,
+    help="Real videos, for scores of a whole set such as FVD.  [default: the ground truth]",
+)
 @options.limit
 @options.workers
 @click.option("--executor", metavar="NAME", help="Where to run, such as `ray` with its plugin.")

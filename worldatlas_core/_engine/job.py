@@ -23,9 +23,11 @@ from .._io.plain_data import to_json
 from .._io.progress import Progress
 from .._io.runs.run import Run
 from .._io.runs.run_folder import RunFolder, earlier_info, new_info
+from .forecast import announce_duration
 from .plans import MetricPlan, set_up
 from .resuming import OpenRun
 from .sample import Outcome, Scorer, Task
+from .sets.reference import Reference
 from .settings import Config, Workers
 from .stages.backend import Measurer
 from .videoless import video_check
@@ -53,6 +55,7 @@ def score(
     predictions: Path | str | None = None,
     gt_videos: Path | str | None = None,
     case: str | None = None,
+    reference: Inputs | None = None,
     limit: int | None = None,
     workers: Workers = None,
     shard: str | None = None,
@@ -72,7 +75,9 @@ def score(
     items, folder = as_list(inputs), None if out is None else Path(out)
     source = folder if folder and shard is None else predictions or next(iter(items), Path())
     only = Model(model or default_model(source), items, predictions, folder)
-    options = Options(metrics, camera_path, gt_videos, case, limit, shard, overwrite, progress)
+    options = Options(
+        metrics, camera_path, gt_videos, case, limit, shard, overwrite, progress, reference
+    )
     return score_models([only], configuration, options)[0]
 
 
@@ -98,6 +103,7 @@ class Options:
     shard: str | None
     overwrite: bool
     progress: bool
+    reference: Inputs | None = None
 
 
 def score_models(models: Sequence[Model], config: Config, options: Options) -> list[Run]:
@@ -106,6 +112,9 @@ def score_models(models: Sequence[Model], config: Config, options: Options) -> l
     jobs = [_gather(model, options, needs_video) for model in models]
     with_gt = any(has_gt_video(sample) for samples, _ in jobs for sample in samples)
     plans, faults = config.plans(options.metrics, with_gt=with_gt)
+    resumed = [model.out for model in models if model.out and not options.overwrite]
+    unsharded = [sample for samples, _ in jobs for sample in samples]
+    reference = Reference(options.reference, unsharded, plans, resumed, options.shard)
     if options.shard is not None:  # Only now, so that all shards have the same metrics.
         part = Shard.parse(options.shard)
         jobs = [
@@ -120,16 +129,21 @@ def score_models(models: Sequence[Model], config: Config, options: Options) -> l
             info = _info(model.name, job, config, executor, plans, faults)
             folder = RunFolder(model.out, info, options.overwrite) if model.out else None
             folders.append((folder and stack.enter_context(folder), info))
-        plans = set_up(plans, everything, remote=executor.remote)
+        plans = set_up(reference.enabling(plans), everything, remote=executor.remote)
         runs = [
-            OpenRun(folder, info | _record(plans, faults), samples, plans)
+            OpenRun(
+                folder, info | _record(plans, faults), samples, plans, reference, config.registry
+            )
             for (folder, info), (samples, _) in zip(folders, jobs, strict=True)
         ]
-        work = [
+        work: list[tuple[Reference | OpenRun, Task]]
+        work = [(reference, task) for task in reference.tasks(folders[0][0])]
+        work += [
             (run, task)
             for run, model in zip(runs, models, strict=True)
             for task in run.tasks(video_was_sought=model.predictions is not None)
         ]
+        announce_duration(plans, [task for _, task in work])
         scorer = Scorer(plans, Measurer(config.run.cache_bytes), faults=faults)
         bar = stack.enter_context(Progress(len(work), shown=options.progress))
         outcomes = run_tasks(executor, config, scorer, [task for _, task in work], bar)

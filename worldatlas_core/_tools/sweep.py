@@ -11,6 +11,7 @@ from .._engine.settings import Config, Workers
 from .._io.folders import has_videos
 from .._io.inputs.prompts import maps_videos
 from .._io.inputs.records import is_manifest
+from .._io.inputs.selection import Inputs, as_list
 from .._io.notices import log, some, without_repeats
 from .._io.runs.run import Run
 from .model_names import name_models
@@ -28,6 +29,7 @@ def score_each(
     camera_path: Sequence[str] | str | None = None,
     gt_videos: Path | str | None = None,
     case: str | None = None,
+    reference: Inputs | None = None,
     limit: int | None = None,
     workers: Workers = None,
     shard: str | None = None,
@@ -44,6 +46,9 @@ def score_each(
     paths = [Path(os.path.normpath(Path(path).absolute())) for path in typed]
     if missing := [path for path in paths if not path.exists()]:
         raise UsageError(f"{missing[0]} does not exist.")
+    given = [] if reference is None else as_list(reference)
+    real = {item.resolve() for item in given if isinstance(item, Path)}
+    paths = [path for path in paths if path.resolve() not in real]  # A shell's `*` brings it too.
     manifests, folders = [*filter(is_manifest, paths)], _model_folders(paths, gt_videos)
     if not (folders or manifests):
         raise UsageError("There is nothing to score: --each takes folders that contain videos.")
@@ -52,7 +57,9 @@ def score_each(
         own, predictions = (manifests, path) if folders and manifests else ([path], None)
         run = None if out is None else Path(out, name)
         models.append(Model(name, own + prompts, predictions, run))
-    options = Options(metrics, camera_path, gt_videos, case, limit, shard, overwrite, progress)
+    options = Options(
+        metrics, camera_path, gt_videos, case, limit, shard, overwrite, progress, reference
+    )
     with without_repeats():
         return score_models(models, configuration, options)
 

@@ -4,11 +4,15 @@ Each module named in `_COMMANDS` has a `command`. To keep `--help` quick, it imp
 that does the work inside that function.
 """
 
+import contextlib
 import importlib
 import io
 import logging
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
 
 import click
 
@@ -33,6 +37,27 @@ _COMMANDS = (
 )
 
 
+@contextlib.contextmanager
+def _stopping_on_sigterm(heard: list[int]) -> Iterator[None]:
+    """A scheduler's or `timeout`'s signal is taken as Ctrl-C, so that no draft is left behind."""
+
+    def stop(number: int, _: object) -> None:
+        if not heard:  # `timeout` sends it twice, and the second must not cut the tidying short.
+            heard.append(number)
+            raise KeyboardInterrupt
+
+    in_charge = threading.current_thread() is threading.main_thread()
+    if not in_charge or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        if not heard:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -49,8 +74,10 @@ class _Commands(click.Group):
         handler = terminal.NoticeHandler()
         log.setLevel(logging.INFO)
         log.addHandler(handler)
+        heard: list[int] = []
         try:
-            super().invoke(ctx)
+            with _stopping_on_sigterm(heard):
+                super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (WorldAtlasError, OSError) as error:
@@ -59,7 +86,8 @@ class _Commands(click.Group):
         except KeyboardInterrupt as stop:
             terminal.say(f"Stopped. {stop}".strip(), console=terminal.err)
             sys.stdout.flush()
-            os._exit(130)  # A backend's thread may be deep in native code: do not wait for it.
+            # A backend's thread may be deep in native code: do not wait for it.
+            os._exit(128 + (heard[0] if heard else signal.SIGINT))
         finally:
             log.removeHandler(handler)
 

@@ -45,19 +45,35 @@ def test_the_tightest_limit_decides(tmp_path, monkeypatch, groups, files, slurm,
     monkeypatch.setattr(os, "environ", {f"SLURM_{name}": value for name, value in slurm.items()})
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=64 * 10**9))
-    assert allowance.worker_count(0, has_models=False) == workers
+    assert allowance.worker_count(0, 10**9, has_models=False) == workers
 
 
-@pytest.mark.parametrize(("gpus", "workers"), [(0, 1), (1, 1), (8, 8)])
-def test_a_network_has_one_worker_for_each_gpu(gpus, workers):
-    assert allowance.worker_count(gpus, has_models=True) == workers
+@pytest.mark.parametrize(
+    ("gpus", "free_gb", "workers"), [(0, 64, 1), (1, 64, 1), (8, 64, 8), (8, 20, 3), (8, 2, 1)]
+)
+def test_a_network_has_one_worker_for_each_gpu_that_memory_feeds(
+    monkeypatch, gpus, free_gb, workers
+):
+    monkeypatch.setattr(allowance, "memory_bytes", lambda: free_gb * 10**9)
+    assert allowance.worker_count(gpus, 6 * 10**9, has_models=True) == workers
+
+
+def scorer(metrics, profile=None, **settings):
+    wanted, _ = Config(profile, overrides=settings).plans(metrics)
+    ready = plans.set_up(wanted, [Sample("a", Path("a.mp4"), fields=MOVE)], remote=False)
+    return Scorer(ready, Measurer(0))
 
 
 def test_the_default_metrics_have_no_network(backend_log):
-    def has_models(metrics):
-        wanted, _ = Config().plans(metrics)
-        ready = plans.set_up(wanted, [Sample("a", Path("a.mp4"), fields=MOVE)], remote=False)
-        return Scorer(ready, Measurer(0)).has_models
+    light = scorer(["optical_flow_aepe", "flicker", "trajan", "drift", "camera_error"])
+    assert (light.has_models, light.memory_bytes) == (False, 10**9)
+    assert scorer(["brightness"]).has_models
 
-    assert not has_models(["optical_flow_aepe", "flicker", "trajan", "drift", "camera_error"])
-    assert has_models(["brightness"])
+
+def test_a_worker_counts_each_network_once_with_its_weights(backend_log, tmp_path, monkeypatch):
+    (tmp_path / "lamp.bin").write_bytes(bytes(500))
+    table = {"checkpoint": tmp_path / "lamp.bin"}
+    both = scorer(["brightness", "brightness_spread"], "official", brightness=table)
+    assert both.memory_bytes == 3 * 10**9 + 500
+    monkeypatch.setattr(type(both.plans["brightness"].backend), "memory_gb", 4.5)
+    assert both.memory_bytes == 5.5 * 10**9 + 500

@@ -114,7 +114,7 @@ def test_two_jobs_share_one_cache(backend_log, tmp_path):
 
 
 def test_a_worker_that_is_killed_while_it_starts_is_started_again(score, tmp_path, monkeypatch):
-    begin, starts = pool._Process._start, []
+    begin, starts = pool._Process.start, []
 
     def kill_the_replacement(self):
         begin(self)
@@ -122,6 +122,6 @@ def test_a_worker_that_is_killed_while_it_starts_is_started_again(score, tmp_pat
         if len(starts) == 2:
             self.process.kill()
 
-    monkeypatch.setattr(pool._Process, "_start", kill_the_replacement)
+    monkeypatch.setattr(pool._Process, "start", kill_the_replacement)
     run = score(write_manifest(tmp_path, {"act": "crash"}, {}), workers=1)
     assert (raws(run), len(starts)) == ({"s0": None, "s1": 20}, 3)

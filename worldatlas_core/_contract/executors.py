@@ -9,6 +9,16 @@ import attrs
 from .components import Component
 
 
+@attrs.frozen
+class Health:
+    """How a worker's backends have fared, for a `Backlog` to judge."""
+
+    problem: str | None = None
+    """Why one did not load, or failed on its GPU."""
+    proven: bool = True
+    """Whether each has worked on some video in this process."""
+
+
 class Worker(Protocol):
     """Scores tasks one at a time. Pickle it to each process once: it keeps its models loaded."""
 
@@ -20,11 +30,18 @@ class Worker(Protocol):
     def has_models(self) -> bool:
         """Whether any backend loads a model, so that each further process costs much memory."""
 
+    @property
+    def memory_bytes(self) -> int:
+        """The main memory that one process needs."""
+
     def limit_threads(self, count: int) -> None:
         """Keep this process to `count` threads. Call it once, before the first task."""
 
     def __call__(self, task: object, progress: Callable[[float], None]) -> object:
         """Return the task's outcome, calling `progress` as a sign of life. Both can be pickled."""
+
+    def health(self) -> Health:
+        """Its health since it was last asked. Ask after each task."""
 
     def close(self) -> None:
         """Close the backends. Call it in each other process, after the last task."""

@@ -35,7 +35,7 @@ class Actor:
             self._progress = index, fraction
             self._sign.set()
 
-        return pickle.dumps(self._worker(pickle.loads(task), report))
+        return pickle.dumps((self._worker(pickle.loads(task), report), self._worker.health()))
 
     def next_sign(self, pause: float) -> tuple[int, float]:
         """Wait for a sign of life from a task. Return the task's index and how far it has come."""

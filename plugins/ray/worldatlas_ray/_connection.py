@@ -49,7 +49,7 @@ def connected(address: str | None) -> Iterator[None]:
 
 def live_nodes() -> list[Resources]:
     found = (node["Resources"] for node in ray.nodes() if node["Alive"])  # type: ignore[no-untyped-call]
-    return [Resources(node.get("CPU", 0), node.get("GPU", 0)) for node in found]
+    return [Resources(*(node.get(key, 0) for key in ("CPU", "GPU", "memory"))) for node in found]
 
 
 def _find_cluster(address: str | None) -> str | None:

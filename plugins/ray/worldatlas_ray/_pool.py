@@ -3,7 +3,6 @@
 import os
 import pickle
 import time
-from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
-from worldatlas_core import Job, Lost, UsageError
+from worldatlas_core import Backlog, Job, UsageError
 
 from ._actor import Actor
 from ._sizing import PoolSize, Resources
@@ -32,23 +31,31 @@ _SHARED_VARIABLES = (
 
 def run_in_actors(job: Job, size: PoolSize, wait: float) -> Iterator[tuple[int, object]]:
     """Give up when the cluster has run no actor for `wait` seconds beyond the time to start one."""
-    waiting = deque(enumerate(job.tasks))
+    backlog = Backlog(job)
     worker = ray.put(pickle.dumps(job.worker))
     actor_class = ray.remote(Actor)
     pool: list[_Slot] = []
     try:
-        pool.extend(_Slot(job, size.each, actor_class, worker) for _ in range(size.count))
+        pool.extend(_Slot(job, backlog, size.each, actor_class, worker) for _ in range(size.count))
         last_running = time.monotonic()
-        while pool:
+        while backlog:
             calls = [call for slot in pool for call in slot.calls]
             ray.wait(calls, timeout=_TURN_SECONDS)
             answered = set(ray.wait(calls, num_returns=len(calls), timeout=0)[0])
-            outcomes = [outcome for slot in pool if (outcome := slot.poll(answered))]
             for slot in pool:
-                if waiting and slot.actor is None:
+                slot.poll(answered)
+            # Others may have the GPUs while the last videos finish.
+            idle = [slot for slot in pool if slot.task is None and not backlog.needs_workers]
+            spare = {*idle, *backlog.retired}
+            _stop([slot for slot in pool if slot in spare])
+            pool = [slot for slot in pool if slot not in spare]
+            for slot in pool:
+                if slot.actor is None:
                     slot.start()
-                elif waiting and slot.ready and slot.task is None:
-                    slot.give(*waiting.popleft())
+                elif slot.ready and (given := backlog.take(slot)):
+                    slot.give(*given)
+            since = time.monotonic() - START_SECONDS - wait  # An older one may never get a place.
+            outcomes = [*backlog.outcomes(one for one in pool if one.ready or one.asked > since)]
             if outcomes or any(slot.ready for slot in pool):
                 last_running = time.monotonic()
             elif time.monotonic() - last_running > START_SECONDS + wait:
@@ -57,9 +64,6 @@ def run_in_actors(job: Job, size: PoolSize, wait: float) -> Iterator[tuple[int, 
                     "s: it is busy, or has no such node. `run.ray_wait` allows it longer."
                 )
             yield from outcomes
-            if not waiting:  # Others may have the GPUs while the last videos finish.
-                _stop([slot for slot in pool if slot.task is None])
-                pool = [slot for slot in pool if slot.task is not None]
     finally:
         _stop(pool)
 
@@ -67,8 +71,11 @@ def run_in_actors(job: Job, size: PoolSize, wait: float) -> Iterator[tuple[int, 
 class _Slot:
     """One actor at a time, with the calls that it has yet to answer."""
 
-    def __init__(self, job: Job, each: Resources, actor_class: Any, worker: object) -> None:
+    def __init__(
+        self, job: Job, backlog: Backlog, each: Resources, actor_class: Any, worker: object
+    ) -> None:
         self._job = job
+        self._backlog = backlog
         self._each = each
         self._actor_class = actor_class
         self._worker = worker
@@ -77,13 +84,21 @@ class _Slot:
         self.task: int | None = None
         self.start()
 
+    def __str__(self) -> str:
+        return "a Ray actor"
+
     def start(self) -> None:
+        self.asked = time.monotonic()
         each = self._each
         variables = {name: os.environ[name] for name in _SHARED_VARIABLES if name in os.environ}
         if not each.gpus:  # The node's cards are reserved by others, or meant to stay unused.
             variables["CUDA_VISIBLE_DEVICES"] = ""
         self.actor: Any = self._actor_class.options(
-            num_cpus=each.cpus, num_gpus=each.gpus, max_restarts=0, max_concurrency=3
+            num_cpus=each.cpus,
+            num_gpus=each.gpus,
+            memory=int(each.memory) or None,
+            max_restarts=0,
+            max_concurrency=3,
         ).remote()
         self._work: Any = self.actor.start.remote(
             self._worker, int(each.cpus), str(Path.cwd()), variables
@@ -103,14 +118,15 @@ class _Slot:
         self._work = self.actor.score.remote(index, pickle.dumps(task))
         self._deadline = time.monotonic() + self._job.timeout
 
-    def poll(self, answered: set[Any]) -> tuple[int, object] | None:
-        """Read the actor's answers. Return its task's index and outcome once there is one."""
+    def poll(self, answered: set[Any]) -> None:
+        """Read the actor's answers, and tell the backlog how its task ended."""
         try:
             if self._work in answered:
                 content, self._work = ray.get(self._work), None
                 if self.task is not None:
-                    index, self.task = self.task, None
-                    return index, pickle.loads(content)
+                    self.task = None
+                    self._backlog.answer(self, *pickle.loads(content))
+                    return
                 self._failed_starts = 0
                 self._listen()
             elif self._sign in answered:
@@ -119,19 +135,18 @@ class _Slot:
                     self._job.progress(index, fraction)
                 self._listen()
         except RayError as error:
-            return self._lose(_cause(error))
+            self._lose(_cause(error))
         if self.task is not None and time.monotonic() > self._deadline:
-            return self._lose(
+            self._lose(
                 f"the worker hung: no sign of life for {self._job.timeout:g} s (`run.timeout`)"
             )
-        return None
 
     def _listen(self) -> None:
         """Keep one call open. It also fails, and so tells, when an idle actor dies."""
         self._sign = self.actor.next_sign.remote(min(_REPORT_SECONDS, self._job.timeout / 10))
         self._deadline = time.monotonic() + self._job.timeout
 
-    def _lose(self, cause: str) -> tuple[int, object] | None:
+    def _lose(self, cause: str) -> None:
         self._failed_starts += not self.ready
         if self._failed_starts == _START_ATTEMPTS:
             raise UsageError(
@@ -139,9 +154,8 @@ class _Slot:
                 "Python packages as this machine."
             )
         _stop([self])
-        index, self.task = self.task, None
-        self.actor = self._work = self._sign = None
-        return None if index is None else (index, Lost(cause))
+        self._backlog.lose(self, cause)
+        self.task = self.actor = self._work = self._sign = None
 
 
 def _cause(error: RayError) -> str:

@@ -18,14 +18,18 @@ class Resources:
 
     cpus: float
     gpus: float
+    memory: float = 0
+    """Bytes."""
 
     def room_for(self, actor: "Resources") -> int:
         """How many such actors fit. A share of a GPU cannot be spread over two."""
-        by_cpus = int(self.cpus // actor.cpus)
+        room = int(self.cpus // actor.cpus)
+        if actor.memory:
+            room = min(room, int(self.memory // actor.memory))
         if not actor.gpus:
-            return by_cpus
+            return room
         by_gpus = self.gpus * int(1 / actor.gpus) if actor.gpus < 1 else self.gpus // actor.gpus
-        return min(by_cpus, int(by_gpus))
+        return min(room, int(by_gpus))
 
     def __str__(self) -> str:
         return f"{self.cpus:g} CPU and {self.gpus:g} GPU"
@@ -45,7 +49,10 @@ def size_pool(
         gpus = int(job.worker.wants_gpu and any(node.gpus for node in nodes))
         if job.worker.wants_gpu and not gpus:
             log.warning("The Ray cluster has no GPU, so the models run on CPUs, which is slow.")
-    each = Resources(cpus or _cpus_beside(gpus, nodes), gpus)
+    memory = 0 if job.workers else _memory_of_models(job, gpus, nodes)
+    each = Resources(
+        cpus or (_cpus_beside(gpus, nodes) if gpus else _cpus_with(memory, nodes)), gpus, memory
+    )
     room = sum(node.room_for(each) for node in nodes)
     if not room and not may_grow:
         raise UsageError(
@@ -58,6 +65,22 @@ def size_pool(
     if count > room:
         log.warning("The cluster has room for %d of them. The rest start if it grows.", room)
     return PoolSize(count, each)
+
+
+def _memory_of_models(job: Job, gpus: float, nodes: Sequence[Resources]) -> float:
+    """It is an estimate, so where no node has that much, the largest still gets one actor."""
+    largest = max((node.memory for node in nodes if node.cpus and node.gpus >= gpus), default=0)
+    return min(job.worker.memory_bytes, largest) if job.worker.has_models else 0
+
+
+def _cpus_with(memory: float, nodes: Sequence[Resources]) -> int:
+    """Where memory limits the actors, they share out the cores that would be idle."""
+    shares = [
+        node.cpus // (node.memory // memory)
+        for node in nodes
+        if node.cpus and node.memory >= memory > 0
+    ]
+    return max(1, int(min(shares, default=1)))
 
 
 def _cpus_beside(gpus: float, nodes: Sequence[Resources]) -> int:

@@ -8,16 +8,13 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-_WORKER_BYTES = 10**9
-"""A worker without a network takes a quarter of this on a short clip, and half on a long one."""
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
-def worker_count(gpus: int, *, has_models: bool) -> int:
-    """A network takes gigabytes and spreads over the cores by itself, so it is not copied."""
-    if gpus or has_models:
-        return max(gpus, 1)
-    return max(min(core_count(), memory_bytes() // _WORKER_BYTES), 1)
+def worker_count(gpus: int, each_bytes: int, *, has_models: bool) -> int:
+    """A network spreads over the cores by itself, so without GPUs it is not copied."""
+    useful = gpus or (1 if has_models else core_count())
+    return max(min(useful, memory_bytes() // each_bytes), 1)
 
 
 def core_count() -> int:

@@ -1,4 +1,4 @@
-"""Keeps the libraries of one process to its share of the cores."""
+"""Keeps the libraries of one process to its share of the cores and the GPUs."""
 
 import contextlib
 import ctypes
@@ -9,6 +9,8 @@ from collections.abc import Iterator
 
 import threadpoolctl
 
+from .allowance import visible_gpus
+
 # NPROC is the one that JAX's CPU runtime reads.
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NPROC")
 
@@ -17,11 +19,29 @@ _ONE_HEAP = {-8: 1, -3: 32 * 2**20, -1: 128 * 2**20}
 _OWN_THREAD_POOLS = {"jax", "torch"}
 """Libraries whose many threads would wait for one heap."""
 _process_is_ours = False
+own_card: int | None = None
+"""The number of a worker's GPU, if it sees others too."""
+
+
+def share_variables(threads: int, gpu: str | None = None) -> dict[str, str]:
+    """The environment of a process that has this share."""
+    variables = dict.fromkeys(_THREAD_VARIABLES, str(threads))
+    return variables if gpu is None else variables | {"CUDA_VISIBLE_DEVICES": gpu}
+
+
+def keep_to_gpu(gpu: str) -> None:
+    """Undo a caller's script that lists the cards anew when a worker imports it."""
+    global own_card
+    listed = visible_gpus()
+    if gpu in listed and len(listed) > 1 and not _OWN_THREAD_POOLS.isdisjoint(sys.modules):
+        own_card = listed.index(gpu)  # CUDA may have read the list already.
+    else:
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpu
 
 
 def limit_threads(count: int) -> None:
     """Keep OpenCV, and the numerical libraries that are yet to be loaded, to `count` threads."""
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(count)))
+    os.environ.update(share_variables(count))
     import cv2
 
     cv2.setNumThreads(count)

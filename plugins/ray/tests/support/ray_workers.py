@@ -9,7 +9,7 @@ from pathlib import Path
 
 import attrs
 
-from worldatlas_core import Job
+from worldatlas_core import Health, Job
 
 
 @attrs.define
@@ -17,6 +17,16 @@ class ScriptedWorker:
     wants_gpu: bool = False
     threads: int | None = None
     calls: int = 0
+    memory_bytes: int = 0
+    busy_gpu: str | None = None
+
+    @property
+    def has_models(self):
+        return bool(self.memory_bytes)
+
+    def health(self):
+        busy = self.busy_gpu and self.busy_gpu == os.environ.get("CUDA_VISIBLE_DEVICES")
+        return Health("out of memory", proven=False) if busy else Health()
 
     def limit_threads(self, count):
         self.threads = count

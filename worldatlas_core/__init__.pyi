@@ -10,7 +10,13 @@ from ._contract.errors import (
     UsageError as UsageError,
 )
 from ._contract.evidence import Evidence as Evidence, EvidenceSet as EvidenceSet, Motion as Motion
-from ._contract.executors import Executor as Executor, Job as Job, Lost as Lost, Worker as Worker
+from ._contract.executors import (
+    Executor as Executor,
+    Health as Health,
+    Job as Job,
+    Lost as Lost,
+    Worker as Worker,
+)
 from ._contract.hooks import hookimpl as hookimpl
 from ._contract.panels import (
     Curve as Curve,
@@ -54,10 +60,15 @@ from ._contract.stages import (
 from ._engine.job import score as score
 from ._engine.plugins import installed_plugins as installed_plugins
 from ._engine.stages.models import free_models as free_models
+from ._engine.workers.backlog import Backlog as Backlog
 from ._io.cache import trim_cache as trim_cache
 from ._io.downloads import HubFile as HubFile, HubModel as HubModel
 from ._io.files import cache_dir as cache_dir, open_text as open_text
-from ._io.libraries import require as require, torch_device as torch_device
+from ._io.libraries import (
+    callers_card as callers_card,
+    require as require,
+    torch_device as torch_device,
+)
 from ._io.networks import HubBackend as HubBackend, TorchBackend as TorchBackend
 from ._io.runs.run import Run as Run, read_run as read_run
 from ._tools.audit import audit as audit

@@ -144,6 +144,8 @@ class Context:
     """What was cut from each side of the file's frames: left, top, right and bottom."""
     conditioning: Frame | None = None
     """For a `PairedBackend`, the last frame that the model was given, if there is one."""
+    cache_bytes: float = 0
+    """The limit of the cache. With 0 the user has turned it off, and nothing is to be kept."""
 
 
 class Backend(Component, ABC, Generic[EvidenceT]):

@@ -61,6 +61,7 @@ class EvidencePlan:
     """None if the backend will run elsewhere, and has not been asked."""
     weights: Mapping[str, str] = attrs.Factory(dict)
     """The SHA-256 of each checkpoint."""
+    weights_bytes: int = 0
     unknown_weights: bool = False
     problem: str | None = None
     """Why the backend cannot run, with the remedy."""
@@ -73,11 +74,13 @@ class EvidencePlan:
             plan = plan._placed() if check else plan
             files = self.backend.checkpoints(download=download)
             weights = {file.name: weights_sha256(file.path) for file in files}
+            parts = (part for file in files for part in (file.path, *file.path.rglob("*")))
+            size = sum(part.stat().st_size for part in parts if part.is_file())
         except Exception as error:
             return attrs.evolve(plan, problem=describe(error))
         known = all(one.from_source or weights[one.name] in one.published_sha256 for one in files)
         unknown = not (known or self.published_weights)
-        return attrs.evolve(plan, weights=weights, unknown_weights=unknown)
+        return attrs.evolve(plan, weights=weights, weights_bytes=size, unknown_weights=unknown)
 
     def _placed(self) -> Self:
         readiness = self.backend.check()

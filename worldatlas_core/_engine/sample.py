@@ -10,9 +10,9 @@ import attrs
 
 from .._contract.errors import NotApplicable, SampleError, describe
 from .._contract.evidence import Motion
+from .._contract.executors import Health
 from .._contract.results import Result, Row
 from .._contract.samples import FrameWindow, Sample
-from .._contract.stages import Backend
 from .._io import media
 from .._io.benchmark.suites import applies
 from .._io.inputs.gt_videos import gt_video
@@ -33,7 +33,7 @@ from .stages.backend import (
 from .stages.features import featured
 from .stages.policy import Arrays, judge, unmeasured
 from .videoless import stands_alone
-from .workers import machine
+from .workers import footprint, machine
 
 _Wanted: TypeAlias = dict[str, tuple[Any, list[Need]]]
 """For each metric that is to be scored, its policy's request and the evidence that it needs."""
@@ -112,8 +112,14 @@ class Scorer:
 
     @property
     def has_models(self) -> bool:
-        used = [one for plan in self.plans.values() for one in plan.evidence if one.is_set_up]
-        return any(one.weights or _loads_a_model(one.backend) for one in used)
+        return footprint.has_models(self.plans.values())
+
+    @property
+    def memory_bytes(self) -> int:
+        return footprint.memory_bytes(self.plans.values())
+
+    def health(self) -> Health:
+        return self.measurer.models.health()
 
     def limit_threads(self, count: int) -> None:
         machine.limit_threads(count)
@@ -205,12 +211,6 @@ def _read_sample(
     if plan.problem:
         raise SampleError(plan.problem)
     return request, needs
-
-
-def _loads_a_model(backend: Backend[Any]) -> bool:
-    if backend.needs_gpu is not None:
-        return backend.needs_gpu
-    return backend.official or type(backend).load is not Backend.load
 
 
 def _needs_video(need: Need) -> bool:

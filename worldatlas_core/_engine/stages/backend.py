@@ -21,7 +21,7 @@ from ..plans import EvidencePlan
 from ..workers.allowance import core_count
 from ..workers.machine import sharing_cores
 from .fanout import Frames, fan_out
-from .models import Models
+from .models import Models, in_turns
 from .pairing import blaming_the_truth, pairs
 from .preprocess import open_video, preprocessed
 
@@ -108,7 +108,7 @@ class Measurer:
     threads: int = attrs.Factory(core_count)
     notices: list[str] = attrs.Factory(list)
     """For the user, whom a worker cannot tell itself."""
-    _models: Models = attrs.Factory(Models)
+    models: Models = attrs.Factory(Models)
 
     def measure(
         self, sample: Sample, needs: Iterable[Need], progress: Progress
@@ -122,13 +122,13 @@ class Measurer:
                 found[key] = cached
                 continue
             try:
-                backend = self._models.get(need.plan, self.notices)
+                backend = self.models.get(need.plan, self.notices)
             except SampleError as error:
                 found[key] = error
             else:
                 passes.setdefault(need.plan.reading, []).append((need, backend))
         fresh: dict[str, Measurement] = {}
-        for work in passes.values():
+        for work in in_turns(passes.values()):
             fresh |= self._run_backends(sample, work, progress)
         if fresh:
             _confirm_unchanged(sample, list(distinct.values()))
@@ -145,7 +145,7 @@ class Measurer:
         return need.key
 
     def close(self) -> None:
-        self._models.close()
+        self.models.close()
 
     def _cached(self, sample: Sample, need: Need) -> Measurement | None:
         key, kind = self.cache_key(sample, need), need.plan.kind.evidence
@@ -208,7 +208,7 @@ class Measurer:
             shares[need.key] = 1.0
             return evidence
 
-        consumers = [functools.partial(consume, *item) for item in work]
+        consumers = [self.models.watch(one[1], functools.partial(consume, *one)) for one in work]
         try:
             video = self.open(sample, work[0][0].plan, functools.partial(advance, "decoding"))
             with sharing_cores(len(work), self.threads), contextlib.closing(iter(video)) as frames:

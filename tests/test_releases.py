@@ -2,7 +2,7 @@
 
 Each folder `release_N` was made by that release, so never edit it: `run/` is `examples/clips`,
 scored with `settings.toml` and `--camera-path move_right`, and `leaderboard.json` is what
-`worldatlas leaderboard` printed for it. Release 1 is commit 8a38e23, and release 2 is 0f88065.
+`worldatlas leaderboard` printed for it. Releases 1 to 3 are commits 8a38e23, 0f88065 and 832395d.
 """
 
 import json

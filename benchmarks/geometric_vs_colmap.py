@@ -4,6 +4,9 @@ FOOTAGE has an index.jsonl whose rows of kind `posed` name a clip and its `gt_po
 is told the intrinsics. COLMAP (pip install pycolmap==4.2.*) runs its default sequential pipeline,
 with one camera for all frames, and is judged on the frames of its largest model. The time of
 `geometric` is that of a whole `score` call, decoding included; COLMAP's starts from PNG files.
+
+geometric_clips.jsonl names clips that `geometric` was not developed on. `--restore CLONES` first
+makes FOOTAGE from them. CLONES has a clone of each repository at OWNER+NAME/repo.
 """
 
 import argparse
@@ -16,6 +19,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from geometric_clips import restore
 
 import worldatlas_core
 
@@ -23,8 +27,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "plugins/camera_error/test
 from path_accuracy import position_error, rotation_error
 
 
-def geometric(video: Path, folder: Path) -> tuple[dict[int, np.ndarray], float]:
-    """Camera-to-world poses by frame, and the CPU seconds that they took."""
+def geometric(video: Path, folder: Path) -> tuple[dict[int, np.ndarray], float, str]:
+    """Camera-to-world poses by frame, the CPU seconds that they took, and any doubt."""
     start = time.process_time()
     run = worldatlas_core.score(
         video,
@@ -35,11 +39,14 @@ def geometric(video: Path, folder: Path) -> tuple[dict[int, np.ndarray], float]:
     )
     seconds = time.process_time() - start
     result = run.rows[0].metrics["camera_error"]
-    poses = np.load(folder / result.details["poses_file"]) if result.measured else []
-    return dict(enumerate(poses)), seconds
+    if not result.measured:
+        return {}, seconds, result.error
+    poses = dict(enumerate(np.load(folder / result.details["poses_file"])))
+    doubted = sum(last + 1 - first for first, last in result.details["unreliable_frames"])
+    return poses, seconds, f"{doubted} frames in doubt" if doubted else ""
 
 
-def colmap(video: Path, folder: Path) -> tuple[dict[int, np.ndarray], float]:
+def colmap(video: Path, folder: Path) -> tuple[dict[int, np.ndarray], float, str]:
     import pycolmap
 
     pycolmap.logging.minloglevel = 3
@@ -54,10 +61,11 @@ def colmap(video: Path, folder: Path) -> tuple[dict[int, np.ndarray], float]:
     models = pycolmap.incremental_mapping(database, images, folder / "models")
     seconds = time.process_time() - start
     placed = [[i for i in model.images.values() if i.has_pose] for model in models.values()]
-    return {
+    poses = {
         int(Path(image.name).stem): np.r_[image.cam_from_world().inverse().matrix(), [[0, 0, 0, 1]]]
         for image in max(placed, key=len, default=[])
-    }, seconds
+    }
+    return poses, seconds, ""
 
 
 def accuracy(found: dict[int, np.ndarray], true: np.ndarray) -> str:
@@ -76,7 +84,12 @@ def main() -> None:
     parser.add_argument("footage", type=Path, metavar="FOOTAGE")
     parser.add_argument("--clips", nargs="+", metavar="ID", help="only these (default: all)")
     parser.add_argument("--skip-colmap", action="store_true", help="run `geometric` alone")
+    parser.add_argument("--restore", type=Path, metavar="CLONES", help="make FOOTAGE first")
     arguments = parser.parse_args()
+    if arguments.restore:
+        if arguments.footage.exists():
+            parser.error(f"{arguments.footage} exists: name a new folder, or leave out --restore")
+        restore(arguments.restore, arguments.footage)
     lines = (arguments.footage / "index.jsonl").read_text(encoding="utf-8-sig").splitlines()
     rows = [json.loads(line) for line in lines if line.strip()]
     posed = {row["sample_id"]: row for row in rows if row.get("kind") == "posed"}
@@ -89,10 +102,10 @@ def main() -> None:
         for method in totals:
             with tempfile.TemporaryDirectory() as folder:
                 video = arguments.footage / posed[name]["prediction_path"]
-                found, seconds = method(video, Path(folder))
+                found, seconds, doubt = method(video, Path(folder))
             totals[method] += seconds
             line = f"{name:18} {method.__name__:10} {seconds:7.1f} CPU s {accuracy(found, true)}"
-            print(line, flush=True)
+            print(line, doubt, flush=True)
     if colmap in totals:
         print(f"COLMAP takes {totals[colmap] / totals[geometric]:.1f} times the CPU time")
 

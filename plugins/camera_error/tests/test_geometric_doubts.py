@@ -66,7 +66,9 @@ def test_a_long_gap_gets_no_score_if_the_camera_may_have_gone_on(two_shots):
 def test_the_path_goes_on_after_a_few_blank_frames(two_shots):
     frames = two_shots[0].copy()
     frames[12:15] = 255
-    result, poses = estimated(frames)
+    result, poses = estimated(frames, ["move_right"])
+    assert_doubted(result, Cause.LOST)
+    assert result.normalized >= 0.9
     assert {12, 13, 14} <= flagged(result) <= set(range(11, 17))
     kept = np.r_[:12, 15:30]
     assert position_error(poses[kept], camera_path(["move_right"], 30)[kept]) <= 2

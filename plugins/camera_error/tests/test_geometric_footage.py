@@ -6,36 +6,32 @@ from estimated_paths import drift, estimated, flagged
 from lesser_clips import read_frames
 from path_accuracy import position_error, rotation_error
 
+from worldatlas_camera_error._backends.geometric.causes import Cause
 from worldatlas_core._tools.rendered_clips import bend
 
 POSED = ["tsukuba_office", "kitti_straight", "hololens_kitchen", "re10k_0bf152"]
 
 
-def uneven(count):
-    chosen = np.cumsum(np.random.default_rng(0).integers(1, 3, count))
-    return np.r_[0, chosen[chosen < count]]
-
-
-# The frames that a copy keeps, and the share of the width that it loses on each side.
-COPIES = {
-    "whole": (np.arange, 0),
-    "reversed": (lambda count: np.arange(count)[::-1], 0),
-    "unevenly subsampled": (uneven, 0),
-    "cropped": (np.arange, 0.2),
-}
-
-
-@pytest.mark.parametrize("copy", COPIES)
-@pytest.mark.parametrize("name", POSED)
-def test_posed_clips(footage, name, copy):
-    frames = read_frames(footage / "posed" / f"{name}.mp4")
-    choose, share = COPIES[copy]
-    kept, width = choose(len(frames)), frames.shape[2]
-    result, poses = estimated(frames[kept, :, round(share * width) : round((1 - share) * width)])
-    true = np.load(footage / "posed" / f"{name}.poses.npy")[kept]
+def assert_recovered(video, true):
+    result, poses = estimated(video)
     assert rotation_error(poses, true) <= 2.5
     assert position_error(poses, true) <= 2
     assert not flagged(result)
+
+
+@pytest.mark.parametrize("name", POSED)
+def test_posed_clips(footage, name):
+    clip = footage / "posed" / f"{name}.mp4"
+    assert_recovered(clip, np.load(clip.with_suffix(".poses.npy")))
+
+
+@pytest.mark.parametrize("name", POSED)
+def test_posed_clips_cropped_unevenly_subsampled_and_reversed(footage, name):
+    clip = footage / "posed" / f"{name}.mp4"
+    frames = read_frames(clip)
+    chosen = np.cumsum(np.r_[0, np.random.default_rng(0).integers(1, 3, len(frames))])
+    kept, margin = chosen[chosen < len(frames)][::-1], round(0.2 * frames.shape[2])
+    assert_recovered(frames[kept, :, margin:-margin], np.load(clip.with_suffix(".poses.npy"))[kept])
 
 
 @pytest.mark.parametrize(
@@ -77,16 +73,20 @@ def test_a_lens_that_the_video_does_not_follow_gives_no_wrong_score(footage, nam
     assert "`intrinsics`" in result.error
 
 
-@pytest.mark.xfail(
-    strict=False,
-    reason="The last two frames morph during a fast turn. Whether one of them is tracked depends on"
-    " the processor's rounding, and with AVX-512 the doubt is 11 points, just over the limit.",
-)
-def test_a_doubt_that_changes_little_leaves_the_score(footage):
+def test_a_clip_that_ends_in_a_morph_gets_a_fair_score_or_none(footage):
+    """Rounding decides how many of the last frames are tracked, and so how large the doubt is."""
     clip = footage / "generated" / "cameractrl_kitchen.gif"
-    result, _ = estimated(clip, gt_poses=clip.with_suffix(".poses.npy"))
-    assert flagged(result)
-    assert result.normalized >= 0.6
+    requested = np.load(clip.with_suffix(".poses.npy"))
+    result, _ = estimated(clip, gt_poses=requested)
+    if result.normalized is None:
+        assert result.eligibility_status == "failed"
+        assert Cause.LOST in result.error
+    else:
+        assert result.normalized >= 0.6
+        assert {14, 15} <= flagged(result)
+    before_it, _ = estimated(read_frames(clip, 13), gt_poses=requested[:13])
+    assert before_it.normalized >= 0.6
+    assert not flagged(before_it)
 
 
 def test_a_push_at_a_flat_wall_is_no_turn(footage):
@@ -105,7 +105,7 @@ def test_people_walking_do_not_move_a_fixed_camera(footage):
 @pytest.mark.parametrize("seed", range(3))
 def test_nor_do_they_if_the_picture_wobbles_by_a_pixel(footage, seed):
     rng = np.random.default_rng(seed)
-    frames = read_frames(footage / "real" / "pedestrians_fixed.avi")[24:60]
+    frames = read_frames(footage / "real" / "pedestrians_fixed.avi", 60)[24:]
     result, poses = estimated([bend(frame, 0.8, rng) for frame in frames])
     assert result.normalized >= 0.9
     assert drift(poses) < 0.03

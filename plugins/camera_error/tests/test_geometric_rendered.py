@@ -24,8 +24,11 @@ def assert_followed(tokens, true, frames, policy="strict"):
 @pytest.mark.parametrize("token", TOKENS)
 def test_every_token(token, scene):
     true = camera_path([token], 25)
-    result, poses = assert_followed([token], true, render(true, scene)[0])
+    frames, unit = render(true, scene)
+    result, poses = assert_followed([token], true, frames)
     assert not flagged(result)
+    if token in MOVES:  # Lengths are in MegaSAM's unit.
+        assert drift(poses) == pytest.approx(drift(true) / unit, rel=0.25)
     ignored = judge("native_intended", poses, camera_path=[OPPOSITE.get(token, "push_in")])
     assert ignored.details["native_intent_accuracy"] <= 0.6
 
@@ -70,13 +73,6 @@ def test_a_flat_scene(token):
 def test_moves_that_another_move_nearly_explains(tokens, scene, focal):
     true = camera_path(tokens, 1 + 24 * len(tokens))
     assert_followed(tokens, true, render(true, scene, intrinsics=(focal, focal, 192, 128))[0])
-
-
-@pytest.mark.parametrize("token", MOVES)
-def test_lengths_are_in_megasam_s_unit(token):
-    true = camera_path([token], 25)
-    frames, unit = render(true)
-    assert drift(estimated(frames)[1]) == pytest.approx(drift(true) / unit, rel=0.25)
 
 
 @pytest.mark.parametrize("focal", [200, 480])

@@ -4,6 +4,7 @@ Axes are OpenCV's: x right, y down, z forward. The first camera is at the origin
 """
 
 from functools import cache
+from itertools import product
 
 import cv2
 import numpy as np
@@ -72,16 +73,30 @@ def texture(seed, side=1024):
     return cv2.GaussianBlur(image, (0, 0), 1.0)
 
 
+def window(box, pose, x, y):
+    """The rows and columns in which a box may show, or None. `x` and `y` are the rays' slopes."""
+    corners = (np.array(list(product(*zip(*box, strict=True)))) - pose[:3, 3]) @ pose[:3, :3]
+    # A ray misses the box if all corners lie to one side of the plane of its row or column.
+    sides = [np.sign(corners[:, [axis]] - corners[:, [2]] * s) for axis, s in enumerate((x, y))]
+    columns, rows = (np.flatnonzero(np.abs(side.sum(axis=0)) < 8) for side in sides)
+    if len(rows) and len(columns) and corners[:, 2].max() > 0:
+        return np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    return None
+
+
 def render_frame(boxes, pose, size, intrinsics, seed=0):
     """One RGB frame and its depth map."""
     fx, fy, cx, cy = intrinsics
     x = ((np.arange(size[0]) + 0.5 - cx) / fx).astype(np.float32)
     y = ((np.arange(size[1]) + 0.5 - cy) / fy).astype(np.float32)[:, None]
-    rays = [a * x + b * y + c + 1e-9 for a, b, c in pose[:3, :3].tolist()]
+    all_rays = [a * x + b * y + c + 1e-9 for a, b, c in pose[:3, :3].tolist()]
     origin = pose[:3, 3].tolist()
     depth = np.full(size[::-1], np.inf, np.float32)
     u, v = np.zeros_like(depth), np.zeros_like(depth)
     for number, (low, high) in enumerate(boxes):
+        if (part := window((low, high), pose, x, y[:, 0])) is None:
+            continue
+        rays = [ray[part] for ray in all_rays]
         inside = all(a < o < b for a, o, b in zip(low, origin, high, strict=True))
         slabs = [
             ((low[i] - origin[i]) / rays[i], (high[i] - origin[i]) / rays[i]) for i in range(3)
@@ -90,15 +105,16 @@ def render_frame(boxes, pose, size, intrinsics, seed=0):
         enter = np.maximum(np.maximum(*entries[:2]), entries[2])
         leave = np.minimum(np.minimum(*exits[:2]), exits[2])
         hit, faces = (leave, exits) if inside else (enter, entries)
-        visible = (enter < leave) & (hit > 0) & (hit < depth)
+        visible = (enter < leave) & (hit > 0) & (hit < depth[part])
         for axis in range(3):
             face = visible & (faces[axis] == hit)
-            distance = depth[face] = hit[face]
+            distance = depth[part][face] = hit[face]
             # Faces that are far away get a coarser texture, as a sky would.
             density = 0.3 if np.abs(distance * rays[axis][face]).max(initial=0) > 500 else 60
             for target, other in ((u, (axis + 1) % 3), (v, (axis + 2) % 3)):
                 along = origin[other] - low[other] + distance * rays[other][face]
-                target[face] = (along * density + 173 * number + 311 * axis) % 1023
+                texel = along * density + 173 * number + 311 * axis
+                target[part][face] = texel - 1023 * np.floor(texel / 1023)  # `%` is slow.
     grey = cv2.remap(texture(seed), u, v, cv2.INTER_LINEAR)
     return cv2.cvtColor(cv2.GaussianBlur(grey, (3, 3), 0.6), cv2.COLOR_GRAY2RGB), depth
 

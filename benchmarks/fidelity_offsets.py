@@ -1,4 +1,4 @@
-"""How often frames that are out of step are caught, and how often a model that lags is refused.
+"""How often frames that are out of step or stride are caught, and a model that lags is refused.
 
     python benchmarks/fidelity_offsets.py VIDEO...
 
@@ -18,7 +18,8 @@ import numpy as np
 
 from worldatlas_core import SampleError
 from worldatlas_core._contract.samples import FrameWindow
-from worldatlas_core._engine.stages.offset import check_in_step
+from worldatlas_core._engine.stages.offset import check_in_step, check_stride, thumbnail
+from worldatlas_core._engine.stages.schedule import Clock, Schedule
 from worldatlas_core._io.video import decode
 from worldatlas_core.testing import write_video
 
@@ -40,23 +41,33 @@ def generated(truth, given, speed, delay=0):
 
 
 def outcome(clip, truth, window, offset):
+    schedule = Schedule.of(window, 1, Clock(None), Clock(None))
     try:
-        check_in_step(iter(clip), iter(truth), window)
+        check_in_step(iter(clip), iter(truth), window, schedule)
+        counts = len(clip) - window.start, len(truth)
+        check_stride(iter(clip), iter(truth), window, schedule, *counts)
     except SampleError as error:
+        if stride := re.search(r"gt_stride=(\d+)", str(error)):
+            return f"refused, stride {stride[1]}"
         ours, theirs = map(int, re.findall(r"frame (\d+) of", str(error)))
         return "refused, right offset" if theirs - ours == offset else "refused, other offset"
     return "scored"
 
 
-def trials(truth):
+def trials(frames):
+    truth = [*map(thumbnail, frames)]
+    for stride in (2, 4):
+        clip = [*map(thumbnail, generated(frames, 1, stride))][: len(truth) // stride - 1]
+        yield f"one frame in {stride}", outcome(clip, truth, FrameWindow(), 0)
     for given, (speed, delay) in itertools.product((1, 4, 9), [*((s, 0) for s in SPEEDS), (1, 3)]):
-        clip = generated(truth, given, speed, delay)
+        clip = [*map(thumbnail, generated(frames, given, speed, delay))]
         made, future = clip[given:], truth[given:]
-        yield "in step", outcome(clip, truth, FrameWindow(), 0)
-        yield "in step", outcome(clip, truth, FrameWindow(given), 0)
-        yield "in step", outcome(made, future, FrameWindow(), 0)
-        yield "in step", outcome(made, truth, FrameWindow(gt_start=given), given)
-        yield "in step", outcome(clip, future, FrameWindow(given, gt_start=0), -given)
+        step = "in step, twice as fast" if speed == 2 else "in step"
+        yield step, outcome(clip, truth, FrameWindow(), 0)
+        yield step, outcome(clip, truth, FrameWindow(given), 0)
+        yield step, outcome(made, future, FrameWindow(), 0)
+        yield step, outcome(made, truth, FrameWindow(gt_start=given), given)
+        yield step, outcome(clip, future, FrameWindow(given, gt_start=0), -given)
         kind = f"{given} out, " + ("right speed" if (speed, delay) == (1, 0) else "other speeds")
         yield kind, outcome(made, truth, FrameWindow(), given)
         yield kind, outcome(clip, future, FrameWindow(), -given)

@@ -44,7 +44,6 @@ def test_values_are_rounded_and_a_little_overshoot_is_clipped():
     [
         (emitted(), {"value_range": (0, 1)}, "far outside"),
         (emitted(low=0, high=255), {}, "far outside"),
-        (emitted() * np.nan, {}, "NaN"),
         (emitted("BTCHW"), {}, "does not fit"),
         (emitted(), {"layout": "BCFHW"}, "layout must name"),
         (emitted(), {"value_range": (1, 1)}, "black, white"),

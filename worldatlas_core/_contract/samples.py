@@ -25,6 +25,8 @@ Bars: TypeAlias = tuple[int, int, int, int]
 
 NO_BARS: Bars = (0, 0, 0, 0)
 NO_SUITE = "custom"
+GROUND_TRUTH = "ground_truth"
+"""The key of `details` that says which frames of the true video, and which part, were compared."""
 USUAL_FPS = 16.0
 """Frames a second of a video that does not say, such as an array: the rate of Wan's models."""
 
@@ -71,8 +73,12 @@ class Sample:
 
     @property
     def fps(self) -> float | None:
-        """The frame rate in its field `fps`, such as 16, `29.97` or `30000/1001`."""
-        value = self.fields.get("fps")
+        """The frame rate in its field `fps`, such as 16, `29.97` or `30000/1001`.
+
+        In the benchmark's manifests that field is the rate of the model's input, and is not used.
+        """
+        is_benchmark = self.fields.keys() >= {"modality", "prediction_stem"}
+        value = None if is_benchmark else self.fields.get("fps")
         if value is None or not (text := str(value).lower().removesuffix("fps").strip()):
             return None
         try:
@@ -127,20 +133,26 @@ class FrameWindow:
         usual = round(self.start * (self.gt_stride or self.stride) / self.stride)
         return usual if self.gt_start is None else self.gt_start
 
+    def true_settings(self) -> dict[str, Any]:
+        """The keys that only the true video reads, where they are set, as they are stored."""
+        own = {key: value for key, value in self.table().items() if key.startswith("gt_")}
+        return own | ({"gt_crop": list(self.gt_crop)} if self.gt_crop else {})
+
     def unpaired(self) -> Self:
-        """Without the keys that only the true video reads."""
-        return attrs.evolve(self, gt_start=None, gt_stride=None, gt_crop=None, gt_fit=None)
+        return attrs.evolve(self, **dict.fromkeys(self.true_settings()))
 
     def table(self) -> dict[str, Any]:
         """As it is stored and hashed: all but the first three only where they are set."""
         always = ("start", "stride", "count")
         return attrs.asdict(self, filter=lambda key, value: key.name in always or value is not None)
 
-    def gave(self, video: "VideoInfo", own_fps: float | None) -> bool:
-        """Whether a video with this field `fps` may have been read through it."""
+    def gave(self, video: "VideoInfo", details: Mapping[str, Any], *, own_fps: bool) -> bool:
+        """Whether a result may have been measured through it. `own_fps` if its sample had one."""
         crop = None if any(video.bars) else video.crop
-        fps = own_fps or self.fps or video.fps
-        return (video.first_frame, crop, video.fps) == (self.start, self.crop, fps)
+        settings = details.get(GROUND_TRUTH, {}).get("settings", self.true_settings())
+        same_rate = own_fps or self.fps in (None, video.fps)
+        same_part = (video.first_frame, crop) == (self.start, self.crop)
+        return same_rate and same_part and settings == self.true_settings()
 
     def holds(self, index: int) -> bool:
         position, off_stride = divmod(index - self.start, self.stride)

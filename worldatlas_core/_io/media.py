@@ -5,7 +5,10 @@ import functools
 import re
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+
+from .arrays import announced_clip
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".mov", ".avi", ".mkv", ".webm"),  # The benchmark's order of preference.
@@ -66,7 +69,32 @@ def _has_frames(path: Path) -> bool:
     return path.suffix.lower() == ".webp"
 
 
+def is_array(path: Path) -> bool:
+    return path.suffix.lower() == ".npy"
+
+
+def side_arrays(videos: Sequence[Path], has_frames: bool) -> set[Path]:
+    """Those of one folder's videos that are arrays of something else, such as depth or masks.
+
+    Beside other videos, only 8-bit RGB under a name of its own is a clip. Beside frames none is.
+    """
+    stems = {path.stem for path in videos if not is_array(path)}
+    clips = {
+        path: clip
+        for path in filter(is_array, videos)
+        if (clip := announced_clip(path)) is not None
+    }
+    pictures = {path for path, clip in clips.items() if clip.shape[3] == 3}
+    if stems:
+        pictures = {p for p in pictures if clips[p].dtype == "uint8" and p.stem not in stems}
+    elif has_frames:
+        pictures = set()
+    return clips.keys() - pictures if stems or has_frames or pictures else set()
+
+
 def is_video(path: Path) -> bool:
+    if is_array(path):
+        return path.is_file() and announced_clip(path) is not None
     if path.suffix.lower() == ".ts" and path.is_file():  # TypeScript shares the extension.
         with path.open("rb") as file:
             return file.read(2 * _PACKET_BYTES)[::_PACKET_BYTES] == 2 * _PACKET_START

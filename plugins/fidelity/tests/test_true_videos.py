@@ -78,10 +78,10 @@ def test_another_size_is_resized():
     ("truth", "cause"),
     [
         (
-            lambda path: TRUTH[:, :44],
-            "is 64x48 and the ground truth is 64x44, which is another shape",
+            lambda path: TRUTH[:, :, :44],
+            "is 64x48 and the ground truth is 44x48, which is another shape. Set frames.gt_fit",
         ),
-        (lambda path: save(path, TRUTH, 30), "16 fps and the ground truth of 30 fps"),
+        (lambda path: save(path, TRUTH, 30), "not by 1.88. Set frames.gt_stride=1$"),
         (lambda path: TRUTH[:5], "ends before the prediction. .* frames.count=5"),
         (lambda path: path, "the ground truth true.mp4 is missing"),
         (

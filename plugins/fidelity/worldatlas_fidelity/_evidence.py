@@ -1,8 +1,11 @@
 """The metrics' names, and what their backends measure."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import attrs
 
-from worldatlas_core import Evidence
+from worldatlas_core import Evidence, VideoInfo
 
 PSNR, SSIM, LPIPS = "psnr", "ssim", "lpips"
 PIXEL_ERRORS = "pixel_errors"
@@ -18,4 +21,11 @@ class FrameScores(Evidence):
 
     per_frame: dict[str, list[float]]
     baseline: dict[str, list[float]]
-    """The values of a video that repeats the first scored frame of the true one."""
+    """The values of a video that repeats the last conditioning frame, or else the first true one."""
+
+
+def paired_frames(details: Mapping[str, Any], video: VideoInfo) -> range:
+    """The frame of each value. At a higher rate than the truth's, some frames have none."""
+    frames, truth = video.frame_indices, details.get("ground_truth", {})
+    first = truth.get("prediction_first_frame", frames.start)
+    return range(first, frames.stop, truth.get("prediction_stride", frames.step))

@@ -1,11 +1,11 @@
-"""A video's values frame by frame, set against repeating the first true frame."""
+"""A video's values frame by frame, set against repeating one true frame."""
 
 from statistics import fmean
 from typing import ClassVar
 
 from worldatlas_core import Figure, Panel, Scored, Timeline
 
-from ._evidence import LPIPS, PSNR, SSIM
+from ._evidence import LPIPS, PSNR, SSIM, paired_frames
 
 
 class _ByFrame(Panel):
@@ -16,24 +16,34 @@ class _ByFrame(Panel):
     usual: ClassVar[tuple[float, float]] = (0, 1)
 
     def headline(self, scored: Scored) -> str:
-        # The baseline is exact on its first frame, which says nothing about either.
+        details = scored.result.details
+        truth = details.get("ground_truth", {})
+        given = truth.get("first_frame") or truth.get("prediction_first_frame")
+        # Without a conditioning frame the baseline starts exact, which says nothing about either.
         own, still = (
-            fmean(scored.result.details[key][1:]) for key in ("per_frame", "per_frame_baseline")
+            fmean(details[key][0 if given else 1 :]) for key in ("per_frame", "per_frame_baseline")
         )
         wins = own > still if self.higher_is_better else own < still
         own_text, still_text = (
             f"{round(value, 3):.3g} {self.unit}".strip() for value in (own, still)
         )
         return (
-            f"After its first frame, the video is {'closer' if wins else 'no closer'} to the truth "
-            f"than a repeat of the first true frame: {own_text} against {still_text}."
+            f"{'The' if given else 'After its first frame, the'} video is "
+            f"{'closer' if wins else 'no closer'} to the truth than a repeat of the "
+            f"{'last conditioning' if given else 'first true'} frame: "
+            f"{own_text} against {still_text}."
         )
 
     def figures(self, scored: Scored) -> list[Figure]:
+        values, video = scored.result.details["per_frame"], scored.video
+        if video:  # A frame without a true one shows the value of the one before it.
+            frames = paired_frames(scored.result.details, video)
+            places = (max(one - frames.start, 0) // frames.step for one in video.frame_indices)
+            values = [values[place] for place in places if place < len(values)]
         return [
             Timeline(
                 title=f"{self.metric.upper()} of each frame",
-                values=scored.result.details["per_frame"],
+                values=values,
                 unit=self.unit,
                 higher_is_better=self.higher_is_better,
                 value_range=self.usual,

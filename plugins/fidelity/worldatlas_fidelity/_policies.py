@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from worldatlas_core import Policy, Score, VideoInfo
 
-from ._evidence import IDENTICAL_DB, LPIPS, PSNR, SSIM, FrameScores
+from ._evidence import IDENTICAL_DB, LPIPS, PSNR, SSIM, FrameScores, paired_frames
 
 
 class FrameMean(Policy[FrameScores, None]):
@@ -17,15 +17,16 @@ class FrameMean(Policy[FrameScores, None]):
     depends_on = ("size", "rate", "length")
 
     def score(self, evidence: FrameScores, request: None, video: VideoInfo) -> Score:
-        values = evidence.per_frame[self.metric]
+        values, frames = evidence.per_frame[self.metric], paired_frames(evidence.details, video)
+        worst = values.index(max(values) if self.metric == LPIPS else min(values))
         return Score(
             fmean(values),
             details={"per_frame": values, "per_frame_baseline": evidence.baseline[self.metric]},
-            worst_frame=values.index(max(values) if self.metric == LPIPS else min(values)),
-            advice=self.advice(values, video),
+            worst_frame=video.frame_indices.index(frames[worst]),
+            advice=self.advice(values, frames),
         )
 
-    def advice(self, values: list[float], video: VideoInfo) -> list[str]:
+    def advice(self, values: list[float], frames: range) -> list[str]:
         return []
 
 
@@ -34,13 +35,13 @@ class Psnr(FrameMean):
 
     metric = PSNR
 
-    def advice(self, values: list[float], video: VideoInfo) -> list[str]:
+    def advice(self, values: list[float], frames: range) -> list[str]:
         copies = len([*takewhile(IDENTICAL_DB.__eq__, values)])
         if not 0 < copies < len(values):
             return []
         return [
             f"Some predictions open with ground-truth frames, which count as {IDENTICAL_DB:g} "
-            f"dB. If those are conditioning frames, set frames.start={video.frame_indices[copies]}."
+            f"dB. If those are conditioning frames, set frames.start={frames[copies]}."
         ]
 
 

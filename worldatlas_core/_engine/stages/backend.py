@@ -22,7 +22,7 @@ from ..workers.allowance import core_count
 from ..workers.machine import sharing_cores
 from .fanout import Frames, fan_out
 from .models import Models, in_turns
-from .pairing import blaming_the_truth, pairs
+from .pairing import blaming_the_truth, compare
 from .preprocess import open_video, preprocessed
 
 if TYPE_CHECKING:
@@ -199,10 +199,15 @@ class Measurer:
                 log_file=log_file,
                 fps=video.fps,
                 bars=video.info.bars,
+                frame_count=video.info.frame_count,
+                again=lambda: preprocessed(
+                    need.plan, iter(self.open(sample, need.plan, lambda _: None)), alive
+                ),
             )
             if isinstance(backend, PairedBackend):
-                with contextlib.closing(pairs(sample, need.plan, video, frames, alive)) as both:
-                    evidence: Evidence = backend.compare(both, context)
+                evidence: Evidence = compare(
+                    backend, sample, need.plan, video, frames, context, alive
+                )
             else:
                 evidence = backend.measure(preprocessed(need.plan, frames, alive), context)
             shares[need.key] = 1.0

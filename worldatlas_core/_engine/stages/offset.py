@@ -1,12 +1,14 @@
-"""Tells from the opening frames whether a prediction and its true video are out of step.
+"""Tells from the opening frames whether a prediction and its true video are out of step or stride.
 
 An offset is a true frame's number less that of its predicted frame. Each offset is judged by the
 first frames that the two files share under it, before a model's own errors have grown. So a model
 that starts right and then falls behind is in step.
 """
 
+import math
 from collections.abc import Iterator
-from itertools import islice, pairwise, starmap, takewhile
+from itertools import count, islice, pairwise, starmap, takewhile
+from statistics import fmean
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 
 from ..._contract.errors import SampleError
 from ..._contract.samples import Frame, FrameWindow
+from .schedule import Schedule, picked
 
 _Thumbnail: TypeAlias = NDArray[np.float32]
 
@@ -36,13 +39,31 @@ _LAG = 1.5
 consecutive true frames."""
 _STALLED = 0.25
 """A prediction has not begun to move if its frames differ by less than this share of its error."""
+_STRIDE_PAIRS = 5
+"""Pairs by which a stride is judged."""
+_MOST_STRIDE = 12
+"""The longest stride that is searched for: 2 or 2.5 frames a second out of 24 or 30."""
 
 
-def check_in_step(predicted: Iterator[Frame], true: Iterator[Frame], window: FrameWindow) -> None:
+def check_in_step(
+    ours: Iterator[_Thumbnail],
+    theirs: Iterator[_Thumbnail],
+    window: FrameWindow,
+    schedule: Schedule,
+) -> None:
     """Given both videos from their first frames, raise `SampleError` if another offset fits."""
-    offset = window.true_start - window.start
+    # Both are thinned to the lower of their rates, at which the frames are counted below.
+    unit = max(round(1 / schedule.ratio), 1)
+    start, phase = divmod(schedule.start, unit)
+    true_start = math.floor(schedule.true_start / (unit * schedule.ratio) + 1e-6)
+    offset = true_start - start
+    ours = islice(ours, phase, None, unit)
+    theirs = picked(theirs, schedule.true_frames(phase - offset * unit, unit))
+
+    def true_frame(number: int) -> int:
+        return schedule.true_frame(phase + (number - offset) * unit)
+
     p0, t0 = _first_pair(offset)
-    ours, theirs = map(_thumbnail, predicted), map(_thumbnail, true)
     own, wanted = [*islice(ours, p0 + _OPENING)], [*islice(theirs, t0 + _OPENING)]
     if len(own) <= p0 or len(wanted) <= t0 or (error := _distance(own[p0], wanted[t0])) <= _SAME:
         return
@@ -58,9 +79,12 @@ def check_in_step(predicted: Iterator[Frame], true: Iterator[Frame], window: Fra
     p, t = _first_pair(best)
     if p - p0 > 1 and behind[p - 1, -1] < _STALLED * error:
         return  # The model waits before it moves, and conditioning frames do not.
-    remedy = f"frames.gt_start={window.start + best}"
-    if window.start + best < 0:
-        remedy = f"frames.start={-best} and frames.gt_start=0"
+    remedy = f"frames.gt_start={true_frame(start + best)}"
+    if start + best < 0 or schedule.start != window.start:
+        first = max(start, -best)
+        remedy = (
+            f"frames.start={phase + first * unit} and frames.gt_start={true_frame(first + best)}"
+        )
     step = max(starmap(_distance, pairwise(wanted[max(0, t0 - 1) :])))
     if error - errors[best] <= _LAG * step:  # The model's own speed could explain it.
         table = ahead if best >= 0 else behind[:, :-1]
@@ -68,11 +92,54 @@ def check_in_step(predicted: Iterator[Frame], true: Iterator[Frame], window: Fra
         if (np.diff(nearest) != 1).any() or (best < offset and window.gt_start is not None):
             return
         if best < offset:
-            remedy += f", or frames.gt_start={window.start} if it is the model that lags"
+            remedy += f", or frames.gt_start={true_frame(true_start)} if it is the model that lags"
     shift = abs(best - offset)
     raise SampleError(
-        f"the videos are out of step by {shift} frame{'s' * (shift > 1)}: frame {p} of the "
-        f"prediction shows frame {t} of the ground truth. Set {remedy}"
+        f"the videos are out of step by {shift} frame{'s' * (shift > 1)}: frame "
+        f"{phase + p * unit} of the prediction shows frame {true_frame(t)} of the ground truth. "
+        f"Set {remedy}"
+    )
+
+
+def check_stride(
+    ours: Iterator[_Thumbnail],
+    theirs: Iterator[_Thumbnail],
+    window: FrameWindow,
+    schedule: Schedule,
+    frame_count: int,
+    true_count: int,
+) -> None:
+    """Raise `SampleError` if the prediction follows the true video at another stride.
+
+    A stride is tried only if the true video is long enough for it, so most pairs cost nothing.
+    """
+    first, usual = schedule.true_frame(schedule.start), schedule.ratio
+    steps = max((frame_count - 1) * window.stride, 1)
+    most = min((true_count - 1 - first) // steps, _MOST_STRIDE)
+    if not (others := [ratio for ratio in range(1, most + 1) if ratio != usual]):
+        return
+    own = [*islice(ours, schedule.start, schedule.start + min(_STRIDE_PAIRS, steps + 1))]
+    true = [*islice(theirs, first, first + math.ceil(max(most, usual) * len(own)))]
+
+    def error(ratio: float, late: int = 0) -> float:
+        numbers = (round(late + ratio * n) for n in count())
+        return fmean(map(_distance, own, picked(true, numbers))) if true[late:] else math.inf
+
+    best = min(others, key=error)
+    # A frozen or a slow model is nearer to a shorter stride, and yet follows none.
+    rivals = error(usual), error(0)
+    if error(best) > _MATCH or min(rivals) <= _CLEARLY * error(best) + _SAME:
+        return
+    if error(best, late=1) < error(best):  # It is ahead from the start, as a fast model is.
+        return
+    remedy = f"frames.gt_stride={best * window.stride}"
+    if schedule.start and window.gt_start is None:
+        remedy += f" and frames.gt_start={first}"
+    if (usual * window.stride) % 1 == 0:
+        remedy += f", or frames.gt_stride={usual * window.stride:g} if it is the model's own speed"
+    raise SampleError(
+        f"the prediction moves on by {best} ground-truth frame{'s' * (best > 1)} in each of its "
+        f"own, and not by {usual:.3g}. Set {remedy}"
     )
 
 
@@ -92,7 +159,7 @@ def _distances(
     return np.array([*map(row, opening), *later])
 
 
-def _thumbnail(frame: Frame) -> _Thumbnail:
+def thumbnail(frame: Frame) -> _Thumbnail:
     """Small, grey, and of mean 0 and variance 1, so that a shift in colour does not count."""
     import cv2
 

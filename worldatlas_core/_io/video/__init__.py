@@ -2,6 +2,6 @@
 
 from .decoding import Decoding, decode
 from .timing import shown
-from .window import WindowedVideo, cropped
+from .window import WindowedVideo, cropped, inside
 
-__all__ = ["Decoding", "WindowedVideo", "cropped", "decode", "shown"]
+__all__ = ["Decoding", "WindowedVideo", "cropped", "decode", "inside", "shown"]

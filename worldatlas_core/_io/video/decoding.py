@@ -16,7 +16,7 @@ from PIL import Image, ImageSequence
 
 from ..._contract.errors import SampleError
 from ..._contract.samples import Frame
-from .. import media
+from .. import arrays, media
 from ..frame_folders import frame_files, is_sequence
 from .timing import Times
 from .truncation import is_cut_short
@@ -27,6 +27,7 @@ MAX_FRAMES = 100_000
 _UNKNOWN_COUNT = 2**30
 """The frame count in the header of an AVI that was written to a pipe."""
 
+_TRUNCATED = "the file is truncated: it ends before its own structure says it should"
 _HDR = {16: "PQ", 18: "HLG"}
 """By the number of the transfer function in ITU-T H.273."""
 _TICKS = {"gif": 0.01, "apng": 0.001, "webp": 0.001}
@@ -72,8 +73,10 @@ def decode(
         return _Images(frame_files(source), is_still=False)
     if source.stat().st_size == 0:
         raise SampleError("the file is empty")
+    if media.is_array(source):
+        return _SavedArray(source)
     if is_cut_short(source):
-        raise SampleError("the file is truncated: it ends before its own structure says it should")
+        raise SampleError(_TRUNCATED)
     if media.is_image(source):
         return _Images([source], is_still=True)
     if media.is_frozen_animation(source):
@@ -133,8 +136,39 @@ class _Array(Decoding):
         self.declared_count = len(frames)
 
     def __iter__(self) -> Generator[Frame, None, None]:
+        if self._frames.dtype != np.uint8:  # No other floats are let in.
+            raise SampleError(arrays.NOT_FINITE)
         for frame in self._frames:
             yield np.ascontiguousarray(frame)
+
+
+class _SavedArray(Decoding):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __iter__(self) -> Generator[Frame, None, None]:
+        clip = self._mapped()
+        self.declared_count = len(clip)
+        check_limits(clip.shape[2], clip.shape[1], len(clip))
+        value_range = arrays.likeliest_range(self._values()) if clip.dtype.kind == "f" else (0, 255)
+        if clip.dtype != np.uint8 and not arrays.fits(self._values(), value_range):
+            raise SampleError("the array's values are not from 0 to 1, -1 to 1 or 0 to 255")
+        for values in self._values():
+            yield arrays.levels(values, value_range)
+
+    def _values(self) -> Iterator[NDArray[Any]]:
+        for index in range(self.declared_count or 0):
+            values = self._mapped()[index]  # One lasting map would keep all that it has read.
+            if values.dtype.kind == "f" and not np.isfinite(values).all():
+                raise SampleError(arrays.NOT_FINITE)
+            yield values
+
+    def _mapped(self) -> NDArray[Any]:
+        if (clip := arrays.saved_clip(self._path)) is not None:
+            return clip
+        if arrays.announced_clip(self._path) is not None:
+            raise SampleError(_TRUNCATED)
+        raise SampleError("the file is no array of time x height x width, with 1 or 3 channels")
 
 
 class _Images(Decoding):

@@ -21,6 +21,7 @@ class WindowedVideo:
     """
 
     info: VideoInfo
+    file_size: tuple[int, int]
     decoding: Decoding | None = None
     """None if the frames are not those of a file."""
 
@@ -88,6 +89,7 @@ class WindowedVideo:
 
     def _describe(self, decoding: Decoding, first: Frame) -> VideoInfo:
         window, (height, width) = self._window, first.shape[:2]
+        self.file_size = width, height
         if self._as_stored:
             fps, holds = window.fps or decoding.fps, ()
         elif decoding.hdr:

@@ -12,7 +12,7 @@ from ..._analysis.reading.video_scores import VideoKey, VideoScores
 from ..._analysis.verdicts.ranking import Standings
 from ..._contract.errors import SampleError, describe
 from ..._contract.results import Row
-from ..._contract.samples import Frame
+from ..._contract.samples import GROUND_TRUTH, Crop, Frame
 from ..._io.benchmark.predictions import Predictions
 from ..._io.inputs.gt_videos import FIELD
 from ..._io.runs.records import manifest_columns
@@ -26,6 +26,17 @@ _SMALL_RUN = 24
 _EXTREMES = 3
 _FEW_MODELS = 3
 """More models get one extreme each, since every page has a video of each model."""
+
+
+@attrs.frozen
+class Truth:
+    """Where a video stands in its true video."""
+
+    shift: int
+    """The number of the true frame that belongs to its frame 0."""
+    ratio: float
+    """True frames for each of its own."""
+    crop: Crop | None
 
 
 @attrs.frozen(eq=False)
@@ -86,7 +97,8 @@ class Video:
     def still(self, metric: str, like: "Video") -> str:
         """Write its frame at the worst moment of `like`, and return the picture's name."""
         speed = self.fps / like.fps if self.fps and like.fps else 1
-        number = round(speed * (like.worst_frame(metric) or 0)) + like.true_shift - self.true_shift
+        lead = (like.truth.shift - self.truth.shift) / self.truth.ratio
+        number = round(speed * (like.worst_frame(metric) or 0) + lead)
         frames = self.preview.frames if isinstance(self.preview, media.Preview) else range(1)
         index = min(max(number // frames.step, 0), len(frames) - 1)
         path = self.media_folder / f"{self.stem}{f'-{index}' * bool(index)}.jpg"
@@ -107,11 +119,17 @@ class Video:
             return _true_folder(self.source, root).find({}, self.row.sample_id, self.row.suite)
         return root
 
-    @property
-    def true_shift(self) -> int:
-        """The number of the true frame that belongs to its frame 0."""
+    @functools.cached_property
+    def truth(self) -> Truth:
+        """As a result accounts for it, or else as the run's settings imply."""
+        for result in self.row.metrics.values():
+            if told := result.details.get(GROUND_TRUTH):
+                ratio = told["stride"] / told["prediction_stride"]
+                shift = told["first_frame"] - ratio * told["prediction_first_frame"]
+                return Truth(round(shift), ratio, told["crop"])
         window = self.source.info.get("frames") or {}
-        return 0 if window.get("gt_start") is None else int(window["gt_start"] - window["start"])
+        shift = 0 if window.get("gt_start") is None else window["gt_start"] - window["start"]
+        return Truth(int(shift), 1, window.get("gt_crop"))
 
     def page(self, metric: str | None = None) -> str:
         """Its case's page from the top of the report, or its card for a metric on that page."""

@@ -19,11 +19,12 @@ class Pixels(PairedBackend[FrameScores]):
 
         scores = FrameScores({PSNR: [], SSIM: []}, {PSNR: [], SSIM: []})
         opening = next(pairs)
-        first, ssim = opening[1], Ssim(opening[1])
+        kept = opening[1] if context.conditioning is None else context.conditioning
+        ssim = Ssim(kept)
         for frame, true in itertools.chain([opening], pairs):
             own, still = ssim(true, frame)
             scores.per_frame[SSIM].append(own)
             scores.baseline[SSIM].append(still)
             scores.per_frame[PSNR].append(psnr(true, frame))
-            scores.baseline[PSNR].append(psnr(true, first))
+            scores.baseline[PSNR].append(psnr(true, kept))
         return scores

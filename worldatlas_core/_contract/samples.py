@@ -192,3 +192,13 @@ class VideoInfo:
     def frame_indices(self) -> range:
         """The position in the source of each frame inside the window."""
         return range(self.first_frame, self.source_frame_count, self.stride)[: self.frame_count]
+
+    def stored_at(self, count: float) -> NDArray[np.float64] | None:
+        """Where each stored frame begins, if they are `count` and not the source's frames.
+
+        That places a list with one entry for each of them. One too brief to show lies in between.
+        """
+        if count != len(self.holds) or count in (0, 1, self.source_frame_count):
+            return None
+        shows = np.flatnonzero(self.holds)
+        return np.interp(range(len(self.holds)), shows, np.cumsum([0, *self.holds])[shows])

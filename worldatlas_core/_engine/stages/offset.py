@@ -7,7 +7,7 @@ that starts right and then falls behind is in step.
 
 import math
 from collections.abc import Iterator
-from itertools import count, islice, pairwise, starmap, takewhile
+from itertools import islice, pairwise, starmap, takewhile
 from statistics import fmean
 from typing import TypeAlias
 
@@ -113,17 +113,22 @@ def check_stride(
 
     A stride is tried only if the true video is long enough for it, so most pairs cost nothing.
     """
-    first, usual = schedule.true_frame(schedule.start), schedule.ratio
-    steps = max((frame_count - 1) * window.stride, 1)
-    most = min((true_count - 1 - first) // steps, _MOST_STRIDE)
-    if not (others := [ratio for ratio in range(1, most + 1) if ratio != usual]):
+    usual, last = schedule.ratio, window.start + (frame_count - 1) * window.stride
+
+    def true_frame(ratio: float, frame: int) -> int:
+        origin = ratio * window.start if window.gt_start is None else window.gt_start
+        return round(origin + ratio * (frame - window.start))
+
+    ratios = range(1, _MOST_STRIDE + 1)
+    if not (others := [r for r in ratios if r != usual and true_frame(r, last) < true_count]):
         return
-    own = [*islice(ours, schedule.start, schedule.start + min(_STRIDE_PAIRS, steps + 1))]
-    true = [*islice(theirs, first, first + math.ceil(max(most, usual) * len(own)))]
+    frames = range(window.start, last + 1)[:_STRIDE_PAIRS]
+    own = [*islice(ours, frames.start, frames.stop)]
+    true = [*islice(theirs, true_frame(max(usual, *others), frames.stop - 1) + 2)]
 
     def error(ratio: float, late: int = 0) -> float:
-        numbers = (round(late + ratio * n) for n in count())
-        return fmean(map(_distance, own, picked(true, numbers))) if true[late:] else math.inf
+        partners = picked(true, (true_frame(ratio, frame) + late for frame in frames))
+        return fmean([*map(_distance, own, partners)] or [math.inf])
 
     best = min(others, key=error)
     # A frozen or a slow model is nearer to a shorter stride, and yet follows none.
@@ -133,8 +138,6 @@ def check_stride(
     if error(best, late=1) < error(best):  # It is ahead from the start, as a fast model is.
         return
     remedy = f"frames.gt_stride={best * window.stride}"
-    if schedule.start and window.gt_start is None:
-        remedy += f" and frames.gt_start={first}"
     if (usual * window.stride) % 1 == 0:
         remedy += f", or frames.gt_stride={usual * window.stride:g} if it is the model's own speed"
     raise SampleError(

@@ -132,7 +132,7 @@ class _Pairing:
         is_whole = (width, height) == (info.width, info.height)
         return {
             "first_frame": schedule.true_frame(schedule.start),
-            "stride": round(schedule.true_stride, 6),
+            "stride": round(float(schedule.true_stride), 6),
             "crop": None if is_whole else [left + x, top + y, width, height],
             "prediction_first_frame": schedule.start,
             "prediction_stride": schedule.stride,

@@ -17,10 +17,14 @@ _FLAT = 4
 """Grey levels by which compression changes a bar, away from its edge."""
 _RINGING = 32
 """Pixels from the edge within which it changes the bar by more: one of a codec's largest blocks."""
+_BLOCK, _RINGS = 8, 48
+"""Beyond this many pixels from the edge, it does so by at most this many grey levels."""
 _EDGE = 8
 """Grey levels. Most of the picture's first line differs from the bar by at least this much."""
 _SHARP = 4
 """That is this many times what the bar's last line but one does. Scaling blurs the last."""
+_LEVELS_OFF = 0.6
+"""And it is this share of what a line four further in does, unlike in a fade into the dark."""
 _SAMPLES = 48
 """Pixels of a line that say what most of it is like."""
 
@@ -72,9 +76,10 @@ def _thickness(peak: NDArray[Any], usual: NDArray[Any]) -> int:
     if not flat:
         return 0
     for edge in range(flat, min(flat + _RINGING + 1, len(usual) - 1)):
-        inside = usual[edge + 1]
-        if inside >= max(_EDGE, _SHARP * usual[max(edge - 2, 0)]) and usual[edge] >= inside / 2:
-            return edge
+        before, inside = usual[max(edge - 2, 0)], usual[edge + 1]
+        is_step = inside >= max(_EDGE, _SHARP * before, _LEVELS_OFF * usual[edge : edge + 6][-1])
+        if is_step and usual[edge] >= inside / 2:
+            return edge if peak[: max(edge - _BLOCK, 0)].max(initial=0) <= _RINGS else 0
     return 0
 
 

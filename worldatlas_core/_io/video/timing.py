@@ -41,7 +41,8 @@ class Times:
         inner = durations[:-1][durations[:-1] > 0]  # Many files misstate the last.
         if not inner.size:
             return stated or next(iter(self.rates), None), ()
-        period = float(inner[inner <= _JITTER * np.quantile(inner, _SHORT, method="lower")].mean())
+        short = np.quantile(inner, _SHORT, method="lower")
+        period = float(inner[(inner >= short / _JITTER) & (inner <= short * _JITTER)].mean())
         fps = min(self.rates, key=lambda rate: abs(rate * period - 1), default=0.0)
         if abs(fps * period - 1) > _ROUNDED:
             fps = round(1 / period, 6)
@@ -58,7 +59,7 @@ def _holds(lengths: NDArray[np.float64]) -> tuple[int, ...]:
         behind += length - round(length)
         holds.append(max(round(length) + int(behind), 0))
         behind -= holds[-1] - round(length)
-    holds[-1] = max(holds[-1], 1)
+    holds[0], holds[-1] = max(holds[0], 1), max(holds[-1], 1)
     return () if set(holds) == {1} else tuple(holds)
 
 

@@ -138,6 +138,11 @@ class FrameWindow:
         own = {key: value for key, value in self.table().items() if key.startswith("gt_")}
         return own | ({"gt_crop": list(self.gt_crop)} if self.gt_crop else {})
 
+    def of_truth(self) -> "FrameWindow":
+        """The window of real videos that are read on their own."""
+        stride = self.gt_stride or self.stride
+        return FrameWindow(self.true_start, stride, self.count, crop=self.gt_crop)
+
     def unpaired(self) -> Self:
         return attrs.evolve(self, **dict.fromkeys(self.true_settings()))
 

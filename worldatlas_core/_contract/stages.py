@@ -146,6 +146,10 @@ class Context:
     """For a `PairedBackend`, the last frame that the model was given, if there is one."""
     cache_bytes: float = 0
     """The limit of the cache. With 0 the user has turned it off, and nothing is to be kept."""
+    frame_count: int = 0
+    """How many frames the preprocessor is given, going by the header. It may be wrong, or 0."""
+    again: Callable[[], Iterator[Frame]] = lambda: iter(())
+    """Decodes the same frames once more, for a backend that has read them all and missed some."""
 
 
 class Backend(Component, ABC, Generic[EvidenceT]):

@@ -14,7 +14,7 @@ from .._contract.executors import Executor, Job, Lost
 from .._contract.samples import Sample, VideoInfo
 from .._io.benchmark.predictions import check_bindings
 from .._io.cases import with_cases
-from .._io.inputs.gt_videos import has_gt_video, with_gt_videos
+from .._io.inputs.gt_videos import has_gt_video, with_gt_videos, with_own_truth
 from .._io.inputs.manifests import VideoCheck
 from .._io.inputs.selection import Inputs, as_list, collect, requesting
 from .._io.inputs.subsets import Shard, limited
@@ -110,6 +110,8 @@ def score_models(models: Sequence[Model], config: Config, options: Options) -> l
     """Check every model's job, and then score them all with one set of workers."""
     needs_video, executor = video_check(config, options.metrics), config.executor()
     jobs = [_gather(model, options, needs_video) for model in models]
+    if config.frames.crop and config.frames.gt_crop:
+        jobs = [(s if "gt_videos" in job else with_own_truth(s), job) for s, job in jobs]
     with_gt = any(has_gt_video(sample) for samples, _ in jobs for sample in samples)
     plans, faults = config.plans(options.metrics, with_gt=with_gt)
     resumed = [model.out for model in models if model.out and not options.overwrite]

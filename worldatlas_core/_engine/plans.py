@@ -151,8 +151,7 @@ class MetricPlan:
 
     def for_real_videos(self) -> Self:
         """The same, on the frames that are taken of a ground truth."""
-        window = FrameWindow(self.window.true_start, self.window.stride, self.window.count)
-        evidence = (attrs.evolve(one, window=window) for one in self.evidence)
+        evidence = (attrs.evolve(one, window=self.window.of_truth()) for one in self.evidence)
         return attrs.evolve(self, evidence=tuple(evidence))
 
     @property

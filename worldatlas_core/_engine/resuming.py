@@ -102,8 +102,7 @@ def _refuse_mixing(
 
 
 def _measures_alike(plan: MetricPlan, old: Result, row: Row) -> bool:
-    video, window = row.video, plan.window
-    if video and not window.gave(video, Sample(row.sample_id, fields=row.fields).fps):
+    if row.video and not plan.window.gave(row.video, old.details, own_fps="fps" in row.fields):
         return False
     return (old.backend, old.policy, old.variant) == (
         plan.backend.name,

@@ -12,7 +12,7 @@ from .._contract.errors import NotApplicable, SampleError, describe
 from .._contract.evidence import Motion
 from .._contract.executors import Health
 from .._contract.results import Result, Row
-from .._contract.samples import FrameWindow, Sample
+from .._contract.samples import Sample
 from .._io import media
 from .._io.benchmark.suites import applies
 from .._io.inputs.gt_videos import gt_video
@@ -31,6 +31,7 @@ from .stages.backend import (
     video_hash,
 )
 from .stages.features import featured
+from .stages.pairing import true_window
 from .stages.policy import Arrays, judge, unmeasured
 from .videoless import stands_alone
 from .workers import footprint, machine
@@ -86,7 +87,8 @@ class Scorer:
             truth = next((need.gt for need in needs if need.gt), None)
             results[name], arrays[name] = judge(plan, own, request, task.sample, truth)
             if truth and BARELY_MOVES.code in results[name].warnings:
-                results[name] = self._excused(results[name], plan, task, truth, own[0], progress)
+                paired = next(found[need.key] for need in needs if need.gt)
+                results[name] = self._excused(results[name], plan, task, truth, paired, progress)
         videos = (entry[1] for entry in found.values() if isinstance(entry, tuple))
         video = next(videos, None) if row.video_sha256 else None
         notices, self.measurer.notices = self.measurer.notices, []
@@ -179,7 +181,7 @@ class Scorer:
         """Drop the warning that a video barely moves, if the true one does not move either."""
         assert plan.motion is not None
         assert isinstance(found, tuple)
-        window = FrameWindow(plan.window.true_start, found[1].stride, found[1].frame_count)
+        window = true_window(*found)
         need = Need.of(attrs.evolve(plan.motion, window=window), {}, gt)
         with contextlib.suppress(SampleError):
             match self.measurer.measure(gt_video(task.sample), [need], progress)[need.key]:

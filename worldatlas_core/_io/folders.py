@@ -35,9 +35,11 @@ def find_media(
         else:
             files.append(path)
             found += [path] if media.is_video(path) else []
+    image_count = sum(map(media.is_image, files))
+    aside = media.side_arrays([p for p in found if p.parent == folder], image_count > 1)
+    found = [path for path in found if path not in aside]
     stems = {p.stem for p in found if p.parent == folder and not _COMPANION.fullmatch(p.stem)}
     found = [path for path in found if path.parent != folder or not _is_companion(path, stems)]
-    image_count = sum(map(media.is_image, files))
     # One picture is a stray thumbnail, unless it is all there is.
     is_clip = image_count > 1 or (image_count == 1 and not found and not _above)
     if is_clip and all(map(is_sequence, found)):

@@ -1,5 +1,6 @@
 """The lens of a sample, for the estimators that can use it."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from worldatlas_core import Sample, SampleError
+from worldatlas_core import Context, Sample, SampleError
 
 from ._evidence import METRIC
 from ._geometry import Array
@@ -31,9 +32,16 @@ class Intrinsics:
 
     values: tuple[float, ...]
     size: str | None
+    bars: tuple[int, int, int, int] = (0, 0, 0, 0)
+    """What the reader cut from the frames. The values may be for them with it or without."""
 
     def at(self, width: int, height: int) -> list[float]:
         """For frames of this size. Raise `SampleError` if they seem to be for another."""
+        left, top, right, bottom = self.bars
+        padded = left + width + right, top + height + bottom
+        if any(self.bars) and self._misfit(*padded) <= self._misfit(width, height):
+            fx, fy, cx, cy = Intrinsics(self.values, self.size).at(*padded)
+            return [fx, fy, cx - left, cy - top]
         if self.size:
             own_width, own_height = map(int, self.size.split("x"))
             factors = [width / own_width, height / own_height] * 2
@@ -47,6 +55,17 @@ class Intrinsics:
                 " centre. Or leave `intrinsics` out"
             )
         return list(self.values)
+
+    def _misfit(self, width: int, height: int) -> float:
+        if self.size:
+            own_width, own_height = map(int, self.size.split("x"))
+            return abs(math.log(own_width * height / (own_height * width)))
+        return math.dist(self.values[2:], (width / 2, height / 2))
+
+
+def lens_of(context: Context) -> Intrinsics | None:
+    given: Intrinsics | None = context.inputs.get("intrinsics")
+    return given and attrs.evolve(given, bars=context.bars)
 
 
 def _as_size(text: str | None) -> str | None:

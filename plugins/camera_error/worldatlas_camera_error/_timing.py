@@ -62,7 +62,7 @@ class Stamps:
 
     def evident_pairing(self, video: VideoInfo) -> str | None:
         """The pairing under which the file fits the video's frames, if there is one."""
-        if self.count == video.source_frame_count:
+        if self.count == video.source_frame_count or video.stored_at(self.count) is not None:
             return "span"
         ticks = _ticks(self._values())
         evenly_spaced = ticks is None or ticks[-1] == self.count - 1
@@ -93,6 +93,8 @@ class Stamps:
         index = np.arange(self.count, dtype=float)
         if pairing == "span" and self.count == video.source_frame_count:
             return index
+        if pairing == "span" and (stored := video.stored_at(self.count)) is not None:
+            return stored
         if pairing in ("span", "span_scored"):
             ends = (
                 (0, video.source_frame_count - 1) if pairing == "span" else (window[0], window[-1])

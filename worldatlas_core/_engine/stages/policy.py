@@ -17,6 +17,7 @@ from ..motion import BARELY_MOVES
 from ..plans import MetricPlan
 from .backend import Measurement
 from .normalize import normalize
+from .pairing import judged_against
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
@@ -54,7 +55,8 @@ def _score(
     evidence = EvidenceSet(tuple(parts)) if policy.also_reads else parts[0]
     score = policy.score(evidence, request, video)
     if plan.paired:
-        score = attrs.evolve(score, asked=[score.asked, gt, plan.window.true_start])
+        paired = next(part for one, part in zip(plan.evidence, parts, strict=True) if one.paired)
+        score = attrs.evolve(score, asked=[score.asked, *judged_against(paired, video, gt)])
     raw = plain(score.raw)
     numbers = raw.values() if isinstance(raw, dict) and not metric.unit else [raw]
     if not all(map(is_finite, numbers)):

@@ -70,6 +70,15 @@ def with_gt_videos(samples: list[Sample], typed: Path | str, case: str | None) -
     return [_with(sample, paths.get(sample.id)) for sample in samples]
 
 
+def with_own_truth(samples: list[Sample]) -> list[Sample]:
+    """For videos of two panels, where no true video is named."""
+    if any(map(has_gt_video, samples)):
+        return samples
+    return [
+        attrs.evolve(one, fields={**one.fields, FIELD: one.path or one.frames}) for one in samples
+    ]
+
+
 def _was_scanned_in(root: Path, sample: Sample) -> bool:
     """A scan of the folder above takes the true videos for predictions."""
     listed = sample.fields.keys() - {prompts.FIELD, cases.FIELD}

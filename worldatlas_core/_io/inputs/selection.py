@@ -134,7 +134,8 @@ def checked_clip(sample: Sample) -> NDArray[np.uint8]:
         frames = np.asarray(sample.frames)
     except (TypeError, ValueError, RuntimeError) as error:
         raise UsageError(f"The frames of {sample.id} must be {wanted}: {error}") from None
-    if frames.dtype != np.uint8 or frames.ndim != 4 or frames.shape[-1] != 3:
+    diverged = frames.dtype.kind == "f" and not np.isfinite(frames).all()  # It fails alone.
+    if not (frames.dtype == np.uint8 or diverged) or frames.ndim != 4 or frames.shape[-1] != 3:
         raise UsageError(
             f"The frames of {sample.id} must be {wanted}, not {frames.shape} with dtype "
             f"{frames.dtype}. `worldatlas_core.as_clips` converts what a model emits."

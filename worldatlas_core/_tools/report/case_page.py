@@ -3,7 +3,6 @@
 import contextlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 
 import attrs
 
@@ -51,26 +50,30 @@ def clips(videos: Sequence[Video]) -> list[Clip]:
     true_file = next(filter(None, (video.true_file() for video in videos)), None)
     if true_file is None:
         return own
-    start = min(video.true_shift for video in videos)
-    ends = [v.true_shift + v.row.video.source_frame_count for v in videos if v.row.video]
-    stem = file_stem(videos[0].row.suite, videos[0].row.sample_id, "true")
-    preview = _true_preview(true_file, videos[0].media_folder / stem, start, max(ends, default=0))
-    # A folder of frames has no rate of its own, and has one true frame for each of its frames.
-    rates = [*(one.fps for one in own), getattr(preview, "fps", None)]
-    fps = next(filter(None, rates), None)
+    start, first = min(video.truth.shift for video in videos), videos[0]
+    counts = ((v.truth, v.row.video.source_frame_count) for v in videos if v.row.video)
+    end = max((truth.shift + math.ceil(truth.ratio * count) for truth, count in counts), default=0)
+    stem = file_stem(first.row.suite, first.row.sample_id, "true")
+    preview: media.Preview | str = "the file cannot be read"
+    with contextlib.suppress(SampleError, OSError):
+        span = max(start, 0), end if end > 0 else None
+        preview = media.write_preview(true_file, first.media_folder / stem, *span, first.truth.crop)
+    # The true frames play at the rate at which they were paired, whatever their file says.
+    rates = [*(v.fps and v.fps * v.truth.ratio for v in videos), getattr(preview, "fps", None)]
+    fps = next(
+        filter(None, rates), USUAL_FPS * first.truth.ratio if first.truth.ratio != 1 else None
+    )
     return [
         *(
-            attrs.evolve(clip, fps=clip.fps or fps, shift=video.true_shift - start)
+            attrs.evolve(
+                clip,
+                fps=clip.fps or (fps and fps / video.truth.ratio),
+                shift=round((video.truth.shift - start) / video.truth.ratio),
+            )
             for clip, video in zip(own, videos, strict=True)
         ),
-        Clip(stem=stem, preview=preview, fps=rates[-1] or fps, shift=-start),
+        Clip(stem=stem, preview=preview, fps=fps, shift=-start),
     ]
-
-
-def _true_preview(file: Path, stem: Path, start: int, end: int) -> media.Preview | str:
-    with contextlib.suppress(SampleError, OSError):
-        return media.write_preview(file, stem, max(start, 0), end if end > 0 else None)
-    return "the file cannot be read"
 
 
 def asked(videos: Sequence[Video], fields: Sequence[str]) -> dict[str, dict[str, list[str]]]:

@@ -9,7 +9,7 @@ import attrs
 from worldatlas_core import Backend, Checkpoint, Context, Frame, Readiness, operational
 
 from .._evidence import METRIC, CameraPoses
-from .._intrinsics import ReadsIntrinsics
+from .._intrinsics import ReadsIntrinsics, lens_of
 from .._settings import positive
 from .checkout import Checkout, RunsCheckout, start_job
 from .file import as_evidence
@@ -53,7 +53,7 @@ class DroidSlam(RunsCheckout, ReadsIntrinsics, Backend[CameraPoses]):
 
     def measure(self, frames: Iterator[Frame], context: Context) -> CameraPoses:
         checkout, first = self._checkout(), next(frames)
-        lens = context.inputs.get("intrinsics")
+        lens = lens_of(context)
         given = lens.at(first.shape[1], first.shape[0]) if lens else []
         intrinsics = [repr(value) for value in given]
         details: dict[str, object] = (

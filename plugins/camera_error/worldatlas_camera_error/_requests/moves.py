@@ -138,10 +138,24 @@ class CameraRequest:
             # An action leads from one frame to the next, so the last frame needs none.
             if self.counts_frames and sum(self.durations) in (frames, frames - 1):
                 return by_frame if self.turn_rates else spread
+        return None if self._as_shown(video) is None else "span"
+
+    def _as_shown(self, video: VideoInfo) -> Self | None:
+        """Counted in the video's frames, if it counts the stored frames of a variable rate."""
+        ends = np.cumsum([0, *self.durations])
+        for count in (ends[-1], ends[-1] + 1) if self.counts_frames else ():
+            if (stored := video.stored_at(count)) is not None:
+                places = np.interp(
+                    ends, range(len(stored) + 1), [*stored, video.source_frame_count]
+                )
+                places[-1] = max(places[-1], video.source_frame_count - 1)
+                return attrs.evolve(self, durations=tuple(np.diff(places).tolist()))
         return None
 
     def within(self, video: VideoInfo, usual: str = "span_scored") -> Self:
         """The part of the request that falls on the scored frames."""
+        if self.pairing in (None, "span") and (shown := self._as_shown(video)):
+            return attrs.evolve(shown, counts_frames=False, pairing="span").within(video)
         pairing, window = self.pairing or self.evident_pairing(video) or usual, video.frame_indices
         ends = np.cumsum([0, *self.durations], dtype=float)
         start, frames_each = {

@@ -144,6 +144,9 @@ class TruePoses:
         if len(path) == 1 and pairing == "span":  # It stands for a camera at rest.
             path, true = path[[0, 0]], np.array([0.0, video.source_frame_count - 1])
             resampled = True
+        elif pairing == "span" and not lost.size and video.stored_at(len(path)) is not None:
+            path = np.repeat(path, video.holds, axis=0)  # A frame that is held keeps its pose.
+            true = np.arange(len(path), dtype=float)
         window = np.array(video.frame_indices, dtype=float)
         known = (own >= true[0]) & (own <= true[-1]) & ~np.isin(own, lost)
         first, last = max(own[0], true[0]), min(own[-1], true[-1])

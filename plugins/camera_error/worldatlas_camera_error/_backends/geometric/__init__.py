@@ -9,7 +9,7 @@ import attrs
 from worldatlas_core import Backend, Context, Frame
 
 from ..._evidence import METRIC, CameraPoses
-from ..._intrinsics import ReadsIntrinsics
+from ..._intrinsics import ReadsIntrinsics, lens_of
 
 
 @attrs.frozen
@@ -29,4 +29,4 @@ class Geometric(ReadsIntrinsics, Backend[CameraPoses]):
         """Return a pose for every frame, in MegaSAM's unit."""
         from .estimate import estimate
 
-        return estimate(frames, context.inputs.get("intrinsics"), context.progress)
+        return estimate(frames, lens_of(context), context.progress)

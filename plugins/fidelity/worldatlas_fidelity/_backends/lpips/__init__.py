@@ -1,5 +1,6 @@
 """The `vgg` backend: its settings, and where it finds its libraries and weights."""
 
+import itertools
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -84,7 +85,12 @@ class Vgg(PairedBackend[FrameScores]):
         _ = self._network
 
     def compare(self, pairs: Iterator[tuple[Frame, Frame]], context: Context) -> FrameScores:
-        values, baseline = zip(*self._network.distances(pairs), strict=True)
+        # The network's baseline repeats the first true frame that it is given.
+        given = (
+            [] if context.conditioning is None else [(context.conditioning, context.conditioning)]
+        )
+        distances = [*self._network.distances(itertools.chain(given, pairs))][len(given) :]
+        values, baseline = zip(*distances, strict=True)
         details = {"precision": "tensorfloat32" if self._network.allow_tf32 else "float32"}
         return FrameScores({LPIPS: list(values)}, {LPIPS: list(baseline)}, details=details)
 

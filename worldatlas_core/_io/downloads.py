@@ -59,7 +59,7 @@ class HubModel:
 
     repository: str
     revision: str
-    """A commit, so that the numbers never follow a branch."""
+    """Give a commit, so that the numbers never follow a branch."""
     files: Collection[str] = attrs.field(default=("config.json", "model.safetensors"), kw_only=True)
     """All that is read of it. If there are none, the hub is asked."""
     sha256: str | None = attrs.field(default=None, kw_only=True)

@@ -8,7 +8,7 @@ import functools
 import re
 import sys
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -81,7 +81,8 @@ class HubBackend(TorchBackend[EvidenceT]):
             [weights_sha256(path) for path in weights] == [self.model.sha256]
         )
         # A copy of the published model has the same key, whatever else lies in its folder.
-        counted = [path for path in files if not published or path.name in self.model.files]
+        listed = self.model.files if published else ()
+        counted = [path for path in files if not listed or path.name in listed]
         return [Checkpoint(path.name, path, from_source=published) for path in counted]
 
     @functools.cached_property
@@ -104,7 +105,12 @@ class HubBackend(TorchBackend[EvidenceT]):
             model, found = self.read_part(cls, output_loading_info=True, **options)
         if missing := sorted(found["missing_keys"]):
             raise self.unfit(f"it lacks `{missing[0]}`")
-        return model.eval().requires_grad_(False).to(device)
+        model = model.eval().requires_grad_(False).to(device)
+        if device == "cpu" and torch.backends.mkldnn.is_available():
+            for layer in model.modules():
+                if type(layer) is torch.nn.Linear:
+                    layer.forward = _onednn_linear(torch, layer.weight, layer.bias)
+        return model
 
     def read_part(self, cls: Any, **options: Any) -> Any:
         """`cls.from_pretrained` on the model's folder, as for a tokenizer. No code in it runs."""
@@ -160,6 +166,11 @@ class HubBackend(TorchBackend[EvidenceT]):
         if "config.json" in self.model.files and source / "config.json" not in files:
             raise self.unfit("it has no config.json")
         return files
+
+
+def _onednn_linear(torch: Any, weight: Any, bias: Any) -> Callable[[Any], Any]:
+    """A linear layer on oneDNN. torch's own choice, MKL, runs at half the speed on AMD's CPUs."""
+    return lambda x: torch.nn.functional.linear(x.to_mkldnn(), weight, bias).to_dense()
 
 
 @contextlib.contextmanager

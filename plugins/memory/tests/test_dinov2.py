@@ -10,14 +10,17 @@ ASKED = {"camera_path": ["pan_right", "pan_left"]}
 def test_a_folder_with_only_the_weights_gives_what_the_hub_does(dinov2, tmp_path):
     (weights,) = Dinov2().checkpoints(download=False)
     (tmp_path / weights.name).symlink_to(weights.path)
-    fetched, own = (
+    fetched, own, file = (
         scored(
             "revisit", room(degrees=40, count=9)[0], {**dinov2, "run.cache": False, **more}, **ASKED
         )
-        for more in ({}, {"revisit.checkpoint": tmp_path})
+        for more in (
+            {},
+            *({"revisit.checkpoint": at} for at in (tmp_path, tmp_path / weights.name)),
+        )
     )
     assert (own.backend, own.variant) == ("dinov2", fetched.variant)
-    assert own.normalized == fetched.normalized > 0.8
+    assert own.normalized == file.normalized == fetched.normalized > 0.8
 
 
 def test_another_file_is_refused_with_its_folders_name(tmp_path):

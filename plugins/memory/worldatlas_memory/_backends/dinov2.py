@@ -24,6 +24,7 @@ class Dinov2(HubBackend[Appearance]):
     name = "dinov2"
     metric = REVISIT
     version = "3"
+    memory_gb = 1.2
     model = HubModel(
         "facebook/dinov2-small",
         "ed25f3a31f01632728cabb09d1542f84ab7b0056",

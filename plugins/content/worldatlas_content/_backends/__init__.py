@@ -1,0 +1,1 @@
+"""The networks. torch and `transformers` are imported on first use."""

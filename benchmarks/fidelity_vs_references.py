@@ -23,7 +23,7 @@ import numpy as np
 import worldatlas_core as wa
 from worldatlas_core._io.video import decode
 from worldatlas_core.testing import render_clip, write_video
-from worldatlas_fidelity._backends.lpips import WEIGHTS, Vgg
+from worldatlas_fidelity._backends.lpips import Alex, Vgg
 from worldatlas_fidelity._backends.pixels import Pixels
 
 
@@ -31,9 +31,9 @@ def backend_alone(backend, clip, truth):
     return backend.compare(zip(clip, truth, strict=True), wa.Context())
 
 
-def whole_call(clip, truth, metrics):
+def whole_call(clip, truth, metrics, settings):
     sample = wa.Sample("clip", frames=clip, fields={"gt_video": truth})
-    (row,) = wa.score(sample, metrics=metrics, settings={"run.cache": False}).rows
+    (row,) = wa.score(sample, metrics=metrics, settings={"run.cache": False, **settings}).rows
     return [row.metrics[name].details["per_frame"] for name in metrics]
 
 
@@ -48,23 +48,25 @@ def scikit_image(clip, truth):
     ]
 
 
-def authors_lpips(weights):
+def authors_lpips(net, weights):
     """Their network, given torchvision's weights from a file instead of from its server."""
     import lpips
     import safetensors.torch
     import torch
     import torchvision
 
-    vgg = torchvision.models.vgg16()
-    vgg.features.load_state_dict(
+    maker = {"vgg": "vgg16", "alex": "alexnet"}[net]
+    trunk = getattr(torchvision.models, maker)()
+    load = safetensors.torch.load_file if weights.suffix == ".safetensors" else torch.load
+    trunk.features.load_state_dict(
         {
             name.removeprefix("features."): tensor
-            for name, tensor in safetensors.torch.load_file(weights).items()
+            for name, tensor in load(weights).items()
             if name.startswith("features.")
         }
     )
-    with mock.patch.object(torchvision.models, "vgg16", return_value=vgg):
-        network = lpips.LPIPS(net="vgg", verbose=False)
+    with mock.patch.object(torchvision.models, maker, return_value=trunk):
+        network = lpips.LPIPS(net=net, verbose=False)
 
     @torch.inference_mode()
     def distances(clip, truth):
@@ -80,8 +82,8 @@ def timed(function, *arguments):
     return time.process_time() - start, values
 
 
-def race(metrics, backend, reference, clip, truth):
-    calls = [(backend_alone, backend, clip, truth), (whole_call, clip, truth, metrics)]
+def race(metrics, backend, reference, clip, truth, **settings):
+    calls = [(backend_alone, backend, clip, truth), (whole_call, clip, truth, metrics, settings)]
     turns = [[timed(*call) for call in [*calls, (reference, clip, truth)]] for _ in range(3)]
     (alone, _), (whole, found), (theirs, wanted) = map(min, zip(*turns, strict=True))
     gaps = ", ".join(f"{gap:.1e}" for gap in np.abs(np.subtract(found, wanted)).max(axis=1))
@@ -115,6 +117,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("video", nargs="?", type=Path, help="[default: a rendered street]")
     parser.add_argument("--only", choices=["pixels", "lpips", "memory"])
+    parser.add_argument("--net", choices=["vgg", "alex"], default="vgg")
+    parser.add_argument("--checkpoint", type=Path, help="of LPIPS's network [default: published]")
     arguments = parser.parse_args()
     video, only = arguments.video, arguments.only
     if only in (None, "memory"):
@@ -133,9 +137,12 @@ def main():
         import torch
 
         torch.set_num_threads(1)
-        reference = authors_lpips(WEIGHTS.find(download=True, by_hand="put it in the hub's cache"))
+        backend = {"vgg": Vgg, "alex": Alex}[arguments.net](checkpoint=arguments.checkpoint)
+        weights = backend.checkpoints(download=True)[0].path
+        reference, table = authors_lpips(backend.name, weights), {"net": backend.name}
         for size, count in (((256, 256), 6), ((832, 480), 2)):
-            race(["lpips"], Vgg(), reference, *pair(source[:count], size))
+            clips = pair(source[:count], size)
+            race(["lpips"], backend, reference, *clips, lpips=table | {"checkpoint": weights})
 
 
 if __name__ == "__main__":

@@ -43,7 +43,8 @@ def test_psnr_s_sum_does_not_overflow():
 
 
 @pytest.mark.packaging  # pip fetches the linear weights.
-def test_lpips_on_seeded_weights(tmp_path):
+def test_lpips_on_seeded_weights(tmp_path, monkeypatch):
+    monkeypatch.delenv("HF_HUB_OFFLINE")
     weights = write_seeded_vgg(tmp_path / "vgg.safetensors")
     check("lpips", "lpips_seeded", 1e-6, checkpoint=weights, precision="float32")
     wa.free_models()
@@ -56,14 +57,6 @@ def test_lpips_on_the_published_weights():
         pytest.skip("the 553 MB of `worldatlas weights --metrics lpips` have not been fetched")
     check("lpips", "lpips", 1e-4, precision="float32")
     wa.free_models()
-
-
-def test_other_weights_are_refused_with_their_name(tmp_path):
-    (tmp_path / "vgg.pth").write_bytes(b"not weights")
-    sample = wa.Sample("a", frames=pan([0, 1]), fields={"gt_video": pan([0, 1])})
-    paths = dict.fromkeys(["checkpoint", "linear_checkpoint"], tmp_path / "vgg.pth")
-    run = wa.score(sample, metrics="lpips", settings={"lpips": paths})
-    assert "vgg.pth is not the model.safetensors" in run.rows[0].metrics["lpips"].error
 
 
 def test_frames_too_small_for_the_window():

@@ -1,11 +1,10 @@
-"""The `vgg` backend: its settings, and where it finds its libraries and weights."""
+"""The backends `vgg` and `alex`: their settings, and where they find libraries and weights."""
 
 import itertools
+from abc import abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
-from pickle import UnpicklingError
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import attrs
 
@@ -15,15 +14,14 @@ from worldatlas_core import (
     Frame,
     HubFile,
     PairedBackend,
-    Readiness,
+    TorchBackend,
     Unavailable,
     operational,
     require,
-    torch_device,
 )
 
 from ..._evidence import LPIPS, FrameScores
-from .linear import MEMBER, SHA256, find_linear_weights
+from . import downloads
 
 if TYPE_CHECKING:
     from .network import Network
@@ -38,79 +36,96 @@ WEIGHTS = HubFile(
 
 
 @attrs.frozen
-class Vgg(PairedBackend[FrameScores]):
-    """LPIPS version 0.1 on VGG-16."""
-
-    name = "vgg"
+class _Lpips(TorchBackend[FrameScores], PairedBackend[FrameScores]):
     metric = LPIPS
-    needs_gpu = True
+    published: ClassVar[tuple[str, ...]]
+    """The SHA-256 of the network's weights."""
 
     checkpoint: Path | None = operational(None)
-    """A copy of the VGG-16 weights."""
+    """A copy of the network's weights, under torchvision's names."""
     linear_checkpoint: Path | None = operational(None)
-    """A copy of the authors' `weights/v0.1/vgg.pth`."""
-    device: str = operational(
-        "auto", validator=attrs.validators.matches_re(r"auto|cpu|mps|cuda(:\d+)?")
-    )
+    """A copy of the authors' `weights/v0.1/vgg.pth` or `alex.pth`."""
     precision: Literal["auto", "float32", "tensorfloat32"] = "auto"
     """Of the convolutions. `auto` is torch's default, which the authors' package runs with."""
 
-    def check(self) -> Readiness:
+    @abstractmethod
+    def find_weights(self, download: bool) -> Path:
+        """The published weights of the network."""
+
+    def import_torch(self) -> Any:
         require("torch", "safetensors", package="worldatlas-fidelity", extra="lpips")
         import torch
 
-        return Readiness(torch_device(torch, self.device))
+        return torch
 
     def on(self, device: str) -> Self:
         rounds = device.startswith("cuda") and self.precision != "float32"
         return attrs.evolve(self, device=device, precision="tensorfloat32" if rounds else "float32")
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
-        for key, given in (
-            ("checkpoint", self.checkpoint),
-            ("linear_checkpoint", self.linear_checkpoint),
-        ):
-            if given and not given.is_file():
-                raise Unavailable(f"there is no file {given}", _remedy(key))
-        path = self.checkpoint or WEIGHTS.find(
-            download=download, by_hand=f"pass --set {LPIPS}.checkpoint=FILE"
+        for key in ("checkpoint", "linear_checkpoint"):
+            if (given := getattr(self, key)) and not given.is_file():
+                raise Unavailable(f"there is no file {given.name}", _remedy(key))
+        path = self.checkpoint or self.find_weights(download)
+        linear = self.linear_checkpoint or downloads.find_linear_weights(
+            self.name, download=download
         )
-        linear = self.linear_checkpoint or find_linear_weights(download=download)
         return [
-            Checkpoint(self.name, path, published_sha256=WEIGHTS.sha256),
-            Checkpoint("linear", linear, published_sha256=(SHA256,)),
+            Checkpoint(self.name, path, published_sha256=self.published),
+            Checkpoint("linear", linear, published_sha256=[downloads.LINEAR_SHA256[self.name]]),
         ]
 
-    def load(self) -> None:
-        _ = self._network
+    def read_network(self, device: str) -> "Network":
+        from .network import BLOCKS, Network, read_layers, read_linear, read_tensors
+
+        blocks = BLOCKS[self.name]
+        own, heads = self.checkpoints(download=True)
+        try:
+            layers = read_layers(read_tensors(own.path, own.published_sha256), blocks, device)
+        except Exception as error:  # A file of another kind can raise anything.
+            cause = f"{own.path.name} does not hold the weights of {self.title}"
+            raise Unavailable(cause, _remedy("checkpoint")) from error
+        try:
+            linear = read_linear(read_tensors(heads.path, heads.published_sha256), layers, device)
+        except Exception as error:
+            cause = f"{heads.path.name} is not {downloads.linear_member(self.name)}"
+            raise Unavailable(cause, _remedy("linear_checkpoint")) from error
+        return Network(blocks, layers, linear, self.on(device).precision == "tensorfloat32")
 
     def compare(self, pairs: Iterator[tuple[Frame, Frame]], context: Context) -> FrameScores:
         # The network's baseline repeats the first true frame that it is given.
         given = (
             [] if context.conditioning is None else [(context.conditioning, context.conditioning)]
         )
-        distances = [*self._network.distances(itertools.chain(given, pairs))][len(given) :]
+        distances = [*self.network.distances(itertools.chain(given, pairs))][len(given) :]
         values, baseline = zip(*distances, strict=True)
-        details = {"precision": "tensorfloat32" if self._network.allow_tf32 else "float32"}
+        details = {"precision": "tensorfloat32" if self.network.allow_tf32 else "float32"}
         return FrameScores({LPIPS: list(values)}, {LPIPS: list(baseline)}, details=details)
 
-    @cached_property
-    def _network(self) -> "Network":
-        import torch
-        from safetensors import SafetensorError
 
-        from .network import Network
+@attrs.frozen
+class Vgg(_Lpips):
+    """LPIPS version 0.1 on VGG-16."""
 
-        vgg, linear = (checkpoint.path for checkpoint in self.checkpoints(download=True))
-        device = torch_device(torch, self.device)
-        allow_tf32 = self.on(device).precision == "tensorfloat32"
-        try:
-            return Network.read(vgg, linear, torch.device(device), allow_tf32=allow_tf32)
-        except SafetensorError as error:
-            reason = f"{vgg} is not the {WEIGHTS.name} of {WEIGHTS.repository}: {error}"
-            raise Unavailable(reason, _remedy("checkpoint")) from error
-        except (UnpicklingError, KeyError) as error:
-            raise Unavailable(f"{linear} is not {MEMBER}", _remedy("linear_checkpoint")) from error
+    name = "vgg"
+    title = "VGG"
+    published = tuple(WEIGHTS.sha256)
+
+    def find_weights(self, download: bool) -> Path:
+        return WEIGHTS.find(download=download, by_hand=f"pass --set {LPIPS}.checkpoint=FILE")
+
+
+@attrs.frozen
+class Alex(_Lpips):
+    """LPIPS version 0.1 on AlexNet, which most papers report."""
+
+    name = "alex"
+    title = "AlexNet"
+    published = (downloads.ALEXNET_SHA256,)
+    memory_gb = 1.0
+
+    def find_weights(self, download: bool) -> Path:
+        return downloads.find_alexnet(Path(self.import_torch().hub.get_dir()), download=download)
 
 
 def _remedy(key: str) -> str:

@@ -1,57 +1,107 @@
-"""LPIPS (Zhang, Isola, Efros, Shechtman and Wang, 2018) on VGG-16, for inference only."""
+"""LPIPS (Zhang, Isola, Efros, Shechtman and Wang, 2018), for inference only."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, TypeAlias
 
 import attrs
-import safetensors
+import safetensors.torch
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from worldatlas_core import Frame, SampleError
 
-_BLOCKS = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
-"""The convolutions of `features`. The output of each block is compared, and then pooled."""
-_LEAST_SIDE = 2 ** (len(_BLOCKS) - 1)
+
+class Block(NamedTuple):
+    """Convolutions whose last output is compared."""
+
+    layers: tuple[int, ...]
+    """Their places in torchvision's `features`."""
+    channels: int
+    pool: int = 0
+    """The side of the maximum that follows them, at a stride of 2."""
+    side: int = 3
+    stride: int = 1
+    padding: int = 1
+
+
+BLOCKS = {
+    "vgg": (
+        Block((0, 2), 64, pool=2),
+        Block((5, 7), 128, pool=2),
+        Block((10, 12, 14), 256, pool=2),
+        Block((17, 19, 21), 512, pool=2),
+        Block((24, 26, 28), 512),
+    ),
+    "alex": (
+        Block((0,), 64, pool=3, side=11, stride=4, padding=2),
+        Block((3,), 192, pool=3, side=5, padding=2),
+        Block((6,), 384),
+        Block((8,), 256),
+        Block((10,), 256),
+    ),
+}
 _SHIFT, _SCALE = (-0.030, -0.088, -0.188), (0.458, 0.448, 0.450)
 """ImageNet's mean and deviation, for levels from -1 to 1."""
 _EPSILON = 1e-10
 
+Layers: TypeAlias = list[list[tuple[Tensor, Tensor]]]
+"""For each block, the weight and bias of each convolution."""
+
+
+def read_tensors(path: Path, published_sha256: Collection[str]) -> Mapping[str, Tensor]:
+    """From safetensors or torch's own format.
+
+    The authors' files are in a format of 2018, which new versions of torch read only by plain
+    unpickling. That can run code, so only the very bytes that they published are read so.
+    """
+    with path.open("rb") as file:
+        if file.read(9).endswith(b"{"):
+            return safetensors.torch.load_file(path)
+    content = path.read_bytes()
+    published = hashlib.sha256(content).hexdigest() in published_sha256
+    stored: Mapping[str, Tensor] = torch.load(BytesIO(content), "cpu", weights_only=not published)
+    return stored
+
+
+def read_layers(stored: Mapping[str, Tensor], blocks: Sequence[Block], device: str) -> Layers:
+    """The classifier, which is most of the file, is dropped."""
+
+    def layer(block: Block, index: int) -> tuple[Tensor, Tensor]:
+        weight, bias = (stored[f"features.{index}.{part}"] for part in ("weight", "bias"))
+        if (len(weight), weight.shape[-1]) != (block.channels, block.side):
+            raise ValueError(f"layer {index} has another shape")
+        weight = weight.to(device, torch.float32, memory_format=torch.channels_last)
+        return weight, bias.to(device, torch.float32, copy=True)
+
+    return [[layer(block, index) for index in block.layers] for block in blocks]
+
+
+def read_linear(stored: Mapping[str, Tensor], layers: Layers, device: str) -> list[Tensor]:
+    return [
+        stored[f"lin{depth}.model.1.weight"].to(device, torch.float32).view_as(block[-1][1])
+        for depth, block in enumerate(layers)
+    ]
+
 
 @attrs.frozen(eq=False)
 class Network:
-    _blocks: list[list[tuple[Tensor, Tensor]]] = attrs.field(repr=False)
-    _linear: tuple[Tensor, ...] = attrs.field(repr=False)
-    _device: torch.device
+    """It works in float32, whatever torch's default type is."""
+
+    _blocks: Sequence[Block]
+    _layers: Layers = attrs.field(repr=False)
+    _linear: list[Tensor] = attrs.field(repr=False)
     allow_tf32: bool
-
-    @classmethod
-    def read(cls, path: Path, linear_path: Path, device: torch.device, *, allow_tf32: bool) -> Self:
-        """The classifier, which is nine tenths of the file, is not read."""
-        with safetensors.safe_open(path, "pt") as file:
-
-            def layer(index: int) -> tuple[Tensor, Tensor]:
-                weight, bias = (
-                    file.get_tensor(f"features.{index}.{n}") for n in ("weight", "bias")
-                )
-                weight = weight.to(device, torch.float32, memory_format=torch.channels_last)
-                return weight, bias.to(device, torch.float32)
-
-            blocks = [[layer(index) for index in block] for block in _BLOCKS]
-        linear = torch.load(linear_path, device, weights_only=True)
-        layers = tuple(
-            linear[f"lin{depth}.model.1.weight"].flatten() for depth in range(len(blocks))
-        )
-        return cls(blocks, layers, device, allow_tf32)
 
     @torch.inference_mode()
     def distances(self, pairs: Iterator[tuple[Frame, Frame]]) -> Iterator[tuple[float, float]]:
         """For each true frame, its distance from the prediction's and from the first true frame."""
         first: list[Tensor] = []
         for frame, true in pairs:
-            totals = torch.zeros(2, device=self._device)
+            totals = self._linear[0].new_zeros(2)
             layers = zip(self._features(frame), self._features(true), self._linear, strict=True)
             for depth, (own, wanted, weights) in enumerate(layers):
                 if depth == len(first):
@@ -60,29 +110,37 @@ class Network:
                 totals[1] += (torch.sub(first[depth], wanted, out=own).square_() @ weights).mean()
             yield totals[0].item(), totals[1].item()
 
+    @property
+    def _least_side(self) -> int:
+        """The pixels that leave the last block one position."""
+        side = 1
+        for block in reversed(self._blocks):
+            side = (side - 1) * 2 + block.pool if block.pool else side
+            side = (side - 1) * block.stride + block.side - 2 * block.padding
+        return side
+
     def _features(self, frame: Frame) -> Iterator[Tensor]:
         """Each block's output as positions x channels, with vectors of unit length."""
-        if min(frame.shape[:2]) < _LEAST_SIDE:
-            raise SampleError(f"frames need at least {_LEAST_SIDE} px a side")
-        shift, scale = torch.tensor([_SHIFT, _SCALE], device=self._device)
-        pixels = (torch.tensor(frame, device=self._device) / 127.5 - 1 - shift) / scale
+        if min(frame.shape[:2]) < self._least_side:
+            raise SampleError(f"frames need at least {self._least_side} px a side")
+        shift, scale = self._linear[0].new_tensor([_SHIFT, _SCALE])
+        pixels = (torch.tensor(frame, device=shift.device).float() / 127.5 - 1 - shift) / scale
         x = pixels[None].permute(0, 3, 1, 2)  # The channels stay last in memory, which is faster.
-        for block in self._blocks:
-            for weight, bias in block:
-                x = self._convolve(x, weight, bias).relu_()
+        for block, layers in zip(self._blocks, self._layers, strict=True):
+            for weight, bias in layers:
+                x = self._convolve(x, weight, bias, block).relu_()
             vectors = x.permute(0, 2, 3, 1).flatten(0, 2)
-            if block is not self._blocks[-1]:
-                x = functional.max_pool2d(x, 2)
+            x = functional.max_pool2d(x, block.pool, 2) if block.pool else x.clone()
             yield vectors.div_(torch.linalg.vector_norm(vectors, dim=1, keepdim=True) + _EPSILON)
 
-    def _convolve(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    def _convolve(self, x: Tensor, weight: Tensor, bias: Tensor, block: Block) -> Tensor:
         """`conv2d` would take the choice of TF32 from the whole process's settings."""
         result: Tensor = torch.ops.aten._convolution(
             x,
             weight,
             bias,
-            stride=[1, 1],
-            padding=[1, 1],
+            stride=[block.stride] * 2,
+            padding=[block.padding] * 2,
             dilation=[1, 1],
             transposed=False,
             output_padding=[0, 0],

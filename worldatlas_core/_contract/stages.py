@@ -77,6 +77,8 @@ class Metric:
     twins: Twins | None = None
     title: str = ""
     """Its name in a paper's table, such as `RotErr`."""
+    backend_key: str = "backend"
+    """The field's own word for its setting `backend`, such as `net`. Both are accepted."""
     only_when_named: bool = False
     """Whether it runs only if `--metrics` names it or says `all`."""
     unit: str | None = None
@@ -157,6 +159,8 @@ class Backend(Component, ABC, Generic[EvidenceT]):
 
     preprocess: ClassVar[str] = "native"
     """The default preprocessor."""
+    title: ClassVar[str] = ""
+    """Follows the metric's title in tables, where papers say which was used: `LPIPS (AlexNet)`."""
     official: ClassVar[bool] = False
     """Whether it is the benchmark's own method."""
     colours: ClassVar[Literal["tagged", "opencv_4"]] = "tagged"

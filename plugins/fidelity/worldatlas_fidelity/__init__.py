@@ -4,7 +4,7 @@ from typing import Any
 
 from worldatlas_core import Backend, Kind, Metric, Panel, Policy, hookimpl
 
-from ._backends.lpips import Vgg
+from ._backends.lpips import Alex, Vgg
 from ._backends.pixels import Pixels
 from ._evidence import LPIPS, PIXEL_ERRORS, PSNR, SSIM, FrameScores
 from ._panels import PANELS
@@ -43,6 +43,7 @@ def worldatlas_metrics() -> list[Metric]:
             summary="Learned perceptual distance from the ground truth. 0 is identical.",
             evidence=FrameScores,
             backends={"embedded": Vgg.name},
+            backend_key="net",
             title="LPIPS",
             unit="distance",
             lower_is_better=True,
@@ -59,7 +60,7 @@ def worldatlas_kinds() -> list[Kind]:
 
 @hookimpl
 def worldatlas_backends() -> list[type[Backend[Any]]]:
-    return [Pixels, Vgg]
+    return [Pixels, Vgg, Alex]
 
 
 @hookimpl

@@ -111,7 +111,7 @@ def standings(
         raw_means=raw_means,
         unscored=tuple(unscored),
         models=(*(one.model for one in sources if one.model not in steps), *steps),
-        titles={name: config.registry.metrics[name].title or name for name in sorted(shown)},
+        titles={name: _title(name, placed, config) for name in sorted(shown)},
         warning_words={one.code: f"{one.meaning} {one.remedy}" for one in words},
         warnings=announce([*warnings, *_split_rankings(placed)]),
     )
@@ -217,3 +217,12 @@ def _split_rankings(cells: Iterable[Cell]) -> Iterator[str]:
     for (suite, metric), count in sorted(methods.items()):
         if count > 1:
             yield f"{suite}, {metric}: results of {count} different methods are ranked apart."
+
+
+def _title(metric: str, cells: Iterable[Cell], config: Config) -> str:
+    """A metric's title, with that of its backend if all its cells have the same."""
+    title = config.registry.metrics[metric].title or metric
+    backends = config.registry.choices("backend", metric)
+    used = {backends.get(cell.backend) for cell in cells if cell.metric == metric}
+    own = used.pop() if len(used) == 1 else None
+    return f"{title} ({own.title})" if own and own.title else title

@@ -293,6 +293,8 @@ class Config:
                     f"table{setting.where}:", name, [*self.registry.metrics, *_CORE_TABLES]
                 )
             name = metric.name
+        if name in self.registry.metrics and key == self.registry.metrics[name].backend_key:
+            key = "backend"
         self._tables.setdefault(name, {})[key] = setting
 
     def _check_table(self, name: str, classes: list[type]) -> None:

@@ -94,7 +94,7 @@ def rankings_by_suite(
     found, seen = [], Counter[tuple[str, str]]()
     for number, (contest, key) in enumerate(zip(contests, keys, strict=True), start=1):
         suite, metric, method = key
-        title = wording.title_of(metric, ranked.config.registry)
+        title = ranked.board.titles[metric]
         if methods[suite, metric] > 1:
             seen[suite, metric] += 1
             known = method.status != UNKNOWN

@@ -1,0 +1,1 @@
+"""The networks that give a video its features."""

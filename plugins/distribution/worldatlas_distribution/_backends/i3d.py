@@ -66,7 +66,7 @@ class I3d(TorchBackend[Features]):
     def check(self) -> Readiness:
         if (ready := super().check()).device != "cpu":
             return ready
-        return Readiness(seconds=self.frames * _OPERATIONS / operations_a_second("convolution"))
+        return Readiness(seconds=self.frames * _OPERATIONS / operations_a_second())
 
     def checkpoints(self, *, download: bool) -> list[Checkpoint]:
         if self.checkpoint is None:

@@ -2,27 +2,21 @@
 
 import functools
 import time
-from typing import Literal
 
-_TRIES = 3
-"""The first one also starts the threads."""
+_CALLS = 4
+_SHARE = 0.6
+"""Of the speed of one convolution, which a whole network reaches. Measured on V-JEPA 2."""
 
 
 @functools.cache
-def operations_a_second(layer: Literal["linear", "convolution"]) -> float:
-    """Multiplications and additions in one small layer of the kind that the network is made of."""
+def operations_a_second() -> float:
+    """Multiplications and additions, with the threads that torch has and the load there is."""
     import torch
-    from torch.nn import functional
 
     ones = functools.partial(torch.ones, dtype=torch.float32, device="cpu")
-    if layer == "linear":
-        run, weight = functools.partial(functional.linear, ones(400, 1024)), ones(1024, 1024)
-    else:
-        run = functools.partial(functional.conv3d, ones(1, 64, 6, 30, 30))
-        weight = ones(64, 64, 3, 3, 3)
-    times = []
-    for _ in range(_TRIES):
-        start = time.perf_counter()
-        outputs = run(weight).numel()
-        times.append(time.perf_counter() - start)
-    return 2 * outputs * weight[0].numel() / (sum(times[1:]) / (_TRIES - 1))
+    clip, weight = ones(1, 64, 6, 30, 30), ones(128, 64, 3, 3, 3)
+    outputs = torch.conv3d(clip, weight).numel()  # The first call also starts the threads.
+    start = time.perf_counter()
+    for _ in range(_CALLS):
+        torch.conv3d(clip, weight)
+    return _SHARE * _CALLS * 2 * outputs * weight[0].numel() / (time.perf_counter() - start)

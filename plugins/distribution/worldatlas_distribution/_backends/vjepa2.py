@@ -63,7 +63,7 @@ class Vjepa2(HubBackend[Features]):
             width, layers = int(config["hidden_size"]), int(config["num_hidden_layers"])
         tokens = FRAMES // _TUBELET * (self.size // _PATCH) ** 2
         operations = layers * tokens * (24 * width**2 + 4 * tokens * width)
-        return Readiness(seconds=operations / operations_a_second("linear"))
+        return Readiness(seconds=operations / operations_a_second())
 
     def read_network(self, device: str) -> Any:
         from transformers import VJEPA2Model

@@ -75,7 +75,7 @@ def test_the_ratio_of_motion_is_that_of_the_two_amounts(baseline, worldatlas, tm
 def test_motion_is_compared_by_the_second(tmp_path):
     def run(name, fps):
         results = [strict(score, motion=0.3 / fps) for score in SCORES]
-        return write_run(tmp_path / name, rows(results, video=video(fps=fps)))
+        return write_run(tmp_path / name, rows(results, video=video(fps=fps, frames=fps)))
 
     (found,) = wa.compare(run("slow", 12), run("fast", 30)).differences
     assert (found.verdict, found.motion_ratio) == ("no clear difference", pytest.approx(1))
@@ -92,17 +92,17 @@ def test_a_slower_leader_ranks_last_but_its_lone_rival_is_not_the_best(baseline,
 
 
 @pytest.mark.parametrize(
-    ("scores", "motion", "verdict"),
-    [(SCORES + 0.2, 0.002, "better"), (SCORES + 0.2, CREEPING, "better"), (0.2, 0, "less motion")],
-    ids=["calm", "very calm", "frozen"],
+    ("motion", "verdict", "best"),
+    [(0.011, "better", ["new"]), (0.002, "less motion", []), (0, "less motion", ["boils"])],
+    ids=["calmer", "far calmer", "frozen"],
 )
-def test_on_strict_scores_only_a_frozen_model_is_marked(scores, motion, verdict, tmp_path):
+def test_the_rule_holds_under_the_strict_policies(motion, verdict, best, tmp_path):
     boils = write_run(tmp_path / "boils", rows([strict(0.1, motion=0.02)] * 6, video=video()))
-    results = [strict(score, motion=motion) for score in np.broadcast_to(scores, 6)]
-    new = write_run(tmp_path / "new", rows(results, video=video()))
+    new = write_run(tmp_path / "new", rows([strict(0.8, motion=motion)] * 6, video=video()))
     assert wa.compare(boils, new).differences[0].verdict == verdict
-    (best,) = (cell.model for cell in wa.leaderboard([boils, new]).cells if cell.best)
-    assert best == ("new" if verdict == "better" else "boils")
+    assert [cell.model for cell in wa.leaderboard([boils, new]).cells if cell.best] == best
+    backwards = wa.compare(new, boils).differences[0].verdict
+    assert backwards == ("worse" if verdict == "better" else "not comparable")
 
 
 def errors(folder, values, flattered=0, words="goes the wrong way"):
@@ -156,14 +156,16 @@ def test_a_lead_that_rests_on_a_few_flattered_videos_does_not_count(tmp_path):
         assert wa.leaderboard([old, new]).cells[0].model == ("old" if rest > 1 else name)
 
 
-def test_an_older_run_is_marked_by_the_motion_beside_its_other_metrics(tmp_path):
+def test_no_verdict_depends_on_which_other_metrics_ran(tmp_path):
     def run(name, error, motion):
         results = [rot_err(error) | trajan(0.5, details={"motion": motion})] * 6
         return write_run(tmp_path / name, rows(results, video=video()))
 
-    board = wa.leaderboard([run("frozen", 0.1, 0), run("moving", 0.2, 0.01)])
-    marks = {cell.model: cell.flattered for cell in board.cells if cell.metric == "rot_err"}
-    assert marks == {"frozen": "barely moves", "moving": None}
+    runs = run("moving", 0.2, 0.01), run("frozen", 0.1, 0)
+    together = {one.metric: one for one in wa.compare(*runs).differences}
+    assert [one.verdict for one in together.values()] == ["better", "less motion"]
+    for name, one in together.items():
+        assert wa.compare(*runs, metrics=name).differences[0].verdict == one.verdict
 
 
 def test_a_creeping_model_from_videos_to_verdict():

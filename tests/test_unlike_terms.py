@@ -56,7 +56,7 @@ def test_a_difference_is_named_and_stops_the_gate(old, new, fields, said, worlda
 @pytest.mark.parametrize(
     ("old", "new", "fields"),
     [
-        (strict(0.5), strict(0.9), {"video": video(32, 24, fps=30, frames=4)}),
+        (strict(0.5), strict(0.9), {"video": video(32, 24, fps=30, frames=9)}),
         (rot_err(2, frame_count=8), rot_err(1, frame_count=8), {"video": video(32, 24, fps=30)}),
         (benchmark(0.5), benchmark(0.1), {"video": video(fps=15.98)} | moves("pan_left")),
         (benchmark(0.5), benchmark(0.1), {"video": None}),

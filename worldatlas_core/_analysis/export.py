@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .._contract.errors import UsageError
 from .._contract.results import Row
+from .._engine.registry import Registry
 from .._io.benchmark.reports import NOT_COMPARABLE, from_benchmark
 from .._io.files import write_atomically
 from .._io.notices import log
@@ -15,22 +16,30 @@ from .._io.runs.run import ROWS_FILE
 from .._io.sharing import shared_fields
 from .formats.csv import to_csv
 from .formats.table import Table
+from .reading.choice import metric_names, require_metrics
 from .reading.model_runs import ModelRun, RunLike, open_model_runs
 from .verdicts.result import announce
 
 _SUFFIXES = (".csv", ".jsonl")
 
 
-def export(runs: RunLike | Iterable[RunLike], out: Path | str) -> Path:
+def export(
+    runs: RunLike | Iterable[RunLike],
+    out: Path | str,
+    *,
+    metrics: str | Iterable[str] | None = None,
+) -> Path:
     """Write a line for each video of the runs, as `Run.records` gives it, and return the path.
 
     The extension of `out` chooses CSV or JSON Lines. The scores are those that the runs store.
+    `metrics` keeps only those, in that order.
     Absolute paths are cut down to their last name.
     """
     path = Path(out).expanduser()
     if path.suffix.lower() not in _SUFFIXES:
         raise UsageError(f"{path} must end in {' or '.join(_SUFFIXES)}, which chooses the format.")
-    sources = open_model_runs(runs)
+    chosen = () if metrics is None else metric_names(metrics, Registry.load())
+    sources = open_model_runs(runs, chosen)
     for source in sources:
         if source.summary_file is not None:
             raise UsageError(f"{source.location} has only a summary: exporting needs its rows.")
@@ -39,6 +48,7 @@ def export(runs: RunLike | Iterable[RunLike], out: Path | str) -> Path:
     table = list(map(shared_fields, records(_rows(sources, warnings))))
     if not table:
         raise UsageError("These runs have no rows to export.")
+    require_metrics(chosen, [name for name in chosen if f"{name}.status" in table[0]])
     if path.suffix.lower() == ".csv":
         content = to_csv(Table.of_records(list(table[0]), table), numerals=True)
     else:

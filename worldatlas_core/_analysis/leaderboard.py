@@ -41,6 +41,7 @@ class Leaderboard(Board):
 def leaderboard(
     runs: RunLike | Iterable[RunLike],
     *,
+    metrics: str | Iterable[str] | None = None,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
     by: str | Iterable[str] = (),
@@ -49,10 +50,13 @@ def leaderboard(
 ) -> Leaderboard:
     """Score each video of the runs from its raw measurement, aggregate, and rank the models.
 
-    `config` and `settings` may choose normalizations and aggregations. `by` names columns of the
-    manifest to break the scores down by. `common` keeps only the videos that all models have.
+    `metrics` keeps only those, in that order. `config` and `settings` may choose normalizations,
+    aggregations and `METRIC.seeds`. `by` names columns of the manifest to break the scores down by.
+    `common` keeps only the cases that all models have.
     `summary_scale` declares the scale of runs that have only a summary: of all, or by model.
     """
     configured = Config(file=config, overrides=settings)
-    board = standings(runs, configured, by=by, common=common, summary_scale=summary_scale).board
+    board = standings(
+        runs, configured, metrics=metrics, by=by, common=common, summary_scale=summary_scale
+    ).board
     return Leaderboard(**attrs.asdict(board, recurse=False))

@@ -14,6 +14,7 @@ def _scales(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> A
     return dict(value.rsplit("=", 1) for value in values)
 
 
+metrics = click.option("--metrics", metavar="A,B", help="Only these metrics, in this order.")
 by = click.option(
     "--by",
     metavar="A,B",
@@ -21,7 +22,7 @@ by = click.option(
     callback=lambda _, __, values: [field for value in values for field in value.split(",")],
     help="Also rank by each value of these columns of the manifest, such as style or seed.",
 )
-common = click.option("--common", is_flag=True, help="Only the videos that all models have.")
+common = click.option("--common", is_flag=True, help="Only the cases that all models have.")
 summary_scale = click.option(
     "--summary-scale",
     metavar="[RUN=]SCALE",

@@ -12,6 +12,7 @@ from . import analysis_options, options, terminal
 @click.command("compare", short_help="Tell whether models differ from a baseline.")
 @click.argument("baseline", type=options.path)
 @options.runs
+@analysis_options.metrics
 @options.config
 @options.settings
 @analysis_options.common
@@ -21,7 +22,7 @@ from . import analysis_options, options, terminal
     type=click.IntRange(min=0),
     default=3,
     show_default=True,
-    help="How many of the videos that changed most to name.",
+    help="How many of the cases that changed most to name.",
 )
 @click.option(
     "--margin",
@@ -40,7 +41,7 @@ from . import analysis_options, options, terminal
 def command(
     baseline: Path, runs: tuple[Path, ...], fail_on_drop: bool, as_json: bool, **rest: Any
 ) -> None:
-    """Compare each RUN with BASELINE, video by video.
+    """Compare each RUN with BASELINE, case by case.
 
     With --fail-on-drop the exit status is 1 if any verdict is `worse`, `less motion` or
     `incomplete`, and else 2 if a metric of the baseline could not be compared. A model that equals

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from . import options, terminal
+from . import analysis_options, options, terminal
 
 
 @click.command("export", short_help="Write one row a video, for pandas or a spreadsheet.")
@@ -12,8 +12,9 @@ from . import options, terminal
 @click.option(
     "--out", metavar="FILE", type=options.path, required=True, help="A .csv or .jsonl file."
 )
-def command(runs: tuple[Path, ...], out: Path) -> None:
+@analysis_options.metrics
+def command(runs: tuple[Path, ...], out: Path, metrics: str | None) -> None:
     """Write each video of each RUN as one row: its manifest's columns, then its results."""
     from .._analysis.export import export
 
-    terminal.say(export(runs, out))
+    terminal.say(export(runs, out, metrics=metrics))

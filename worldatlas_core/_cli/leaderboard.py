@@ -10,6 +10,7 @@ from . import analysis_options, options, terminal
 
 @click.command("leaderboard", short_help="Rank models, with intervals.")
 @options.runs
+@analysis_options.metrics
 @options.config
 @options.settings
 @analysis_options.by

@@ -26,6 +26,7 @@ from . import analysis_options, options, terminal
     help="Draw this video's own figures, such as its camera path. May be repeated.  "
     "[default: the six on which the models differ most]",
 )
+@analysis_options.metrics
 @options.config
 @options.settings
 @analysis_options.common

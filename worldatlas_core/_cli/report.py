@@ -11,6 +11,7 @@ from . import analysis_options, options, terminal
 @click.command("report", short_help="Write pages that show where videos lost their score.")
 @options.runs
 @click.option("--out", metavar="DIR", type=options.path, required=True, help="The report's folder.")
+@analysis_options.metrics
 @options.config
 @options.settings
 @analysis_options.by

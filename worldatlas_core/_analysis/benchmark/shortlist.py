@@ -53,7 +53,7 @@ def _candidates(members: Sequence[VideoScores]) -> Iterator[Candidate]:
         worst, best = order[0].measurements[name], order[-1].measurements[name]
         high, low, gap = best.score, worst.score, best.score - worst.score
         clear = high >= q["q65"] and low <= q["q35"] and gap >= max(0.45 * spread, _LEAST_GAP)
-        if clear and (best.case.input_path or worst.case.input_path):
+        if clear and (best.row.input_path or worst.row.input_path):
             atypical = abs(high - q["q80"]) + abs(low - q["q20"])
             saturated = (high >= 0.9999) + (low <= 0.0001)
             yield Candidate(

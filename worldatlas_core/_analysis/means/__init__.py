@@ -1,1 +1,1 @@
-"""One model's mean on a metric, with its interval and its motion."""
+"""One model's mean on a metric, with its interval."""

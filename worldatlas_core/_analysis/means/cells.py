@@ -2,18 +2,19 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from statistics import fmean
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 
 from ..._contract.results import Raw
 from ..._io.benchmark.reports import NOT_COMPARABLE
+from ..._io.runs.motion import typical_motion
 from ..reading.scales import Method
-from ..reading.video_scores import GroupKey, VideoScores
-from .motion import model_motion
-from .statistics import FEWEST_FOR_A_VERDICT, Interval, bootstrap
+from ..reading.video_scores import GroupKey, VideoScores, noun_for
+from .statistics import FEWEST_FOR_A_VERDICT, Interval, Values, bootstrap
 
 
 @attrs.frozen(kw_only=True)
@@ -26,13 +27,16 @@ class Cell(Method):
     score: float
     """From 0 to 100, unless there is a `unit`."""
     interval: Interval | None = None
-    """The 95% bootstrap interval. None for a historical cell or a single video."""
+    """The 95% bootstrap interval over cases. None for a historical cell or a single case."""
     rank: int | None = None
     """Its place among the cells that share its suite, metric and method, if it has one."""
     evidence: Literal["per_sample", "historical"]
     formula: str = ""
     provisional: bool = False
     """Whether its normalization is not fit to publish. `notes` says why."""
+    case_count: int | None = None
+    expected_case_count: int | None = None
+    """The cases that have a score, and all of the run's. The next four count videos."""
     numeric_count: int | None = None
     expected_count: int | None = None
     failed_count: int | None = None
@@ -45,7 +49,7 @@ class Cell(Method):
     unit: str | None = None
     lower_is_better: bool = False
     motion: float | None = None
-    """Its videos' typical motion, as a share of the diagonal a second, if stillness flatters it."""
+    """Its run's typical motion, as a share of the diagonal a second, if stillness flatters it."""
     motion_ratio: float | None = None
     """How many times as much it moves as the others of its ranking: the median over those."""
     step: int | None = None
@@ -62,7 +66,7 @@ class Cell(Method):
         init=False, default=attrs.Factory(lambda self: bool(self.flattered), takes_self=True)
     )
     lost_count: int = 0
-    """Videos that only other models have a score for. In its rank they count as the worst."""
+    """Cases that only other models have a score for. In its rank they count as the worst."""
     incomplete: bool = False
     """Whether those cost it a place."""
     comparable: bool = True
@@ -84,6 +88,7 @@ class RawMean:
     suite: str
     metric: str
     raw_mean: Raw
+    case_count: int
     numeric_count: int
     expected_count: int
     backend: str
@@ -98,26 +103,39 @@ def key_of(cell: Cell) -> GroupKey:
 
 def make_cell(series: VideoScores) -> Cell:
     """A cell that is yet to be set against the others."""
-    scale, scores = series.scale, series.scores()
-    interval = bootstrap(scale.aggregation.aggregate, scores)
+    scale, scores, case_of = series.scale, series.cases.values, series.case_of
+    statistic: Callable[..., float] = scale.aggregation.aggregate
+    columns = [scores]
+    if series.method.status == "official" and np.ptp(counts := series.cases.video_counts):
+        statistic, columns = plain_mean, [scores, counts]
+    interval = bootstrap(statistic, *columns)
+    motion = (
+        typical_motion((case_of[row.id], row.motion) for row in series.rows)
+        if scale.metric.flattered_by_stillness
+        else None
+    )
     caveats = scale.normalization.caveats()
     failed = sum(omission.failed for omission in series.omissions)
     warnings = Counter(code for one in series.measurements.values() for code in one.warnings)
     remarks = [*standing_notes(series.method, caveats), *series.notes]
     if interval and len(scores) < FEWEST_FOR_A_VERDICT:
-        remarks.append(f"With under {FEWEST_FOR_A_VERDICT} videos the interval is not reliable.")
+        remarks.append(
+            f"With under {FEWEST_FOR_A_VERDICT} {noun_for([series])}s the interval is not reliable."
+        )
     return Cell(
         model=series.model,
         suite=series.suite,
         metric=series.metric,
-        score=scale.factor * scale.aggregation.aggregate(scores),
+        score=scale.factor * statistic(*columns),
         interval=interval and (scale.factor * interval[0], scale.factor * interval[1]),
         **attrs.asdict(series.method),
         evidence="per_sample",
         formula=scale.formula,
         provisional=bool(caveats),
-        numeric_count=len(scores),
-        expected_count=len(series.cases),
+        case_count=len(scores),
+        expected_case_count=len({case_of[row.id] for row in series.rows}),
+        numeric_count=len(series.measurements),
+        expected_count=len(series.rows),
         failed_count=failed,
         not_applicable_count=len(series.omissions) - failed,
         warning_counts=dict(sorted(warnings.items())),
@@ -125,8 +143,13 @@ def make_cell(series: VideoScores) -> Cell:
         notes=tuple(remarks),
         unit=scale.unit,
         lower_is_better=scale.lower_is_better,
-        motion=model_motion(series),
+        motion=motion,
     )
+
+
+def plain_mean(scores: Values, video_counts: Values) -> float:
+    """The benchmark's mean, in which every video weighs the same."""
+    return float(scores @ video_counts / video_counts.sum())
 
 
 def make_raw_mean(series: VideoScores) -> RawMean:
@@ -135,8 +158,9 @@ def make_raw_mean(series: VideoScores) -> RawMean:
         suite=series.suite,
         metric=series.metric,
         raw_mean=_raw_mean(series),
+        case_count=len(series.cases.names),
         numeric_count=len(series.measurements),
-        expected_count=len(series.cases),
+        expected_count=len(series.rows),
         backend=series.method.backend,
         status=series.method.status,
         variant=series.method.variant,
@@ -156,9 +180,15 @@ def rankings(cells: Iterable[Cell]) -> Iterator[list[Cell]]:
 
 
 def _raw_mean(series: VideoScores) -> Raw:
-    raws: list[Any] = [one.raw for one in series.measurements.values()]
-    numbers = [raw for raw in raws if not isinstance(raw, dict)]
-    if numbers:
-        return fmean(numbers)
-    parts = {key: [raw[key] for raw in raws if raw.get(key) is not None] for key in raws[0]}
-    return {key: fmean(values) for key, values in sorted(parts.items()) if values}
+    cases = series.cases
+
+    def mean(values: list[Any]) -> float:
+        own = np.array(values, np.float64)
+        own = own if series.method.status == "official" else cases.mean(own)
+        return fmean(own[~np.isnan(own)].tolist())
+
+    raws: list[Any] = [one.raw for one in cases.videos]
+    if not all(isinstance(raw, dict) for raw in raws):
+        return mean([None if isinstance(raw, dict) else raw for raw in raws])
+    parts = {key: [raw.get(key) for raw in raws] for key in sorted(raws[0])}
+    return {key: mean(own) for key, own in parts.items() if own.count(None) < len(own)}

@@ -15,7 +15,7 @@ Values: TypeAlias = NDArray[np.float64]
 Interval: TypeAlias = tuple[float, float]
 
 FEWEST_FOR_A_VERDICT = 5
-"""Fewer videos than this all lie on one side of the truth over a tenth of the time."""
+"""Fewer cases than this all lie on one side of the truth over a tenth of the time."""
 
 _TAIL = 0.025
 _SEED = 0
@@ -35,7 +35,7 @@ def paired_interval(
     """The interval of the paired t-test, for the change from `old` to `new`.
 
     Equal models' changes are symmetric however skewed their scores are, so the test keeps its
-    level on few videos. For another aggregation than the mean, a bootstrap gives the error.
+    level on few cases. For another aggregation than the mean, a bootstrap gives the error.
     """
     from scipy import stats
 
@@ -63,21 +63,21 @@ def column_means(table: Values) -> tuple[Values, Values]:
     return known.mean(axis=0).filled(np.nan), reach
 
 
-def bootstrap(statistic: Callable[..., float], values: Values) -> Interval | None:
-    """An interval of `statistic(values)`, whatever their order. One video has no interval."""
-    if len(values) < 2:
+def bootstrap(statistic: Callable[..., float], *columns: Values) -> Interval | None:
+    """An interval of `statistic(*columns)`, whatever the cases' order. One case has none."""
+    if (count := len(columns[0])) < 2:
         return None
-    tail = _expanded_tail(len(values))
-    low, high = np.quantile(_resampled(statistic, values), [tail, 1 - tail])
+    tail = _expanded_tail(count)
+    low, high = np.quantile(_resampled(statistic, *columns), [tail, 1 - tail])
     return float(low), float(high)
 
 
 def _resampled(statistic: Callable[..., float], *columns: Values) -> list[float]:
-    """`statistic(*columns)` many times, drawing the same videos from each column."""
+    """`statistic(*columns)` many times, drawing the same cases from each column."""
     count, order = len(columns[0]), np.lexsort(columns)
     columns = tuple(column[order] for column in columns)
     source = np.random.SFC64(_SEED)
-    # Few videos call for tails further out, which take more resamples to find.
+    # Few cases call for tails further out, which take more resamples to find.
     resamples = 2000 if count < 1000 else 1000
     batch = max(1, _DRAWS_AT_ONCE // count)
     estimates: list[float] = []
@@ -101,7 +101,7 @@ def _draw(source: np.random.SFC64, rows: int, count: int) -> NDArray[np.int64]:
 
 @functools.cache
 def _expanded_tail(count: int) -> float:
-    """Hesterberg's expanded percentile: plain 2.5% tails are too narrow for few videos."""
+    """Hesterberg's expanded percentile: plain 2.5% tails are too narrow for few cases."""
     from scipy import stats
 
     reach = stats.t.ppf(1 - _TAIL, count - 1) * math.sqrt(count / (count - 1))

@@ -6,22 +6,26 @@ import gc
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import attrs
 
 from ..._contract.errors import UsageError, describe
 from ..._contract.results import Result, Row
 from ..._contract.stages import Metric
+from ..._engine.motion import BARELY_MOVES
 from ..._io.benchmark.reports import from_benchmark, pooled_status
 from ..._io.benchmark.suites import applies
+from ..._io.cases import Stated, stated_case
 from ..._io.inputs.manifests import MAX_SAMPLES
 from ..._io.plain_data import is_finite
+from ..._io.runs.motion import a_second, motion_of
+from .matching import matched_cases
 from .model_runs import ModelRun
 from .scales import Scale, Scales
 from .strata import Strata
 from .terms import RowTerms
-from .video_scores import Case, Measurement, Omission, VideoScores
+from .video_scores import Measurement, Omission, RowInfo, VideoScores
 
 _ROUNDING = 1e-3
 """How far a stored score may lie from that of its `raw`, which some policies round."""
@@ -46,8 +50,12 @@ class Collected:
     series: list[VideoScores] = attrs.Factory(list)
     unscored: list[Unscored] = attrs.Factory(list)
     warnings: list[str] = attrs.Factory(list)
-    cases: dict[ModelRun, dict[str, list[Case]]] = attrs.Factory(dict)
+    metrics: set[str] = attrs.Factory(set)
+    """Those that any row has a result for, measured or not."""
+    rows: dict[ModelRun, dict[str, list[RowInfo]]] = attrs.Factory(dict)
     """Every row of each run, by suite."""
+    case_of: dict[ModelRun, dict[str, Mapping[str, str]]] = attrs.Factory(dict)
+    """In the same way, the case of each id."""
 
 
 @contextlib.contextmanager
@@ -69,9 +77,9 @@ def collect(
     """Read every run, with the fields in `by`. With `ranges`, keep what calibration needs too."""
     found, strata = Collected(), Strata(by)
     missing: set[str] = set()
-    for source in sources:
+    runs: dict[ModelRun, dict[str, _Suite]] = {source: {} for source in sources}
+    for source, suites in runs.items():
         found.warnings.extend(source.warnings())
-        suites: dict[str, _Suite] = {}
         for line, row in source.rows():
             if row.suite not in suites:
                 suites[row.suite] = _Suite(source, row.suite, scales, strata, ranges)
@@ -83,12 +91,19 @@ def collect(
                     f"{source.model}: {lost} of the {expected} rows of {name} are missing from "
                     f"its folder. Score it again to restore them."
                 )
-        found.cases[source] = {name: suite.cases for name, suite in suites.items()}
+    for name in {name for suites in runs.values() for name in suites}:
+        alike = [suites[name] for suites in runs.values() if name in suites]
+        for suite, case_of in zip(alike, matched_cases([one.stated for one in alike]), strict=True):
+            suite.case_of = case_of
+    for source, suites in runs.items():
+        found.rows[source] = {name: suite.rows for name, suite in suites.items()}
+        found.case_of[source] = {name: suite.case_of for name, suite in suites.items()}
         before = len(found.series) + len(found.unscored)
         for suite in suites.values():
             found.series.extend(suite.series())
             found.unscored.extend(suite.unscored())
             missing |= suite.not_installed
+            found.metrics.update(suite.tallies)
         if len(found.series) + len(found.unscored) == before and source.summary_file is None:
             found.warnings.append(f"{source.model} has no results that can be shown.")
     strata.check()
@@ -106,10 +121,11 @@ class _Part:
     """Measurements of one status. They must agree in all else."""
 
     scale: Scale
-    first: Case
+    first: RowInfo
     made_by: tuple[object, ...]
     measurements: dict[str, Measurement] = attrs.Factory(dict)
     backend_versions: set[str] = attrs.Factory(set)
+    motion_versions: set[object] = attrs.Factory(set)
     strays: int = 0
     rescaled: bool = False
     per_frame: bool = False
@@ -132,38 +148,41 @@ class _Suite:
         self._source, self._name = source, name
         self._scales, self._strata, self._ranges = scales, strata, ranges
         self._metrics = self._scales.config.registry.metrics
-        self.cases: list[Case] = []
+        self.rows: list[RowInfo] = []
+        self.stated: dict[str, Stated | None] = {}
+        self.case_of: Mapping[str, str] = {}
         self._unread: list[Omission] = []
-        self._tallies: dict[str, _Tally] = {}
+        self.tallies: dict[str, _Tally] = {}
         self.not_installed: set[str] = set()
 
     def add(self, line: int | None, row: Row) -> None:
-        case, terms = _case(line, row, self._strata.of(row)), RowTerms(row)
-        self.cases.append(case)
+        info, terms = _info(line, row, self._strata.of(row)), RowTerms(row)
+        self.rows.append(info)
+        self.stated[info.id] = stated_case(row)
         if row.error is not None and not row.metrics:
-            self._unread.append(Omission(case, True, row.error))
+            self._unread.append(Omission(info, True, row.error))
         for name, result in row.metrics.items():
             metric = self._metrics.get(name)
             if metric is None:
                 self.not_installed.add(name)
                 continue
-            tally = self._tallies.get(name) or self._tallies.setdefault(name, _Tally())
+            tally = self.tallies.get(name) or self.tallies.setdefault(name, _Tally())
             has_value = result.normalized is not None or not metric.scores
             if result.measured and result.raw is not None and has_value:
-                self._keep(tally, metric, case, result, terms)
+                self._keep(tally, metric, info, result, terms)
             else:
                 failed = result.eligibility_status != "not_applicable"
-                tally.omissions.append(Omission(case, failed, result.error or "no value"))
+                tally.omissions.append(Omission(info, failed, result.error or "no value"))
 
     def pad(self, expected: int) -> int:
         """Count the rows that were cut from the file as failures. Return how many those are."""
-        lost = range(len(self.cases), min(expected, MAX_SAMPLES))
+        lost = range(len(self.rows), min(expected, MAX_SAMPLES))
         for number in lost:
             self.add(None, Row(sample_id=f"(row {number + 1})", error="its row is missing"))
         return len(lost)
 
     def series(self) -> Iterator[VideoScores]:
-        for tally in self._tallies.values():
+        for tally in self.tallies.values():
             for stored_status, part in tally.parts.items():
                 all_stray = part.strays == len(part.measurements)
                 backend, _, variant, revision = part.made_by
@@ -175,9 +194,11 @@ class _Suite:
                     method=part.scale.method(str(backend), str(variant), status),
                     measurements=part.measurements,
                     omissions=tally.omissions + self._unread,
-                    cases=self.cases,
+                    rows=self.rows,
+                    case_of=self.case_of,
                     revision=None if revision is None else str(revision),
                     backend_versions=frozenset(part.backend_versions),
+                    motion_versions=frozenset(part.motion_versions),
                     notes=tuple(_notes(part)),
                     per_frame=part.per_frame,
                 )
@@ -185,43 +206,44 @@ class _Suite:
     def unscored(self) -> Iterator[Unscored]:
         empty: dict[str | None, list[Omission]] = {
             name: tally.omissions
-            for name, tally in self._tallies.items()
+            for name, tally in self.tallies.items()
             if tally.omissions and not tally.parts and applies(self._metrics[name], self._name)
         }
-        if self._unread and not self._tallies:
+        if self._unread and not self.tallies:
             empty[None] = []
         for name, omissions in empty.items():
             reasons = Counter(omission.reason for omission in omissions + self._unread)
             reason, count = reasons.most_common(1)[0]
-            share = f"{count} of {len(self.cases)} videos"
+            share = f"{count} of {len(self.rows)} videos"
             yield Unscored(self._source.model, self._name, name, f"{reason} ({share})")
 
     def _keep(
-        self, tally: _Tally, metric: Metric, case: Case, result: Result, terms: RowTerms
+        self, tally: _Tally, metric: Metric, info: RowInfo, result: Result, terms: RowTerms
     ) -> None:
         policy = self._scales.policy_name(metric, result)
         if policy is None:
-            raise self._refusal(case, f"no installed policy of {metric.name} made this result")
+            raise self._refusal(info, f"no installed policy of {metric.name} made this result")
         details = result.details
         made_by = (result.backend, policy, result.variant, details.get("implementation_revision"))
         status = pooled_status(result)
         part = tally.parts.get(status)
         if part is None:
-            scale = self._scales.find(metric, policy)
+            scale = self._scales.find(metric, policy, self._source)
             if scale is None:
                 self.not_installed.add(f"the policy {policy} of {metric.name}")
                 return
             for other in tally.parts.values():
-                self._check_alike(other, case, made_by[:2])
-            part = tally.parts[status] = _Part(scale, case, made_by)
+                self._check_alike(other, info, made_by[:2])
+            part = tally.parts[status] = _Part(scale, info, made_by)
         elif made_by != part.made_by:
-            self._check_alike(part, case, made_by)
-        if not case.id.strip():
-            raise self._refusal(case, "a measured result has an empty `sample_id`")
+            self._check_alike(part, info, made_by)
+        if not info.id.strip():
+            raise self._refusal(info, "a measured result has an empty `sample_id`")
         for other in tally.parts.values():
-            if case.id in other.measurements:
-                raise self._refusal(case, f"`{case.id}` has a second {metric.name} result")
-        measurement = part.measurements[case.id] = self._measure(part.scale, case, result, terms)
+            if info.id in other.measurements:
+                raise self._refusal(info, f"`{info.id}` has a second {metric.name} result")
+        measurement = part.measurements[info.id] = self._measure(part.scale, info, result, terms)
+        part.motion_versions.add(str(details.get("motion_version")))
         part.per_frame |= "per_frame" in details
         if from_benchmark(result):
             part.strays += result.eligibility_status == "diagnostic"
@@ -230,24 +252,24 @@ class _Suite:
         if result.normalized is not None:
             part.rescaled |= abs(result.normalized - measurement.score) > _ROUNDING
 
-    def _check_alike(self, part: _Part, case: Case, made_by: tuple[object, ...]) -> None:
+    def _check_alike(self, part: _Part, info: RowInfo, made_by: tuple[object, ...]) -> None:
         for key, own, first in zip(_MADE_BY, made_by, part.made_by, strict=False):
             if own != first:
                 raise self._refusal(
-                    case,
+                    info,
                     f"this {part.scale.metric.name} result has the {key} `{own}` and that of "
                     f"`{part.first.id}` has `{first}`, so they cannot be averaged. Keep them in "
                     "separate runs",
                 )
 
-    def _measure(self, scale: Scale, case: Case, result: Result, row: RowTerms) -> Measurement:
+    def _measure(self, scale: Scale, info: RowInfo, result: Result, row: RowTerms) -> Measurement:
         name, score, ranged = scale.metric.name, math.nan, None
         raw = result.raw
         if raw is None or not _is_measurement(raw):
-            raise self._refusal(case, f"`raw` of {name} is not a finite number: {raw!r}")
+            raise self._refusal(info, f"`raw` of {name} is not a finite number: {raw!r}")
         if scale.unit is not None:
             if isinstance(raw, dict):
-                raise self._refusal(case, f"`raw` of {name} must be one number")
+                raise self._refusal(info, f"`raw` of {name} must be one number")
             score = raw
         elif scale.normalizes:
             try:
@@ -255,34 +277,38 @@ class _Suite:
                 if self._ranges:
                     ranged = scale.normalization.ranged_values(raw, result.details)
             except Exception as error:
-                raise self._refusal(case, f"{name} cannot be scored: {describe(error)}") from error
+                raise self._refusal(info, f"{name} cannot be scored: {describe(error)}") from error
             if not 0 <= score <= 1:
-                raise self._refusal(case, f"{name} scores {score}, which is not within 0 to 1")
+                raise self._refusal(info, f"{name} scores {score}, which is not within 0 to 1")
         details = result.details
         codes = details.get("warnings")
         warnings = _without(scale.caveat_codes, *map(str, codes)) if codes else ()
-        terms, flattered = row.of(result, scale.policy), details.get("flattered")
-        flattered = sys.intern(str(flattered)) if flattered else None
+        said = details.get("flattered") or (BARELY_MOVES.code in warnings and "barely moves")
+        motion = asked = None
         if scale.metric.flattered_by_stillness:
-            motion, still = row.motion(result), row.still
-        else:
-            motion, still = None, row.still and terms.asked is None
-        return Measurement(case, score, raw, warnings, ranged, terms, motion, still, flattered)
+            motion = a_second(details.get("motion"), info.video)
+            asked = a_second(details.get("true_motion"), info.video)
+        return Measurement(
+            *(info, score, raw, warnings, ranged, row.of(result, scale), motion),
+            math.inf if asked is None else asked,
+            sys.intern(str(said)) if said else None,
+        )
 
-    def _refusal(self, case: Case, cause: str) -> UsageError:
-        return UsageError(f"{self._source.where(case.line, case.id)}: {cause.rstrip('.')}.")
+    def _refusal(self, info: RowInfo, cause: str) -> UsageError:
+        return UsageError(f"{self._source.where(info.line, info.id)}: {cause.rstrip('.')}.")
 
 
-def _case(line: int | None, row: Row, strata: tuple[str | None, ...]) -> Case:
+def _info(line: int | None, row: Row, strata: tuple[str | None, ...]) -> RowInfo:
     """Texts that every model repeats are interned, so that they are held once."""
     input_path = row.reference_path or row.path
-    return Case(
+    return RowInfo(
         sys.intern(row.sample_id),
         line,
         strata,
         row.video,
         input_path and sys.intern(input_path),
         row.video_sha256,
+        motion_of(row),
     )
 
 

@@ -31,6 +31,8 @@ class ModelRun:
     summary_file: Path | None = None
     """Set when there are no rows."""
     held_rows: tuple[Row, ...] = ()
+    metrics: tuple[str, ...] = ()
+    """If any were asked for, its rows have only those, in that order."""
 
     @property
     def complete(self) -> bool:
@@ -44,6 +46,8 @@ class ModelRun:
         else:
             held = read_unfinished(self.rows_file).values() if self.rows_file else self.held_rows
             rows = ((None, row) for row in held)
+        if self.metrics:
+            rows = ((line, _only(row, self.metrics)) for line, row in rows)
         return ((line, shared_row(row, self.info)) for line, row in rows)
 
     def expected_counts(self) -> Mapping[str, int]:
@@ -86,6 +90,12 @@ class ModelRun:
             yield f"{self.model} is one shard of a job. Join the shards with `worldatlas merge`."
 
 
+def _only(row: Row, names: Iterable[str]) -> Row:
+    return attrs.evolve(
+        row, metrics={name: row.metrics[name] for name in names if name in row.metrics}
+    )
+
+
 def listed(runs: RunLike | Iterable[RunLike]) -> list[RunLike]:
     given = [runs] if isinstance(runs, Run | Path | str) else list(runs)
     if not given:
@@ -93,7 +103,9 @@ def listed(runs: RunLike | Iterable[RunLike]) -> list[RunLike]:
     return given
 
 
-def open_model_runs(runs: RunLike | Iterable[RunLike]) -> list[ModelRun]:
+def open_model_runs(
+    runs: RunLike | Iterable[RunLike], metrics: tuple[str, ...] = ()
+) -> list[ModelRun]:
     """Open each run. Those that share a model name get a part of their location added to it."""
     sources = [_open(run) for run in listed(runs)]
     namesakes: dict[str, list[Path]] = {}
@@ -107,7 +119,7 @@ def open_model_runs(runs: RunLike | Iterable[RunLike]) -> list[ModelRun]:
         while name in taken:
             name = f"{name} #{index + 1}"
         taken.add(name)
-        sources[index] = attrs.evolve(source, model=name)
+        sources[index] = attrs.evolve(source, model=name, metrics=metrics)
     return sources
 
 

@@ -2,20 +2,19 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
 from ..._contract.components import settings_of
+from ..._contract.evidence import Motion
 from ..._contract.results import Result
 from ..._contract.stages import Aggregation, Metric, Normalization, Policy
 from ..._engine.settings import Config
 from ..._engine.stages.normalize import normalizes
 from ..._io.notices import log
 from ..._io.plain_data import to_json
-
-STRICT = "strict"
-"""The name of the policies whose scores a still picture cannot earn."""
+from .model_runs import ModelRun
 
 
 @attrs.frozen(kw_only=True)
@@ -44,6 +43,7 @@ class Scale:
     metric: Metric
     policy: type[Policy[Any, Any]]
     normalization: Normalization
+    seeds: Literal["mean", "best"]
     aggregation: Aggregation
     changes: Mapping[str, Any]
     """Their settings that differ from the protocol's."""
@@ -80,8 +80,8 @@ class Scale:
 
     @property
     def rewards_stillness(self) -> bool:
-        """Whether moving less is a way to a better score."""
-        return self.metric.flattered_by_stillness and self.policy.name != STRICT
+        """Whether stillness flatters the metric, and the policy does not look at the motion."""
+        return self.metric.flattered_by_stillness and Motion.KIND not in self.policy.also_reads
 
     @property
     def formula(self) -> str:
@@ -93,10 +93,12 @@ class Scale:
         """The method of results that were stored with this backend, variant and status."""
         standard = (
             not self.changes
+            and self.seeds == "mean"
             and self.normalization.name == self.policy.normalization
             and self.aggregation.name == "mean"
         )
         changes = [f"{key}={to_json(value)}" for key, value in sorted(self.changes.items())]
+        changes += ["seeds=best"] * (self.seeds == "best")
         return Method(
             backend=backend,
             policy=self.policy.name,
@@ -115,7 +117,7 @@ class Scales:
         self._policies: dict[str, dict[str, type[Policy[Any, Any]]]] = {
             name: config.registry.choices("policy", name) for name in config.registry.metrics
         }
-        self._scales: dict[tuple[str, str], Scale] = {}
+        self._scales: dict[tuple[str, str, str], Scale] = {}
 
     def policy_name(self, metric: Metric, result: Result) -> str | None:
         """The policy that a result names or, in the upstream benchmark's, is recognized by."""
@@ -126,17 +128,21 @@ class Scales:
             return metric.policy
         return next((name for name, cls in policies.items() if cls.recognizes(result)), None)
 
-    def find(self, metric: Metric, policy_name: str) -> Scale | None:
+    def find(self, metric: Metric, policy_name: str, source: ModelRun) -> Scale | None:
         """The scale of a policy, or None if that is not installed."""
-        key = (metric.name, policy_name)
+        stored = (source.info.get("settings") or {}).get(metric.name) or {}
+        seeds = self.config.seeds(metric, "best" if stored.get("seeds") == "best" else "mean")
+        key = (metric.name, policy_name, seeds)
         if key not in self._scales:
             policy = self._policies[metric.name].get(policy_name)
             if policy is None:
                 return None
-            self._scales[key] = self._build(metric, policy)
+            self._scales[key] = self._build(metric, policy, seeds)
         return self._scales[key]
 
-    def _build(self, metric: Metric, policy: type[Policy[Any, Any]]) -> Scale:
+    def _build(
+        self, metric: Metric, policy: type[Policy[Any, Any]], seeds: Literal["mean", "best"]
+    ) -> Scale:
         config = self.config
         normalization = config.component("normalization", metric, policy.normalization)
         if not normalization.fits(policy, metric):
@@ -153,6 +159,7 @@ class Scales:
             metric=metric,
             policy=policy,
             normalization=normalization,
+            seeds=seeds,
             aggregation=aggregation,
             changes=config.changes("normalization", metric, normalization)
             | config.changes("aggregation", metric, aggregation),

@@ -4,16 +4,13 @@ import functools
 import re
 from typing import Any, NamedTuple
 
-from ..._contract.evidence import Motion
 from ..._contract.results import Result, Row
-from ..._contract.samples import STILL_WORDS, USUAL_FPS, Sample, VideoInfo
+from ..._contract.samples import STILL_WORDS, Sample, VideoInfo
 from ..._contract.stages import Policy
-from ..._io.plain_data import is_finite
 from ..._io.sharing import shared_value
-from .scales import STRICT
+from .scales import Scale
 
-_CREDITED = 0.5
-"""A strict score of this much credits a video with moving: a frozen one gets at most 0.2."""
+UNSTATED = 0
 
 
 class Terms(NamedTuple):
@@ -22,6 +19,8 @@ class Terms(NamedTuple):
     size: str | None
     rate: str | None
     length: str | None
+    fps: float | None
+    """The file's frame rate or `UNSTATED`, if time bears on the score."""
     fixed: bool | None
     """Whether the camera was asked to stand still."""
     asked: str | None
@@ -31,58 +30,46 @@ class Terms(NamedTuple):
 
 
 class RowTerms:
-    """Reads the terms and the motion of one row's results."""
+    """Reads the terms of one row's results."""
 
     def __init__(self, row: Row) -> None:
-        self._size, self._rate, self._frames, self._per_second, least = _format(row.video)
+        self._size, self._rate, self._frames, self._fps = _format(row.video)
         moves = row.fields.get("camera_path")
         typed = ",".join(map(str, moves)) if isinstance(moves, list) else str(moves or "")
         self._moves = _moves(typed)
-        self.still = False
-        """Whether the video barely moves, and was not asked for a fixed camera."""
-        for result in row.metrics.values():
-            amount: Any = result.details.get("motion")
-            if amount is not None and is_finite(amount):
-                slow = amount < least and not result.details.get("fixed_asked")
-                self.still = slow and not _credited_with_moving(row)
-                break
 
-    def of(self, result: Result, policy: type[Policy[Any, Any]]) -> Terms:
-        details, depends_on = result.details, policy.depends_on
-        count, fixed = details.get("frame_count"), details.get("fixed_asked")
+    def of(self, result: Result, scale: Scale) -> Terms:
+        details, policy = result.details, scale.policy
+        depends_on = policy.depends_on
+        count = details.get("frame_count")
+        # A true video that is nearly still may pass for still at one size and not at another.
+        fixed = None if "true_motion" in details else details.get("fixed_asked")
         reads_moves = fixed is None and policy.request is not Policy.request
         return _terms(
             self._size if "size" in depends_on else None,
             self._rate if "rate" in depends_on else None,
             (count if type(count) is int else self._frames) if "length" in depends_on else None,
+            self._fps if "rate" in depends_on or scale.metric.flattered_by_stillness else None,
             None if fixed is None else bool(fixed),
             str(details["asked"]) if "asked" in details else None,
             self._moves if reads_moves else None,
         )
 
-    def motion(self, result: Result) -> float | None:
-        """Share of the diagonal a second."""
-        amount: Any = result.details.get("motion")
-        return amount * self._per_second if is_finite(amount) else None
-
-
-def _credited_with_moving(row: Row) -> bool:
-    """The strict policies see slower movement than the core's coarse measure does."""
-    scores = [
-        result.normalized
-        for result in row.metrics.values()
-        if result.policy == STRICT and "motion" in result.details and result.normalized is not None
-    ]
-    return bool(scores) and min(scores) >= _CREDITED
-
 
 @functools.lru_cache
-def _format(video: VideoInfo | None) -> tuple[str | None, str | None, int | None, float, float]:
+def _format(video: VideoInfo | None) -> tuple[str | None, str | None, int | None, float | None]:
     if video is None:
-        return None, None, None, USUAL_FPS, 0
+        return None, None, None, None
     size = f"{video.width}x{video.height}" if video.width and video.height else None
+    if is_one_picture(video):
+        return size, None, None, None
     rate = f"{round(video.rate)} fps" if video.fps else None
-    return size, rate, video.frame_count, video.rate, Motion.least(video)
+    return size, rate, video.frame_count, round(video.fps or UNSTATED, 1) if size else None
+
+
+def is_one_picture(video: VideoInfo) -> bool:
+    """A frozen GIF or a still image, which has neither a rate nor a length of its own."""
+    return video.fps is None and len(video.holds) == 1
 
 
 @functools.lru_cache(maxsize=1 << 12)
@@ -93,6 +80,6 @@ def _moves(typed: str) -> str | None:
 
 
 @functools.lru_cache(maxsize=1 << 15)
-def _terms(size: str | None, rate: str | None, frames: int | None, *request: Any) -> Terms:
+def _terms(size: str | None, rate: str | None, frames: int | None, *rest: Any) -> Terms:
     """Cached, so that the models share one record."""
-    return Terms(size, rate, f"{frames} frames" if frames else None, *request)
+    return Terms(size, rate, f"{frames} frames" if frames else None, *rest)

@@ -1,6 +1,7 @@
 """The little that is kept of a run's rows: each video's score, by suite and metric."""
 
-from collections.abc import Callable, Iterable, Mapping
+import functools
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import attrs
@@ -11,7 +12,7 @@ from ..._contract.results import Raw
 from ..._contract.samples import VideoInfo
 from .model_runs import ModelRun
 from .scales import Method, Scale
-from .terms import Terms
+from .terms import Terms, is_one_picture
 
 VideoKey: TypeAlias = tuple[ModelRun, str, str]
 """A run, a suite and a sample id."""
@@ -20,7 +21,7 @@ GroupKey: TypeAlias = tuple[str, str, Method]
 """A suite, a metric and a method."""
 
 
-class Case(NamedTuple):
+class RowInfo(NamedTuple):
     """A row without its results."""
 
     id: str
@@ -30,17 +31,20 @@ class Case(NamedTuple):
     video: VideoInfo | None
     input_path: str | None
     video_sha256: str | None
+    motion: float | None
+    """Share of the diagonal a second."""
 
     @property
     def seconds(self) -> float | None:
         """The length of what was scored."""
-        return self.video.frame_count / self.video.rate if self.video else None
+        video = self.video
+        return video.frame_count / video.rate if video and not is_one_picture(video) else None
 
 
 class Measurement(NamedTuple):
     """One metric on one video."""
 
-    case: Case
+    row: RowInfo
     score: float
     """From 0 to 1, or else in the metric's unit. NaN for a metric that is not ranked."""
     raw: Raw
@@ -50,22 +54,51 @@ class Measurement(NamedTuple):
     terms: Terms
     motion: float | None
     """Share of the diagonal a second, if stillness flatters the metric and the run has it."""
-    still: bool
-    """Whether it barely moves, unless its policy judged that against a request."""
+    asked_motion: float
+    """That of the true video. Infinite without one."""
     flattered: str | None
-    """The policy's words for how it gained by doing less."""
+    """How scoring found that it gained by doing less."""
 
 
 class Omission(NamedTuple):
     """A video that has no measurement."""
 
-    case: Case
+    row: RowInfo
     failed: bool
     """False if the metric does not apply to it."""
     reason: str
 
 
 @attrs.frozen(eq=False, kw_only=True)
+class Cases:
+    """A model's measurements, gathered into the units of analysis."""
+
+    names: Sequence[str]
+    video_counts: NDArray[np.float64]
+    """How many measured videos each case has."""
+    videos: Sequence[Measurement]
+    """Those that count: all, or the best of each case."""
+    places: NDArray[np.intp]
+    """For each of those, its case's place in `names`."""
+    scores: NDArray[np.float64]
+    """For each of those, its score."""
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        """Each case's score."""
+        return self.mean(self.scores)
+
+    def mean(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """From a value for each of `videos` to one for each case. NaN is unknown."""
+        if len(self.videos) == len(self.names):
+            return values
+        known = ~np.isnan(values)
+        sums = np.bincount(self.places, np.where(known, values, 0))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums / np.bincount(self.places, known), np.float64)
+
+
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class VideoScores:
     """One model's measurements of one suite and metric, all made in one way."""
 
@@ -75,11 +108,14 @@ class VideoScores:
     method: Method
     measurements: Mapping[str, Measurement]
     omissions: list[Omission]
-    cases: list[Case]
+    rows: list[RowInfo]
     """Every row of the suite."""
+    case_of: Mapping[str, str]
+    """The case of each row's id, under the name that it has for all models."""
     revision: str | None
     backend_versions: frozenset[str]
     """Those of an official backend, which the method leaves out."""
+    motion_versions: frozenset[object]
     notes: tuple[str, ...]
     per_frame: bool
     """Whether its results have a value for each frame, which is not kept here."""
@@ -101,23 +137,41 @@ class VideoScores:
         kept = self.measurements
         return np.array([kept[name].score for name in (kept if ids is None else ids)], np.float64)
 
-    def only(self, ids: Iterable[str]) -> "VideoScores":
-        return attrs.evolve(self, measurements={name: self.measurements[name] for name in ids})
+    @functools.cached_property
+    def cases(self) -> Cases:
+        order: dict[str, int] = {}
+        case_of, videos = self.case_of, list(self.measurements.values())
+        places = np.array([order.setdefault(case_of[n], len(order)) for n in self.measurements])
+        scores, counts = self.scores(), np.bincount(places)
+        if self.scale.seeds == "best" and self.scale.ranked:
+            best = np.lexsort((self.scale.sign * scores, places))[counts.cumsum() - 1]
+            videos, places, scores = [videos[i] for i in best], places[best], scores[best]
+        return Cases(
+            names=list(order),
+            video_counts=counts.astype(np.float64),
+            videos=videos,
+            places=places,
+            scores=scores,
+        )
 
-    def split(self, label: Callable[[Case], str]) -> dict[str, "VideoScores"]:
+    def only(self, cases: Container[str]) -> "VideoScores":
+        kept = {name: one for name, one in self.measurements.items() if self.case_of[name] in cases}
+        return attrs.evolve(self, measurements=kept)
+
+    def split(self, label: Callable[[RowInfo], str]) -> dict[str, "VideoScores"]:
         """A series for each label that has a measurement."""
-        cases: dict[str, list[Case]] = {}
-        for case in self.cases:
-            cases.setdefault(label(case), []).append(case)
+        rows: dict[str, list[RowInfo]] = {}
+        for row in self.rows:
+            rows.setdefault(label(row), []).append(row)
         kept = self.measurements
         parts = {
             name: attrs.evolve(
                 self,
-                measurements={case.id: kept[case.id] for case in own if case.id in kept},
-                omissions=[one for one in self.omissions if label(one.case) == name],
-                cases=own,
+                measurements={row.id: kept[row.id] for row in own if row.id in kept},
+                omissions=[one for one in self.omissions if label(one.row) == name],
+                rows=own,
             )
-            for name, own in cases.items()
+            for name, own in rows.items()
         }
         return {name: part for name, part in parts.items() if part.measurements}
 
@@ -131,6 +185,13 @@ def group(series: Iterable[VideoScores]) -> dict[GroupKey, list[VideoScores]]:
     return groups
 
 
-def common_ids(series: Iterable[VideoScores]) -> set[str]:
-    """The videos that every one of the series measured."""
-    return set.intersection(*(set(one.measurements) for one in series))
+def noun_for(series: Iterable[VideoScores]) -> str:
+    """What to call the units of analysis: `video`, unless a case has several."""
+    return (
+        "case" if any(len(one.cases.names) < len(one.measurements) for one in series) else "video"
+    )
+
+
+def common_cases(series: Iterable[VideoScores]) -> set[str]:
+    """The cases that every one of the series has a score for."""
+    return set.intersection(*(set(one.cases.names) for one in series))

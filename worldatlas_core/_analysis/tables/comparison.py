@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from ..formats.table import BLANK, Table, numbers
-from ..means.motion import motion_text, ratio_text
 from ..means.statistics import FEWEST_FOR_A_VERDICT
 from ..verdicts.compare import Comparison
+from ..verdicts.doing_less import ratio_text
 from ..verdicts.paired import Change, Difference
 from . import words
 from .rankings import unscored_table
@@ -19,10 +19,13 @@ def comparison_tables(comparison: Comparison) -> Iterator[Table]:
         comparison.differences, lambda one: (one.model, one.suite)
     ):
         differences = list(members)
+        seeds = any(one.noun == "case" for one in differences)
+        unit = "Case" if seeds else "Video"
+        figures = numbers("95% interval", f"{unit}s", *["Videos"] * seeds, "Motion")
         yield Table(
             title=f"{model} against {comparison.baseline} on {suite}",
-            columns=("Metric", "Verdict", *_SCORES, *numbers("95% interval", "Videos", "Motion")),
-            rows=list(map(_verdict_row, differences)),
+            columns=("Metric", "Verdict", *_SCORES, *figures),
+            rows=[_verdict_row(one, seeds=seeds) for one in differences],
             notes=words.shared_notes((one.metric, one.notes) for one in differences),
             small_print=list(_method(differences)),
         )
@@ -32,8 +35,8 @@ def comparison_tables(comparison: Comparison) -> Iterator[Table]:
             for change in one.changed_most
         ]
         if changes:
-            title = f"Videos of {model} that changed most"
-            yield Table(title=title, columns=("Metric", "Video", *_SCORES), rows=changes)
+            title = f"{unit}s of {model} that changed most"
+            yield Table(title=title, columns=("Metric", unit, *_SCORES), rows=changes)
     yield from unscored_table("Not compared", comparison.skipped)
     diagnostic = any(one.status == "diagnostic" for one in comparison.differences)
     yield from words.notes_table(words.general_notes(comparison.differences, diagnostic=diagnostic))
@@ -42,15 +45,15 @@ def comparison_tables(comparison: Comparison) -> Iterator[Table]:
 def _method(differences: Sequence[Difference]) -> Iterator[str]:
     if any(one.interval for one in differences):
         yield "The intervals are those of paired t-tests, widened to hold for all metrics together."
-    if any(one.verdict == "too few videos" for one in differences):
-        yield f"A verdict needs {FEWEST_FOR_A_VERDICT} videos that both runs scored."
+    if few := next((one for one in differences if one.verdict == "too few videos"), None):
+        yield f"A verdict needs {FEWEST_FOR_A_VERDICT} {few.noun}s that both runs scored."
 
 
 def _scores(one: Change | Difference, style: str) -> Sequence[str]:
     return f"{one.baseline_score:{style}}", f"{one.score:{style}}", f"{one.difference:+{style}}"
 
 
-def _verdict_row(one: Difference) -> Sequence[str]:
+def _verdict_row(one: Difference, *, seeds: bool) -> Sequence[str]:
     style = words.digits(one)
     baseline, score, change = _scores(one, style)
     unlike = one.verdict == "not comparable" and one.interval is None
@@ -60,6 +63,7 @@ def _verdict_row(one: Difference) -> Sequence[str]:
         *(baseline, score, BLANK if unlike else change),
         words.span(one.interval, f"+{style}"),
         str(one.common_count) + f"/{one.common_count + one.lost_count}" * bool(one.lost_count),
+        *[f"{one.baseline_video_count} and {one.video_count}" if one.video_count else ""] * seeds,
         _motion_change(one),
     )
 
@@ -67,5 +71,5 @@ def _verdict_row(one: Difference) -> Sequence[str]:
 def _motion_change(one: Difference) -> str:
     if one.motion_ratio is None:
         return ""
-    ends = f"{motion_text(one.baseline_motion)} to {motion_text(one.motion)}"
+    ends = f"{words.motion_text(one.baseline_motion)} to {words.motion_text(one.motion)}"
     return f"{ends} (x{ratio_text(one.motion_ratio)})"

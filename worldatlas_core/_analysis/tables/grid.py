@@ -9,9 +9,9 @@ import attrs
 
 from ..formats.table import Head
 from ..means.cells import Cell, RawMean, key_of
-from ..means.motion import motion_text
 from ..reading.scales import Method
 from ..verdicts.ranking import Board
+from .words import motion_text
 
 RowKey: TypeAlias = tuple[str, tuple[str, str] | None]
 """A model and, in a breakdown, a field and its value."""
@@ -66,7 +66,10 @@ def rows_of(board: Board) -> list[RowKey]:
 
 
 def columns_of(board: Board) -> list[Column]:
-    """Scores that stillness flatters come first in a suite. A metric's methods are numbered."""
+    """In the order asked for, or else with those that stillness flatters first in a suite.
+
+    A metric's methods are numbered.
+    """
     found: dict[tuple[str, str, Method | str], dict[RowKey, Any]] = {}
     for cell in (*board.cells, *board.breakdown):
         found.setdefault(key_of(cell), {})[cell.model, cell.stratum] = cell
@@ -86,4 +89,6 @@ def columns_of(board: Board) -> list[Column]:
             head = attrs.evolve(head, unit=first.unit or "", arrow=arrow)
         name = "/".join(filter(None, [head.group, metric, number]))
         columns.append(Column(name=name, head=head, metric=metric, method=how, entries=entries))
+    if board.metrics:
+        return sorted(columns, key=lambda one: (one.head.group, board.metrics.index(one.metric)))
     return sorted(columns, key=lambda one: (one.head.group, not one.motions()))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from ..benchmark.summaries import UNKNOWN
 from ..formats.table import BLANK, Figure, Table, numbers
 from ..means.cells import Cell, key_of, rankings
-from ..means.motion import motion_text
+from ..reading.choice import place_of
 from ..reading.collecting import Unscored
 from ..verdicts.ranking import Board
 from . import words
@@ -27,7 +27,10 @@ def leaderboard_tables(board: Board) -> Iterator[Table]:
                     *(one.suite, one.metric, one.model, words.raw_text(one.raw_mean)),
                     *(f"{one.numeric_count}/{one.expected_count}", one.backend, one.status),
                 )
-                for one in sorted(board.raw_means, key=lambda one: (one.suite, one.metric))
+                for one in sorted(
+                    board.raw_means,
+                    key=lambda one: (one.suite, place_of(one.metric, board.metrics)),
+                )
             ],
         )
     yield from unscored_table("Nothing scored", board.unscored)
@@ -48,7 +51,8 @@ def _ranking_table(cells: Sequence[Cell], *, with_method: bool) -> Table:
     suite, metric, method = key_of(cells[0])
     stratum = cells[0].stratum
     moves = any(cell.motion is not None for cell in cells)
-    figures = numbers("Score", "95% interval", "Motion", "Videos", "Failed")
+    figures = numbers("Score", "95% interval", "Motion", "Cases", "Videos", "Failed")
+    seeds = words.has_seeds(cells)
     how = f"Method: {method}." if method.status != UNKNOWN else "Not ranked."
     return Table(
         title=f"{metric}{words.direction(cells[0])} on {suite}"
@@ -60,7 +64,10 @@ def _ranking_table(cells: Sequence[Cell], *, with_method: bool) -> Table:
                 cell.model,
                 Figure(format(cell.score, words.digits(cell)), cell.best),
                 words.span(cell.interval, words.digits(cell)),
-                motion_text(cell.motion) if moves else "",
+                words.motion_text(cell.motion) if moves else "",
+                f"{cell.case_count}/{cell.expected_case_count}"
+                if seeds and cell.case_count
+                else "",
                 f"{cell.numeric_count}/{cell.expected_count}" if cell.numeric_count else BLANK,
                 str(cell.failed_count or ""),
                 words.counts_text(cell.warning_counts),

@@ -20,7 +20,7 @@ _CELL_COLUMNS = (
     *("normalization", "aggregation", "status", "variant", "provisional", "notes"),
     *("unit", "lower_is_better", "motion", "motion_ratio", "moves_little", "step"),
     *_STANDING,
-    "lost_count",
+    *("lost_count", "case_count", "expected_case_count"),
 )
 
 
@@ -76,7 +76,7 @@ def _records(board: Board) -> Iterator[dict[str, Any]]:
 
 
 def _parts(entry: Cell | RawMean) -> dict[str, Any]:
-    shared = {".videos": entry.numeric_count, ".status": entry.status}
+    shared = {".cases": entry.case_count, ".videos": entry.numeric_count, ".status": entry.status}
     if isinstance(entry, RawMean):
         return {"": entry.raw_mean, **shared}
     low, high = entry.interval or (None, None)

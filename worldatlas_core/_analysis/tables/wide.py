@@ -76,9 +76,18 @@ def _cell_notes(cell: Cell) -> Iterator[str]:
 
 
 def _method(column: Column) -> str:
-    counts = [n for row, one in column.entries.items() if not row[1] and (n := one.numeric_count)]
-    videos = " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else ""
+    whole = [one for row, one in column.entries.items() if not row[1] and one.numeric_count]
+    videos = _range([one.numeric_count for one in whole])
+    cases = _range([one.case_count for one in whole])
+    over = f"{videos} videos" if cases == videos else f"{cases} cases ({videos} videos)"
     if not isinstance(column.method, Method):
-        return f"Raw mean of {videos} videos, not ranked; backend {column.method}."
-    over = f"{column.method.aggregation.capitalize()} of {videos} videos" if videos else "Summary"
-    return f"{over}; {column.method}."
+        return f"Raw mean of {over}, not ranked; backend {column.method}."
+    if column.method.status == "official" and cases != videos:
+        over = f"{videos} videos ({cases} cases)"
+    how = f"{column.method.aggregation.capitalize()} of {over}" if whole else "Summary"
+    return f"{how}; {column.method}."
+
+
+def _range(counts: Sequence[int | None]) -> str:
+    known = sorted(filter(None, counts))
+    return " to ".join(map(str, dict.fromkeys(known[:1] + known[-1:])))

@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..formats.table import BLANK, Table
 from ..means.cells import Cell
-from ..means.motion import MOTION_NOTE
 from ..means.statistics import Interval
 from ..verdicts.paired import Difference
 
 _FLATTERED, _INCOMPLETE, _UNLIKE = "\N{DAGGER}", "\N{DOUBLE DAGGER}", "\N{SECTION SIGN}"
+MOTION_NOTE = (
+    "Motion is how far the picture's fastest part moves in a second, in percent of the diagonal."
+)
 
 
 def span(interval: Interval | None, style: str = ".2f") -> str:
@@ -36,6 +38,18 @@ def raw_text(raw: object) -> str:
     if raw is None:
         return BLANK
     return f"{raw:.4g}" if isinstance(raw, numbers.Real) else str(raw)
+
+
+def motion_text(amount: float | None) -> str:
+    """Three digits, so that a ratio can be checked against its two amounts."""
+    if amount is None:
+        return "unknown"
+    return f"{amount:.{2 if amount < 0.1 else 1 if amount < 1 else 0}%}"
+
+
+def has_seeds(cells: Iterable[Cell]) -> bool:
+    """Whether any case has several videos. If none has, one count serves for both."""
+    return any(cell.expected_case_count not in (None, cell.expected_count) for cell in cells)
 
 
 def counts_text(counts: Mapping[str, int]) -> str:

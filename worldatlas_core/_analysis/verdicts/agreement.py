@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from ..means.statistics import FEWEST_FOR_A_VERDICT, Interval, Values, spearman
-from ..reading.video_scores import VideoScores, common_ids
+from ..reading.video_scores import VideoScores
 
 
 @attrs.frozen(kw_only=True)
@@ -37,14 +37,14 @@ def agreements(series: Sequence[VideoScores], *, only_two_runs: bool) -> Iterato
         first, second = pair
         alike = (first.key[:2], first.method.policy) == (second.key[:2], second.method.policy)
         if alike and first.method.backend != second.method.backend:
-            shared = sorted(common_ids(pair))
+            shared = sorted(first.measurements.keys() & second.measurements)
             ids = [name for name in shared if _same_video(pair, name, only_two_runs)]
             if ids or only_two_runs:
                 yield _agreement(first, second, ids)
 
 
 def _same_video(pair: Sequence[VideoScores], name: str, assumed: bool) -> bool:
-    first, second = (one.measurements[name].case.video_sha256 for one in pair)
+    first, second = (one.measurements[name].row.video_sha256 for one in pair)
     return first == second if first and second else assumed
 
 

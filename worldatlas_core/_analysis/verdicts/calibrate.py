@@ -171,7 +171,7 @@ def _distinct_values(pool: Sequence[VideoScores]) -> dict[str, list[float]]:
     values: dict[str, dict[object, float]] = {}
     for series in pool:
         for name, one in series.measurements.items():
-            video = (series.suite, name, one.case.video_sha256 or repr(one.raw))
+            video = (series.suite, name, one.row.video_sha256 or repr(one.raw))
             for setting, value in (one.ranged or {}).items():
                 values.setdefault(setting, {})[video] = value
     return {setting: list(by_video.values()) for setting, by_video in values.items()}

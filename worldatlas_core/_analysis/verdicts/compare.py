@@ -7,13 +7,15 @@ from typing import Any
 import attrs
 
 from ..._contract.errors import UsageError
+from ..._contract.samples import NO_SUITE
 from ..._engine.settings import Config
 from ..means.statistics import joint_confidence
+from ..reading.choice import metric_names, place_of, require_metrics
 from ..reading.collecting import Collected, Unscored, collect
 from ..reading.model_runs import ModelRun, RunLike, listed, open_model_runs
 from ..reading.scales import Scales
-from ..reading.video_scores import VideoScores, common_ids
-from .fairness import different_inputs, unlike, without_short_videos
+from ..reading.video_scores import VideoScores, common_cases, noun_for
+from .fairness import HOW_TO_PAIR, different_inputs, unlike, without_short_videos
 from .lineup import Lineup
 from .paired import Difference, difference
 from .result import AnalysisResult, announce
@@ -49,35 +51,43 @@ def compare(
     baseline: RunLike,
     runs: RunLike | Iterable[RunLike],
     *,
+    metrics: str | Iterable[str] | None = None,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
     common: bool = False,
     margin: float = 0.0,
     top: int = 3,
 ) -> Comparison:
-    """Compare each run with the baseline, video by video, naming the `top` that changed most.
+    """Compare each run with the baseline, case by case, naming the `top` that changed most.
 
     A model is better or worse when its whole interval lies more than `margin` points from zero.
-    On a metric that has a unit, a point is 1% of the baseline's value. With `common`, videos that
-    a model lacks are not held against it.
+    On a metric that has a unit, a point is 1% of the baseline's value. With `common`, cases that
+    a model lacks are not held against it. `metrics` limits it to those, in that order.
     """
     if not margin >= 0:
         raise UsageError(f"The margin must be 0 or more, not {margin}.")
-    first, *others = sources = open_model_runs([baseline, *listed(runs)])
+    configured = Config(file=config, overrides=settings)
+    chosen = metric_names(metrics, configured.registry)
+    first, *others = sources = open_model_runs([baseline, *listed(runs)], chosen)
     for source in sources:
         if source.summary_file is not None:
             raise UsageError(f"{source.location} has only a summary: comparing needs its rows.")
-    found = collect(sources, Scales(Config(file=config, overrides=settings)))
+    found = collect(sources, Scales(configured))
+    require_metrics(chosen, found.metrics)
     differences, skipped, warnings = [], [], found.warnings
     ours = [one for one in found.series if one.source is first and one.scale.ranked]
+    absent = [name for name in chosen if name not in {one.metric for one in ours}]
     for source in others:
         pairs = []
-        for before in sorted(ours, key=lambda one: (one.suite, one.metric)):
+        skipped += [
+            Unscored(source.model, NO_SUITE, name, "the baseline has no score") for name in absent
+        ]
+        for before in sorted(ours, key=lambda one: (one.suite, place_of(one.metric, chosen))):
             pair = _paired(before, source, found)
             if isinstance(pair, str):
                 skipped.append(Unscored(source.model, before.suite, before.metric, pair))
             else:
-                pairs.append([one.only(common_ids(pair)) for one in pair] if common else pair)
+                pairs.append([one.only(common_cases(pair)) for one in pair] if common else pair)
         level = joint_confidence(len(pairs))
         for members in pairs:
             lineup, reasons = Lineup.of(members), unlike(members)
@@ -111,10 +121,11 @@ def _paired(before: VideoScores, source: ModelRun, found: Collected) -> list[Vid
                 f"not comparable: it has {after.method}, and the baseline has {before.method}. "
                 "Score both with the same settings"
             )
-        if common_ids(pair := without_short_videos([before, after])):
+        if common_cases(pair := without_short_videos([before, after])):
             return pair
         ids = " against ".join(f"`{min(one.measurements)}`" for one in (after, before))
-        return f"no video was scored in both runs, which have ids such as {ids}"
+        fact = f"no {noun_for(pair)} was scored in both runs, which have ids such as {ids}"
+        return f"{fact}. {HOW_TO_PAIR}"
     for gap in found.unscored:
         if gap.model == source.model and (gap.suite, gap.metric or before.metric) == place:
             return f"nothing was scored: {gap.reason}"

@@ -1,23 +1,22 @@
 """Who is the best of one ranking, who is marked, and why. Every format shows what this decides."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 
-from ..means.cells import Cell, make_cell
-from ..means.motion import moves_less
-from ..reading.video_scores import VideoScores
+from ..means.cells import Cell, make_cell, plain_mean
+from ..reading.video_scores import VideoScores, noun_for
+from .doing_less import MOVES_LESS, SHORTER, Shortfall, earned, flattery, motion_ratio, shortfall
 from .fairness import unlike
 from .lineup import Lineup
 from .paired import Difference, difference
 
-MOVES_LESS = "moves far less"
-
 _EQUAL = 1e-9
 """Points. Scores that differ by less share a rank."""
-_NOT_BEHIND = ("no clear difference", "too few videos", "better")
+_NOT_BEHIND = ("no clear difference", "better")
 
 
 @attrs.frozen
@@ -48,38 +47,41 @@ def contest(
     if reasons := unlike(members):
         return Contest([_not_comparable(cell, reasons) for cell in cells])
     if _contested(field):
-        cells = [attrs.evolve(cell, best=cell.rank == 1) for cell in cells]
+        cells = [_crowned(cell, cells, lineup) if cell.rank == 1 else cell for cell in cells]
     return _tested(cells, lineup, confidence) if lineup and confidence else Contest(cells)
 
 
 def _entrants(lineup: Lineup) -> Iterator[_Entrant]:
-    """No model gains by a video that it lacks, or by one in which it did less."""
-    scale = lineup.scale
+    """No model gains by a case that it lacks, or by a video in which it did less."""
+    scale, capped = lineup.scale, earned(lineup)
     for row, series in enumerate(lineup.members):
-        cell = make_cell(series)
-        ratio = None if cell.motion is None else lineup.motion_ratio(row)
-        slow = scale.rewards_stillness and moves_less(ratio)
+        cell, less, ratio = make_cell(series), shortfall(lineup, row), motion_ratio(lineup, row)
         cell = attrs.evolve(
             cell,
-            motion_ratio=ratio,
-            flattered=lineup.mark(row) or (MOVES_LESS if slow else None),
-            lost_count=len(lineup.ids) - len(series.measurements),
+            motion_ratio=None if math.isnan(ratio) else ratio,
+            flattered=less.mark if less else None,
+            lost_count=len(lineup.cases) - len(series.cases.names),
         )
-        cell = attrs.evolve(cell, notes=(*cell.notes, *_notes(cell, lineup, row)))
-        earned = lineup.scores if cell.flattered else lineup.unflattered
-        counted = np.nan_to_num(earned[row], nan=lineup.worst)
-        yield _Entrant(cell, scale.sign * scale.factor * scale.aggregation.aggregate(counted))
+        notes = list(_notes(cell, lineup, less))
+        if not less and (capped[row] != lineup.scores[row])[lineup.scored[row]].any():
+            notes.append(f"{flattery(lineup, row).why}, and gains no rank by those.")
+        counted = np.nan_to_num((lineup.scores if less else capped)[row], nan=lineup.worst)
+        if cell.status == "official":
+            counts = lineup.video_counts[row]
+            merit = plain_mean(counted, np.nan_to_num(counts, nan=np.nanmax(counts)))
+        else:
+            merit = scale.aggregation.aggregate(counted)
+        cell = attrs.evolve(cell, notes=(*cell.notes, *notes))
+        yield _Entrant(cell, scale.sign * scale.factor * merit)
 
 
-def _notes(cell: Cell, lineup: Lineup, row: int) -> Iterator[str]:
+def _notes(cell: Cell, lineup: Lineup, less: Shortfall | None) -> Iterator[str]:
     """Say why its rank may not follow from its score."""
     if cell.lost_count:
-        share = f"{cell.lost_count} of {len(lineup.ids)} videos"
+        share = f"{cell.lost_count} of {len(lineup.cases)} {noun_for(lineup.members)}s"
         yield f"It has no score for {share}, and is ranked as if they had the worst."
-    capped = (lineup.unflattered[row] != lineup.scores[row])[lineup.scored[row]].sum()
-    if capped and not cell.flattered:
-        share = f"{lineup.flattered[row].sum()} of {cell.numeric_count} videos"
-        yield f"It {lineup.flattery(row)} in {share}, and gains no rank by those."
+    if less and less.remedy:
+        yield f"{less.why}. {less.remedy}"
     if lineup.scale.rewards_stillness and cell.motion is None:
         yield "Its motion is unknown, and a still picture scores well here."
 
@@ -111,11 +113,25 @@ def _not_comparable(cell: Cell, reasons: Sequence[str]) -> Cell:
 
 
 def _contested(field: Sequence[_Entrant]) -> bool:
-    """A slower model may be the calmer and better one, so a lone rival does not win by default."""
+    """A slower or shorter model may be the better one, so a lone rival does not win by default."""
     if len(field) < 2 or field[0].cell.flattered:
         return False
-    slower = (one.merit for one in field if one.cell.flattered == MOVES_LESS)
+    slower = (one.merit for one in field if one.cell.flattered in (MOVES_LESS, SHORTER))
     return not field[1].cell.flattered or all(merit < field[0].merit for merit in slower)
+
+
+def _crowned(cell: Cell, cells: Sequence[Cell], lineup: Lineup | None) -> Cell:
+    """A leader is the best, unless it has one case or does less than any one rival."""
+    if cell.case_count == 1:
+        return cell
+    models = [series.model for series in lineup.members] if lineup else []
+    rivals = [one.model for one in cells if one is not cell and not one.flattered]
+    for rival in rivals if cell.model in models else ():
+        pair = lineup and rival in models and lineup.pair(*map(models.index, (rival, cell.model)))
+        if pair and (less := shortfall(pair, 1)):
+            note = f"{less.why}, so it is not called the best. {less.remedy}".strip()
+            return attrs.evolve(cell, notes=(*cell.notes, note))
+    return attrs.evolve(cell, best=True)
 
 
 def _tested(cells: Sequence[Cell], lineup: Lineup, confidence: float) -> Contest:
@@ -134,6 +150,7 @@ def _tested(cells: Sequence[Cell], lineup: Lineup, confidence: float) -> Contest
     level = {
         model
         for model in (rivals - beaten) & gaps.keys()
+        if gaps[model].interval
         if gaps[model].verdict in _NOT_BEHIND or leads[model].verdict == "incomplete"
     }
     return Contest(

@@ -1,17 +1,26 @@
 """Finds where the models of one ranking were not measured on like terms."""
 
+import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PureWindowsPath
+from statistics import median_high
 
 import attrs
 
+from ..._contract.samples import USUAL_FPS
 from ..._io.notices import some
-from ..reading.terms import Terms
+from ..reading.terms import UNSTATED, Terms
 from ..reading.video_scores import Omission, VideoScores
 
 _WHOLE = 0.9
 """A video is cut short under this share of its model's usual length. One frame less is not."""
+
+_SAME_RATE = 0.05
+"""Share by which frame rates may differ: a GIF of 16 fps is stored as 16.67."""
+
+HOW_TO_PAIR = "Name the part of the ids that the models share, with `score --case REGEX`"
 
 _FORMATS = {
     "size": ("size", "Give them one size."),
@@ -24,7 +33,7 @@ def unlike(members: Sequence[VideoScores]) -> list[str]:
     """Each reason why these series do not compare, with its remedy."""
     if len(members) < 2:
         return []
-    return [*_versions(members), *_terms(members).values(), *_strangers(members)]
+    return [*_versions(members), *_terms(members).values(), *_tries(members), *_strangers(members)]
 
 
 def _versions(members: Sequence[VideoScores]) -> Iterator[str]:
@@ -45,32 +54,48 @@ def _versions(members: Sequence[VideoScores]) -> Iterator[str]:
 
 
 def _terms(members: Sequence[VideoScores]) -> dict[str, str]:
-    """For each kind of difference, a sentence on the first video that has it."""
+    """For each kind of difference, a sentence on the first case that has it."""
     found: dict[str, str] = {}
-    seen: dict[str, dict[Terms, str]] = {}
+    seen: dict[str, dict[tuple[Terms, ...], str]] = {}
     for series in members:
-        model, lenient = series.model, series.scale.policy.reference
+        cases: dict[str, tuple[Terms, ...]] = {}
+        case_of = series.case_of
         for name, one in series.measurements.items():
-            others = seen.get(name) or seen.setdefault(name, {})
-            if one.terms in others:
+            if one.terms not in (own := cases.get(case := case_of[name], ())):
+                cases[case] = (*own, one.terms)
+        for case, own in cases.items():
+            others = seen.get(case) or seen.setdefault(case, {})
+            if own in others:
                 continue
-            for terms, other in others.items():
-                for field, (what, remedy) in _FORMATS.items():
-                    first, second = getattr(terms, field), getattr(one.terms, field)
-                    if field not in found and _differ(first, second):
-                        found[field] = (
-                            f"The videos differ in {what}, which changes this score ({other}: "
-                            f"{first}, {model}: {second}, for `{name}`). {remedy}"
-                            + " The strict policies do not depend on it."
-                            * lenient
-                        )
-                if "request" not in found and _asked_differently(terms, one.terms):
-                    found["request"] = (
-                        f"`{name}` was judged against different moves or ground truth for {other} "
-                        f"and {model}. Score them with the same requests."
-                    )
-            others[one.terms] = model
+            for theirs, other in others.items():
+                for first, second in itertools.product(theirs, own):
+                    if first not in own or second not in theirs:
+                        found = dict(_differences(first, second, other, series, case)) | found
+            others[own] = series.model
     return found
+
+
+def _differences(
+    first: Terms, second: Terms, other: str, series: VideoScores, case: str
+) -> Iterator[tuple[str, str]]:
+    model = series.model
+    for field, (what, remedy) in _FORMATS.items():
+        if _differ(theirs := getattr(first, field), own := getattr(second, field)):
+            where = f"{other}: {theirs}, {model}: {own}, for `{case}`"
+            remedy += " The strict policies do not depend on it." * series.scale.policy.reference
+            yield (
+                field,
+                f"The videos differ in {what}, which changes this score ({where}). {remedy}",
+            )
+    rates = (other, first.fps), (model, second.fps)
+    for (bare, lacks), (stated, has) in itertools.permutations(rates):
+        if lacks == UNSTATED and has and not math.isclose(has, USUAL_FPS, rel_tol=_SAME_RATE):
+            fact = f"The frames of {bare} have no stated rate and count as {USUAL_FPS:g} fps"
+            remedy = f"Score {bare} again with its rate in frames.fps."
+            yield "fps", f"{fact}, but {stated} has {has:g} fps. {remedy}"
+    if _asked_differently(first, second):
+        fact = f"`{case}` was judged against different moves or ground truth"
+        yield "request", f"{fact} for {other} and {model}. Score them with the same requests."
 
 
 def _differ(first: object, second: object) -> bool:
@@ -85,43 +110,58 @@ def _asked_differently(first: Terms, second: Terms) -> bool:
     return _differ(first.moves, second.moves)
 
 
+def _tries(members: Sequence[VideoScores]) -> Iterator[str]:
+    """The best of more seeds is better, whatever the model."""
+    if members[0].scale.seeds == "best":
+        usual = {_usual_seeds(one): one.model for one in members}
+        if len(usual) > 1:
+            listed = ", ".join(f"{model}: {count}" for count, model in usual.items())
+            yield f"The best of more seeds is better ({listed}). Give the models equally many."
+
+
+def _usual_seeds(series: VideoScores) -> int:
+    ids = {row.id for row in series.rows}
+    return median_high(Counter(series.case_of[name] for name in ids).values())
+
+
 def _strangers(members: Sequence[VideoScores]) -> Iterator[str]:
     for one in members:
-        ids = one.measurements.keys()
-        if all(ids.isdisjoint(other.measurements) for other in members if other is not one):
+        cases = set(one.cases.names)
+        if all(cases.isdisjoint(other.cases.names) for other in members if other is not one):
             yield (
-                f"{one.model} has no video in common with the others: it has ids such as "
-                f"`{min(ids)}`. Give the same case the same id in every run."
+                f"{one.model} has no case in common with the others: it has ids such as "
+                f"`{min(one.measurements)}`. {HOW_TO_PAIR}."
             )
             return
 
 
 def without_short_videos(members: Sequence[VideoScores]) -> list[VideoScores]:
-    """Count a video as failed if it ends early and another model's does not.
+    """Count a video as failed if it ends early and another of its case does not.
 
     An official mean stays the benchmark's. It depends on the length, so `unlike` sees such a video.
     """
     early = [{} if one.method.status == "official" else _ending_early(one) for one in members]
     whole: set[str] = set()
     for series, own in zip(members, early, strict=True) if any(early) else ():
-        whole |= series.measurements.keys() - own.keys()
+        whole.update(series.case_of[name] for name in series.measurements.keys() - own.keys())
     kept = []
     for series, own in zip(members, early, strict=True):
-        if short := {name: one for name, one in own.items() if name in whole}:
-            series = series.only(name for name in series.measurements if name not in short)
-            series = attrs.evolve(series, omissions=[*series.omissions, *short.values()])
+        if short := {name: one for name, one in own.items() if series.case_of[name] in whole}:
+            rest = {name: one for name, one in series.measurements.items() if name not in short}
+            omissions = [*series.omissions, *short.values()]
+            series = attrs.evolve(series, measurements=rest, omissions=omissions)
         kept.append(series)
     return kept
 
 
 def _ending_early(series: VideoScores) -> dict[str, Omission]:
     """Only a model that gives at least half of its videos one length has a usual one."""
-    lengths = [(one.case, one.case.seconds) for one in series.measurements.values()]
+    lengths = [(one.row, one.row.seconds) for one in series.measurements.values()]
     counts = Counter(seconds for _, seconds in lengths)
     usual = max((one for one in counts if one and 2 * counts[one] >= len(lengths)), default=0)
     return {
-        case.id: Omission(case, True, f"it ends after {seconds:.3g} of {usual:.3g} seconds")
-        for case, seconds in lengths
+        row.id: Omission(row, True, f"it ends after {seconds:.3g} of {usual:.3g} seconds")
+        for row, seconds in lengths
         if seconds and seconds < _WHOLE * usual
     }
 
@@ -130,12 +170,12 @@ def different_inputs(members: Sequence[VideoScores]) -> Iterator[str]:
     """Old and new manifests of the benchmark give one id to different images."""
     first: dict[str, str] = {}
     for one in members:
-        for case in one.cases:
-            if path := case.input_path:
-                other = first.setdefault(case.id, path)
+        for row in one.rows:
+            if path := row.input_path:
+                other = first.setdefault(row.id, path)
                 if other != path and PureWindowsPath(other).stem != PureWindowsPath(path).stem:
                     yield (
-                        f"{one.suite}: the id `{case.id}` names different input files in different "
+                        f"{one.suite}: the id `{row.id}` names different input files in different "
                         "runs. Check that they come from one manifest."
                     )
                     return

@@ -1,5 +1,6 @@
 """The verdict on one model against another, on one metric."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
@@ -7,10 +8,11 @@ import attrs
 import numpy as np
 
 from ..means.cells import standing_notes
-from ..means.motion import moves_less, ratio_text
 from ..means.statistics import FEWEST_FOR_A_VERDICT, Interval, Values, paired_interval
 from ..reading.scales import Method
-from .lineup import MOSTLY, Lineup, Mask
+from ..reading.video_scores import noun_for
+from .doing_less import Shortfall, earned, flattery, motion_ratio, shortfall
+from .lineup import Lineup, Mask
 
 Verdict: TypeAlias = Literal[
     "better",
@@ -27,7 +29,7 @@ _Ruling: TypeAlias = tuple[Verdict, str]
 _NOISE = 1e-7
 """Points of score that rounding alone accounts for."""
 _FEW_LOST = 0.01
-"""This share of the videos cannot move a mean by more than one point."""
+"""This share of the cases cannot move a mean by more than one point."""
 _FORMAT_POINTS = 2.0
 """Half the size or frame rate moved a mean of the same videos by up to 1.9 points. Enough videos
 would make that significant, so the interval allows for it."""
@@ -35,9 +37,10 @@ would make that significant, so the interval allows for it."""
 
 @attrs.frozen(kw_only=True)
 class Change:
-    """One video's scores in both runs."""
+    """One case's scores in both runs."""
 
     sample_id: str
+    """The id of the model's video or, if it has several, their case."""
     baseline_score: float
     score: float
     difference: float
@@ -45,7 +48,7 @@ class Change:
 
 @attrs.frozen(kw_only=True)
 class Difference(Method):
-    """One model against the baseline on one suite and metric. Scores are of the common videos."""
+    """One model against the baseline on one suite and metric. Scores are of the common cases."""
 
     model: str
     suite: str
@@ -54,15 +57,16 @@ class Difference(Method):
     score: float
     difference: float
     interval: Interval | None
-    """That of the test. None for too few videos, and for runs of unlike terms."""
+    """That of the test. None for too few cases, and for runs of unlike terms."""
     confidence: float
     """The interval's own level, at which those of all metrics hold together 95% of the time."""
     verdict: Verdict
     common_count: int
+    """The cases that both have a score for. The next three count cases too."""
     better_count: int
     worse_count: int
     lost_count: int
-    """Videos that only the baseline has a score for."""
+    """Those that only the baseline has a score for."""
     changed_most: tuple[Change, ...]
     notes: tuple[str, ...]
     unit: str | None = None
@@ -70,10 +74,19 @@ class Difference(Method):
     lower_is_better: bool = False
     baseline_motion: float | None = None
     motion: float | None = None
-    """Geometric means, in shares of the diagonal a second, over the common videos that were not
-    asked for a fixed camera. None if they are unknown, or stillness does not flatter the metric."""
+    """Geometric means over the common cases, in shares of the diagonal a second. None if they are
+    unknown, or stillness does not flatter the metric."""
     motion_ratio: float | None = None
     """`motion` over `baseline_motion`."""
+    baseline_video_count: int | None = None
+    video_count: int | None = None
+    """The videos that the common cases have in each run."""
+
+    @property
+    def noun(self) -> str:
+        """What `common_count` counts: each `video`, unless a `case` has several."""
+        counts = {self.baseline_video_count, self.video_count}
+        return "case" if counts - {self.common_count, None} else "video"
 
     @property
     def dropped(self) -> bool:
@@ -88,7 +101,7 @@ def difference(
     margin: float = 0.0,
     top: int = 0,
 ) -> Difference:
-    """Compare the second model of a pair with the first. They have videos in common."""
+    """Compare the second model of a pair with the first. They have cases in common."""
     after, scale, common = pair.members[1], pair.scale, pair.scored[0] & pair.scored[1]
     old, new = pair.scores[:, common]
     factor, aggregate = scale.factor, scale.aggregation.aggregate
@@ -102,8 +115,9 @@ def difference(
         verdict, notes = ruling[0], [ruling[1]]
     if interval and allowance:
         notes.append("The interval is widened, since the sizes or frame rates differ.")
-    changes, motions = factor * (new - old), pair.motions(0, 1)
-    largest = np.argsort(-np.abs(changes), kind="stable")[:top] if top > 0 and not unlike else ()
+    changes, motions = factor * (new - old), _motions(pair)
+    labels = _labels(pair, common) if top > 0 and not unlike else []
+    largest = sorted(range(len(labels)), key=lambda n: (-abs(changes[n]), labels[n]))[:top]
     return Difference(
         model=after.model,
         suite=after.suite,
@@ -121,7 +135,7 @@ def difference(
         **attrs.asdict(after.method),
         changed_most=tuple(
             Change(
-                sample_id=pair.ids[np.flatnonzero(common)[index]],
+                sample_id=labels[index],
                 baseline_score=factor * float(old[index]),
                 score=factor * float(new[index]),
                 difference=float(changes[index]),
@@ -135,7 +149,23 @@ def difference(
         baseline_motion=motions[0] if motions else None,
         motion=motions[1] if motions else None,
         motion_ratio=motions[1] / motions[0] if motions else None,
+        baseline_video_count=int(pair.video_counts[0, common].sum()),
+        video_count=int(pair.video_counts[1, common].sum()),
     )
+
+
+def _motions(pair: Lineup) -> list[float]:
+    if math.isnan(motion_ratio(pair, 1)):
+        return []
+    both = ~np.isnan(pair.log_motion).any(axis=0)
+    return [math.exp(own[both].mean()) for own in pair.log_motion]
+
+
+def _labels(pair: Lineup, common: Mask) -> list[str]:
+    after = pair.members[1]
+    ids = {after.case_of[name]: name for name in after.measurements}
+    cases = ((pair.cases[n], pair.video_counts[1, n]) for n in np.flatnonzero(common).tolist())
+    return [ids[case] if count == 1 else case for case, count in cases]
 
 
 @attrs.frozen
@@ -161,40 +191,18 @@ class _Judge:
         return "worse" if most < -self.margin else "no clear difference", interval
 
     def ruling(self, verdict: Verdict, interval: Interval | None) -> _Ruling | None:
+        old, new = shortfall(self.pair, 0), shortfall(self.pair, 1)
+        alike = old and new and old.mark == new.mark
+        if old and (verdict == "worse" or (alike and verdict == "better")):
+            remedy = old.remedy or "Choose another baseline."
+            return "not comparable", f"{old.why}, so its score is misleading. {remedy}"
         if verdict == "worse":
-            return self._flattered_baseline()
-        return (
-            self._does_less()
-            or self._incomplete(verdict, interval)
-            or (self._unearned() if verdict == "better" else None)
+            return None
+        if new and not alike:
+            return _inflated(new)
+        return self._incomplete(verdict, interval) or (
+            self._unearned() if verdict == "better" else None
         )
-
-    def _flattered_baseline(self) -> _Ruling | None:
-        if mark := self.pair.mark(0):
-            why = f"{self.pair.members[0].model} {mark} in most videos, so its score is misleading"
-            return "not comparable", f"{why}. Choose another baseline."
-        return None
-
-    def _does_less(self) -> _Ruling | None:
-        pair = self.pair
-        before, after = (one.model for one in pair.members)
-        old, new = pair.flattered[:, self.common].sum(axis=1)
-        if new > old and new - old >= MOSTLY * (self.common & ~pair.fixed[1]).sum():
-            return "less motion", self._flattery()
-        motions = pair.motions(0, 1)
-        if (
-            pair.scale.rewards_stillness
-            and motions
-            and moves_less(ratio := motions[1] / motions[0])
-        ):
-            why = f"{after} moves only {ratio_text(ratio)} times as much as {before}"
-            return "less motion", f"{why}, which inflates its score."
-        return None
-
-    def _flattery(self) -> str:
-        pair, count = self.pair, self.pair.flattered[1, self.common].sum()
-        share = f"{count} of {self.common.sum()} videos"
-        return f"{pair.members[1].model} {pair.flattery(1)} in {share}, which inflates its score."
 
     def _incomplete(self, verdict: Verdict, interval: Interval | None) -> _Ruling | None:
         pair, expected = self.pair, self.pair.scored[0]
@@ -210,20 +218,21 @@ class _Judge:
         if holds and interval:
             return None
         return "incomplete", (
-            f"{pair.members[1].model} has no score for {lost} of the baseline's {len(old)} videos, "
-            "which could change the verdict."
+            f"{pair.members[1].model} has no score for {lost} of the baseline's {len(old)} "
+            f"{noun_for(pair.members)}s, which could change the verdict."
         )
 
     def _unearned(self) -> _Ruling | None:
         """Why a lead does not count."""
         pair, common = self.pair, self.common
-        if pair.mark(1):
-            return self._flattered_baseline() or ("less motion", self._flattery())
-        old, earned = pair.scores[0, common], pair.unflattered[1, common]
-        if pair.flattered[1, common].any() and self.test(old, earned)[0] != "better":
-            return "less motion", self._flattery()
-        free = common & ~pair.fixed.any(axis=0)
-        if pair.scale.rewards_stillness and free.any() and not pair.motions(0, 1):
-            why = "Motion is unknown, and a still picture scores well here"
+        old, new = pair.scores[0, common], earned(pair)[1, common]
+        if pair.flattered[1, common].any() and self.test(old, new)[0] != "better":
+            return _inflated(flattery(pair, 1))
+        if pair.scale.rewards_stillness and math.isnan(motion_ratio(pair, 1)):
+            why = "Motion is unknown or measured in two ways, and a still picture scores well here"
             return "not comparable", f"{why}. Scoring both runs again measures it."
         return None
+
+
+def _inflated(less: Shortfall) -> _Ruling:
+    return less.verdict, f"{less.why}, which inflates its score. {less.remedy}".strip()

@@ -10,12 +10,13 @@ from ..._engine.settings import Config
 from ..benchmark.summaries import UNKNOWN, declared_scales, historical_cell, read_summary
 from ..means.cells import Cell, RawMean, key_of, make_raw_mean
 from ..means.statistics import joint_confidence
+from ..reading.choice import metric_names, place_of, require_metrics
 from ..reading.collecting import Unscored, collect, not_installed
 from ..reading.model_runs import ModelRun, RunLike, open_model_runs
 from ..reading.scales import Scales
 from ..reading.steps import Step, steps_of
 from ..reading.strata import NO_LABEL, field_names, label_order
-from ..reading.video_scores import Case, GroupKey, VideoScores, common_ids, group
+from ..reading.video_scores import GroupKey, RowInfo, VideoScores, common_cases, group
 from .contest import Contest, contest
 from .fairness import different_inputs, without_short_videos
 from .result import AnalysisResult, announce
@@ -34,6 +35,8 @@ class Board(AnalysisResult):
     unscored: tuple[Unscored, ...] = ()
     models: tuple[str, ...] = ()
     """In the order in which their runs were given, and then a training run's by step."""
+    metrics: tuple[str, ...] = ()
+    """Those that were asked for, in that order. Empty if all are shown."""
     titles: Mapping[str, str] = attrs.Factory(dict)
     """Each metric's name in a paper."""
     warning_words: Mapping[str, str] = attrs.Factory(dict)
@@ -51,8 +54,10 @@ class Standings:
     """A leaderboard with the per-video scores behind it."""
 
     board: Board
-    cases: Mapping[ModelRun, Mapping[str, Sequence[Case]]]
+    rows: Mapping[ModelRun, Mapping[str, Sequence[RowInfo]]]
     """Every row of each run, by suite."""
+    case_of: Mapping[ModelRun, Mapping[str, Mapping[str, str]]]
+    """In the same way, the case of each id. A case has one name for all models."""
     groups: Mapping[GroupKey, Sequence[VideoScores]]
     contests: Sequence[Contest]
     """The same cells as the board's, with the tests behind their marks."""
@@ -62,8 +67,9 @@ class Standings:
 
     def require_samples(self, ids: Iterable[str]) -> None:
         """Refuse an id that no run has."""
-        suites = (cases for suites in self.cases.values() for cases in suites.values())
-        known = {case.id for cases in suites for case in cases}
+        known = {
+            name for suites in self.case_of.values() for own in suites.values() for name in own
+        }
         for name in sorted(set(ids) - known):
             raise UsageError(f"No run has the sample `{name}`.{suggestion(name, known)}")
 
@@ -72,14 +78,16 @@ def standings(
     runs: RunLike | Iterable[RunLike],
     config: Config,
     *,
+    metrics: str | Iterable[str] | None = None,
     by: str | Iterable[str] = (),
     common: bool = False,
     summary_scale: str | Mapping[str, str] | None = None,
 ) -> Standings:
-    fields = field_names(by)
-    sources = open_model_runs(runs)
+    fields, chosen = field_names(by), metric_names(metrics, config.registry)
+    sources = open_model_runs(runs, chosen)
     summaries, missing = _summaries(sources, summary_scale, config)
     found = collect(sources, Scales(config), by=fields)
+    require_metrics(chosen, found.metrics | {cell.metric for cell in summaries})
     groups = {key: without_short_videos(own) for key, own in group(found.series).items()}
     unscored = found.unscored
     if common:
@@ -96,7 +104,7 @@ def standings(
         members[:] = [
             attrs.evolve(one, notes=(*one.notes, *_setting_notes(one, config))) for one in members
         ]
-    contests = list(_contests(groups, summaries, rank_summaries=not common))
+    contests = list(_contests(groups, summaries, chosen, rank_summaries=not common))
     steps = steps_of([source.model for source in sources])
     placed = tuple(cell for one in contests for cell in _by_step(one.cells, steps))
     raw_means = tuple(make_raw_mean(one) for one in found.series if not one.scale.ranked)
@@ -106,18 +114,22 @@ def standings(
     board = Board(
         cells=placed,
         breakdown=tuple(
-            cell for n, field in enumerate(fields) for cell in _breakdown(groups, field, n, steps)
+            cell
+            for n, field in enumerate(fields)
+            for cell in _breakdown(groups, field, n, steps, chosen)
         ),
         raw_means=raw_means,
         unscored=tuple(unscored),
         models=(*(one.model for one in sources if one.model not in steps), *steps),
         titles={name: _title(name, placed, config) for name in sorted(shown)},
+        metrics=chosen,
         warning_words={one.code: f"{one.meaning} {one.remedy}" for one in words},
         warnings=announce([*warnings, *_split_rankings(placed)]),
     )
     return Standings(
         board=board,
-        cases=found.cases,
+        rows=found.rows,
+        case_of=found.case_of,
         groups=groups,
         contests=contests,
         fields=fields,
@@ -133,6 +145,8 @@ def _summaries(
     scale_of = declared_scales(sources, declared, registry)
     for source in sources:
         for suite, name, mean in read_summary(source.summary_file) if source.summary_file else ():
+            if source.metrics and name not in source.metrics:
+                continue
             metric = registry.metrics.get(name)
             if metric is None:
                 missing.add(name)
@@ -143,13 +157,13 @@ def _summaries(
 
 
 def _restrict(groups: dict[GroupKey, list[VideoScores]]) -> list[Unscored]:
-    """Keep the videos that a whole group has. Return the series that are left with none."""
+    """Keep the cases that a whole group has. Return the series that are left with none."""
     emptied = []
     for key, members in list(groups.items()):
-        if shared := common_ids(members):
-            groups[key] = [one.only(sorted(shared)) for one in members]
+        if shared := common_cases(members):
+            groups[key] = [one.only(shared) for one in members]
         else:
-            reason = "no video was scored for all of the models"
+            reason = "no case was scored for all of the models"
             emptied += [Unscored(one.model, *key[:2], reason) for one in groups.pop(key)]
     return emptied
 
@@ -166,13 +180,15 @@ def _setting_notes(series: VideoScores, config: Config) -> Iterator[str]:
         yield f"The ranges were calibrated on the backend {backend}, not on {method.backend}."
 
 
-def _order(key: GroupKey) -> tuple[str, str, int]:
-    return key[0], key[1], ("official", "diagnostic", UNKNOWN).index(key[2].status)
+def _ordered(keys: Iterable[GroupKey], chosen: Sequence[str]) -> list[GroupKey]:
+    statuses = ("official", "diagnostic", UNKNOWN)
+    return sorted(keys, key=lambda k: (k[0], place_of(k[1], chosen), statuses.index(k[2].status)))
 
 
 def _contests(
     groups: Mapping[GroupKey, Sequence[VideoScores]],
     summaries: Iterable[Cell],
+    chosen: Sequence[str],
     *,
     rank_summaries: bool,
 ) -> Iterator[Contest]:
@@ -181,7 +197,7 @@ def _contests(
     for cell in summaries:
         historical.setdefault(key_of(cell), []).append(cell)
     confidence = joint_confidence(sum(len(members) - 1 for members in groups.values()))
-    for key in sorted({**groups, **historical}, key=_order):
+    for key in _ordered({**groups, **historical}, chosen):
         ranked, aside = historical.get(key, []), list[Cell]()
         if key[2].status == UNKNOWN or not rank_summaries:
             ranked, aside = aside, ranked
@@ -203,9 +219,10 @@ def _breakdown(
     field: str,
     index: int,
     steps: Mapping[str, Step],
+    chosen: Sequence[str],
 ) -> Iterator[Cell]:
-    for key in sorted(groups, key=_order):
-        splits = [one.split(lambda case: case.strata[index] or NO_LABEL) for one in groups[key]]
+    for key in _ordered(groups, chosen):
+        splits = [one.split(lambda row: row.strata[index] or NO_LABEL) for one in groups[key]]
         for label in sorted(set().union(*splits), key=label_order):
             found = contest([parts[label] for parts in splits if label in parts])
             for cell in _by_step(found.cells, steps):

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._contract.errors import NotApplicable, SampleError, describe
-from ..._contract.evidence import Evidence, EvidenceSet, Motion
+from ..._contract.evidence import Evidence, EvidenceSet
 from ..._contract.results import Result, Status
 from ..._contract.samples import Sample, VideoInfo
 from ..._contract.stages import Score
 from ..._io.plain_data import digest, is_finite, plain
-from ..motion import BARELY_MOVES
 from ..plans import MetricPlan
+from .activity import as_asked, with_motion
 from .backend import Measurement
 from .normalize import normalize
 from .pairing import judged_against
@@ -32,20 +32,21 @@ def judge(
 ) -> tuple[Result, Arrays]:
     """The result, and the arrays to keep.
 
-    `found` is the plan's evidence, then any motion. `gt` is the hash of the true video.
+    `found` is the plan's evidence, then any motions. `gt` is the hash of the true video.
     """
     parts = []
     for entry in found[: len(plan.evidence)]:
         if isinstance(entry, BaseException):
             return unmeasured(plan, entry), {}
         parts.append(entry)
+    motions = found[len(parts) :]
+    asked = as_asked(sample, motions)
     try:
+        request = request if asked is sample else plan.policy.request(asked)
         result, arrays = _score(plan, [one for one, _ in parts], request, parts[0][1], gt)
     except Exception as error:
         return unmeasured(plan, error), {}
-    for motion in found[len(parts) :]:
-        result = _with_motion(result, motion, sample.asks_for_fixed)
-    return result, arrays
+    return with_motion(result, motions, asked) if motions else result, arrays
 
 
 def _score(
@@ -88,17 +89,3 @@ def _remarks(score: Score, video: VideoInfo) -> Iterator[tuple[str, Any]]:
     if score.worst_frame is not None:
         frame = video.frame_indices[score.worst_frame]
         yield "worst_moment", {"frame": frame, "seconds": video.fps and round(frame / video.fps, 3)}
-
-
-def _with_motion(result: Result, found: Measurement, fixed: bool) -> Result:
-    """Add the amount of motion to a result, and warn of one that creeps unasked."""
-    details = {**result.details, "fixed_asked": fixed}
-    if isinstance(found, BaseException):
-        details |= {"motion": None, "motion_error": describe(found)}
-    else:
-        motion, video = found
-        assert isinstance(motion, Motion)
-        details["motion"] = motion.amount
-        if motion.amount < Motion.least(video) and not fixed:
-            details["warnings"] = list(dict.fromkeys([*result.warnings, BARELY_MOVES.code]))
-    return attrs.evolve(result, details=details)

@@ -23,6 +23,7 @@ def plot(
     *,
     format: Format = "svg",
     samples: str | Iterable[str] = (),
+    metrics: str | Iterable[str] | None = None,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
     common: bool = False,
@@ -45,7 +46,9 @@ def plot(
     from .videos import video_figures
 
     configured = Config(file=config, overrides=settings)
-    ranked = standings(runs, configured, common=common, summary_scale=summary_scale)
+    ranked = standings(
+        runs, configured, metrics=metrics, common=common, summary_scale=summary_scale
+    )
     columns = [column for column in columns_of(ranked.board) if column.cells]
     if not columns:
         raise UsageError("These runs have no scores to draw.")

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from ..._analysis.means.cells import Cell, key_of
-from ..._analysis.means.motion import NO_MOTION, motion_text
 from ..._analysis.reading.video_scores import VideoScores
 from ..._analysis.tables import words
 from ..._analysis.tables.grid import Column
 from ..._analysis.verdicts.ranking import Standings
+from ..._io.runs.motion import NO_MOTION
 from .canvas import Named, axis_label, canvas, legend, legend_height, model_label, stem
 
 Entry: TypeAlias = tuple[Cell, VideoScores]
@@ -55,7 +55,7 @@ def _scores(column: Column, cells: Sequence[Cell]) -> Figure:
         axes.plot(cell.score, place, "o", color="black", mfc=fill, markersize=4, clip_on=False)
     values = [format(cell.score, column.style) for cell in cells]
     if column.motions():
-        motions = (motion_text(cell.motion) for cell in cells)
+        motions = (words.motion_text(cell.motion) for cell in cells)
         values = [f"{value} ({motion})" for value, motion in zip(values, motions, strict=True)]
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(range(len(cells)), values)

@@ -15,6 +15,7 @@ def report(
     runs: RunLike | Iterable[RunLike],
     out: Path | str,
     *,
+    metrics: str | Iterable[str] | None = None,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
     by: str | Iterable[str] = (),
@@ -32,6 +33,8 @@ def report(
     out = Path(out).expanduser()
     configured = Config(file=config, overrides=settings)
     with replacing(out) as draft:
-        ranked = standings(runs, configured, by=by, common=common, summary_scale=summary_scale)
+        ranked = standings(
+            runs, configured, metrics=metrics, by=by, common=common, summary_scale=summary_scale
+        )
         write_site(ranked, draft, extremes, [samples] if isinstance(samples, str) else samples)
     return out / INDEX

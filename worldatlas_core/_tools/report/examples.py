@@ -117,7 +117,7 @@ def manifest(examples: Examples, ranked: Standings) -> dict[str, Any]:
         "generated_at": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         "reviewed_at": None,
         "source_reports_root": None,
-        "sources": {source.model: _name(source.location) for source in ranked.cases},
+        "sources": {source.model: _name(source.location) for source in ranked.rows},
         "selection": shortlist.RULE,
         "same_case_fields": ["suite", "metric", "sample_id", "prompt"],
         "visible_model_names": True,
@@ -179,5 +179,7 @@ def _side_entry(side: Side) -> dict[str, Any]:
         "notes": standing_notes(series.method, series.scale.normalization.caveats()),
         "prediction_path": file_name(row.prediction_path),
         "report_dir": _name(series.source.folder),
-        "model_aggregate_score": series.scale.aggregation.aggregate(series.scores()),
+        "model_aggregate_score": series.scale.aggregation.aggregate(
+            series.scores() if series.method.status == "official" else series.cases.values
+        ),
     }

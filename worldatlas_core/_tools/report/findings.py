@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import attrs
 
-from ..._analysis.means.motion import NO_MOTION, motion_text
 from ..._analysis.means.statistics import FEWEST_FOR_A_VERDICT
-from ..._analysis.verdicts.contest import MOVES_LESS
+from ..._analysis.tables.words import motion_text
+from ..._analysis.verdicts.doing_less import MOVES_LESS, SHORTER
 from ..._analysis.verdicts.paired import Verdict
+from ..._io.runs.motion import NO_MOTION
 from . import wording
 from .model_page import VideoTable
 from .rankings import Entry, Ranking
@@ -22,11 +23,11 @@ _MOSTLY = 0.5
 """A warning on this share of a model's videos bears on its score."""
 _DOUBTS: dict[Verdict, str] = {
     "better": "",
-    "worse": "The order differs on the videos that both have.",
-    "no clear difference": "That could be chance, and more videos would tell.",
+    "worse": "The order differs on the {0}s that both have.",
+    "no clear difference": "That could be chance, and more {0}s would tell.",
     "less motion": "But the leader moves less, which inflates its score.",
-    "incomplete": "But the leader lacks videos that could change the order.",
-    "too few videos": f"A verdict needs at least {FEWEST_FOR_A_VERDICT} videos that both have.",
+    "incomplete": "But the leader lacks {0}s that could change the order.",
+    "too few videos": f"A verdict needs at least {FEWEST_FOR_A_VERDICT} {{0}}s that both have.",
     "not comparable": "But its motion is unknown, and a still picture scores well here.",
 }
 
@@ -76,7 +77,7 @@ def _flattered(rankings: Sequence[Ranking]) -> Iterator[Finding]:
     for way, models in marked.items():
         alone, others = len(models) == 1, everyone - models.keys()
         conclusion = f"{'' if alone else 'Each of '}{listed(map(named, models))} {way}"
-        if way == MOVES_LESS:
+        if way in (MOVES_LESS, SHORTER):
             conclusion += f" than {named(*others) if len(others) == 1 else 'the rest'}"
         elif len(others) == 1 and all(r.first.cell.best and r.leader in others for r in rankings):
             conclusion = f"Prefer {named(*others)}: {conclusion}"
@@ -87,6 +88,8 @@ def _flattered(rankings: Sequence[Ranking]) -> Iterator[Finding]:
                 f", so {'its' if alone else 'their'} lead on {_titles(led)} does not count"
             )
         grounds = list(_amounts_of_motion([one for own in models.values() for one in own]))
+        if way == SHORTER:
+            grounds = ["A short video has less time to go wrong."]
         if way == MOVES_LESS:
             grounds.append("It may also be the calmer and better one, so watch the videos.")
         yield Finding(f"{conclusion}.", " ".join(grounds), caution=True)
@@ -171,14 +174,18 @@ def _nearest_rival(ranking: Ranking) -> Entry | None:
     if first.cell.clearly_best:
         return next(one for one in others if not _doubt(one))
     rivals = (one for one in others if one.cell.rank and not one.cell.flattered)
-    return next(filter(_doubt, rivals), None) if first.cell.best else None
+    if first.cell.best:
+        return next(filter(_doubt, rivals), None)
+    withheld = ("less motion", "too few videos")
+    leads = (one for one in rivals if one.lead and one.lead.verdict in withheld)
+    return next(leads, None) if first.cell.comparable else None
 
 
 def _doubt(rival: Entry) -> str:
     """Why the best model has not clearly beaten a rival. Empty if it has."""
     if rival.lead is None:
         return "A verdict needs the scores of videos that both have."
-    return _DOUBTS[rival.lead.verdict]
+    return _DOUBTS[rival.lead.verdict].format(rival.lead.noun)
 
 
 def _leads(contests: Sequence[_Contest], *, clear: bool) -> str:
@@ -206,7 +213,7 @@ def _lead(ranking: Ranking, rival: Entry) -> str:
     )
     if gap is None:
         return f"{text}."
-    text += f" over {counted(gap.common_count, 'shared video')}"
+    text += f" over {counted(gap.common_count, f'shared {gap.noun}')}"
     if gap.interval:
         ends = sorted((sign if lead >= 0 else -sign) * end for end in gap.interval)
         text += f" (95% interval {wording.span(ends, unit)})"
@@ -240,7 +247,7 @@ def _failures(tables: Sequence[VideoTable]) -> Iterator[Finding]:
     if shares:
         yield Finding(
             f"Some videos could not be scored: {listed(shares)}.",
-            "Where another model has a score, they count as the worst in the ranks. "
+            "A case that has a score only for other models counts as the worst in the ranks. "
             "Each model's page gives the reasons.",
             caution=True,
         )

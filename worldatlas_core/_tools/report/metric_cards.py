@@ -81,7 +81,7 @@ def _numbers(video: Video, name: str, result: Result, series: Sequence[VideoScor
                 unit=one.scale.unit,
                 place=int((one.scale.sign * (one.scores() - kept.score) > 0).sum()) + 1,
                 motion=kept.motion,
-                still=kept.still,
+                still=bool(kept.flattered),
                 warnings=kept.warnings,
                 notes=own_notes(standing_notes(one.method, one.scale.normalization.caveats())),
             )

@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 
 from ..._analysis.reading.model_runs import ModelRun
-from ..._analysis.reading.video_scores import Case, Measurement, VideoScores
+from ..._analysis.reading.video_scores import Measurement, RowInfo, VideoScores
 from ..._analysis.verdicts.ranking import Standings
 from ..._contract.panels import Panel
 from ..._contract.results import Result
@@ -61,10 +61,15 @@ class ModelPage:
 
 def model_page(ranked: Standings, source: ModelRun, media_folder: Path) -> ModelPage:
     registry = ranked.config.registry
-    series = sorted(series_of(ranked, source), key=lambda one: one.scale.unit is not None)
+    series = sorted(
+        series_of(ranked, source),
+        key=lambda one: (
+            source.metrics.index(one.metric) if source.metrics else one.scale.unit is not None
+        ),
+    )
     tables = {
-        suite: _table(source.model, cases, [one for one in series if one.suite == suite])
-        for suite, cases in ranked.cases[source].items()
+        suite: _table(source.model, rows, [one for one in series if one.suite == suite])
+        for suite, rows in ranked.rows[source].items()
     }
     panels = {
         metric: own
@@ -102,20 +107,18 @@ def _with_overview(panels: Mapping[str, type[Panel]]) -> dict[str, type[Panel]]:
     return {name: cls for name, cls in panels.items() if cls.overview is not Panel.overview}
 
 
-def _table(model: str, cases: Sequence[Case], columns: Sequence[VideoScores]) -> VideoTable:
-    lines = {case.id: Line() for case in cases}
+def _table(model: str, rows: Sequence[RowInfo], columns: Sequence[VideoScores]) -> VideoTable:
+    lines = {row.id: Line(motion=row.motion) for row in rows}
     not_applicable: dict[tuple[str, int], list[str]] = {}
     for series in columns:
         for name, kept in series.measurements.items():
             line = lines[name]
             line.scores[series] = kept
             line.warnings |= dict.fromkeys(kept.warnings)
-            if line.motion is None:
-                line.motion = kept.motion
     for series in {one.metric: one for one in columns}.values():
         reasons: Counter[str] = Counter()
-        for case, failed, reason in series.omissions:
-            line = lines[case.id]
+        for row, failed, reason in series.omissions:
+            line = lines[row.id]
             if any(one.metric == series.metric for one in line.scores):
                 continue  # A retry measured it.
             if failed:

@@ -12,6 +12,7 @@ from ..._analysis.means.cells import Cell, key_of
 from ..._analysis.means.horizon import Horizon, horizons
 from ..._analysis.reading.scales import Method
 from ..._analysis.reading.video_scores import VideoKey, VideoScores
+from ..._analysis.tables.words import has_seeds
 from ..._analysis.verdicts.contest import Contest
 from ..._analysis.verdicts.paired import Difference
 from ..._analysis.verdicts.ranking import Standings
@@ -34,7 +35,7 @@ class Entry:
     spread: Sequence[float] = ()
     """The lowest, the median and the highest of its videos' values."""
     gap: Difference | None = None
-    """Against the ranking's leader, on their common videos."""
+    """Against the ranking's leader, on their common cases."""
     lead: Difference | None = None
     """The leader against it."""
 
@@ -85,9 +86,13 @@ class Ranking:
 def rankings_by_suite(
     ranked: Standings, videos: Mapping[VideoKey, Video]
 ) -> dict[str, list[Ranking]]:
-    """Within a suite, scores out of 100 come before values in a unit."""
+    """Unless an order was asked for, a suite's scores out of 100 come before values in a unit."""
     contests = sorted(
-        ranked.contests, key=lambda one: (one.cells[0].suite, one.cells[0].unit is not None)
+        ranked.contests,
+        key=lambda one: (
+            one.cells[0].suite,
+            not ranked.board.metrics and one.cells[0].unit is not None,
+        ),
     )
     keys = [key_of(one.cells[0]) for one in contests]
     methods, by_frame = Counter(key[:2] for key in keys), horizons(ranked.groups)
@@ -117,8 +122,9 @@ def tooltip(cell: Cell) -> str:
     """What a score rests on."""
     if cell.evidence != "per_sample":
         return "Historical: only its mean is known."
+    cases = f"{wording.counted(cell.case_count or 0, 'case')}, with " * has_seeds([cell])
     lines = [
-        f"The {cell.aggregation.replace('_', ' ')} over {cell.numeric_count} of "
+        f"The {cell.aggregation.replace('_', ' ')} over {cases}{cell.numeric_count} of "
         f"{wording.counted(cell.expected_count or 0, 'video')}. {cell.failed_count} failed."
     ]
     if not cell.unit and cell.formula and cell.normalization != "identity":

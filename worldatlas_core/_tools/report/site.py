@@ -14,7 +14,6 @@ import jinja2
 
 from ..._analysis.benchmark.shortlist import shortlist
 from ..._analysis.formats.csv import to_csv
-from ..._analysis.means import motion
 from ..._analysis.reading.model_runs import ModelRun
 from ..._analysis.reading.video_scores import VideoKey
 from ..._analysis.tables import words
@@ -50,13 +49,13 @@ def write_site(
     rivals = (unflattered(one, ranked, 2) for one in ranked.contests)
     widest = contrasts(filter(None, rivals)) if extremes != 0 else []
     chosen |= {(one.high.suite, one.sample_id) for one in widest}
-    fetched = fetch(list(ranked.cases), chosen | candidates, folder / "media")
+    fetched = fetch(list(ranked.rows), chosen | candidates, folder / "media")
     verified = examples.verify(shortlists, fetched)
     chosen |= {(one.high.series.suite, one.candidate.sample_id) for one in verified.shown}
 
     site = _Site(ranked, folder, {key: one for key, one in fetched.items() if key[1:] in chosen})
     site.write_cases()
-    site.write_index(widest, verified, [site.write_model(source) for source in ranked.cases])
+    site.write_index(widest, verified, [site.write_model(source) for source in ranked.rows])
     _write_json(folder / examples.MANIFEST, examples.manifest(verified, ranked))
     _write_json(folder / BOARD, ranked.board.to_dict())
     write_text(folder / "leaderboard.csv", to_csv(cell_records(ranked.board)))
@@ -89,7 +88,7 @@ class _Site:
             "listed": wording.listed,
             "marks": words.marks,
             "metric_title": lambda metric: wording.title_of(metric, registry),
-            "motion": lambda one: motion.motion_text(one.motion),
+            "motion": lambda one: words.motion_text(one.motion),
             "number": wording.number,
             "pieces": wording.pieces,
             "plain": notices.split,
@@ -105,7 +104,7 @@ class _Site:
             "Axis": Axis,
             "direction": wording.direction,
             "metrics": registry.metrics,
-            "motion_note": motion.MOTION_NOTE,
+            "motion_note": words.MOTION_NOTE,
             "stem": file_stem,
             "no_suite": NO_SUITE,
             "not_comparable": NOT_COMPARABLE,

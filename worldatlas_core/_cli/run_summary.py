@@ -10,14 +10,15 @@ from pathlib import Path
 import attrs
 
 from .._analysis.formats.table import BLANK, Table, numbers
-from .._analysis.means.motion import MOTION_NOTE, motion_text, typical_motion
+from .._analysis.tables.words import MOTION_NOTE, motion_text
 from .._contract.results import Result, Row
 from .._engine.motion import BARELY_MOVES
 from .._engine.plugins import installed_plugins
 from .._engine.registry import Registry
 from .._engine.stages.aggregate import Mean, aggregation_of, total
 from .._io.notices import some
-from .._io.runs.records import motion_a_second
+from .._io.runs.case_values import cases_of
+from .._io.runs.motion import motion_of, run_motion
 from .._io.runs.run import ROWS_FILE, Run
 from .set_summary import print_distances
 from .terminal import print_table, say
@@ -71,11 +72,16 @@ def _by_metric(run: Run, names: Sequence[str], registry: Registry) -> Table:
             results = [row.metrics[name] for row in rows if name in row.metrics]
             count = sum(result.measured for result in results)
             videos = str(count) if count == len(rows) else f"{count} of {len(rows)}"
+            cases = _cases(
+                [row for row in rows if name in row.metrics and row.metrics[name].measured]
+            )
             meaning = metric.summary if (metric := registry.metrics.get(name)) else ""
-            lines.append([suite, name, _score(run, name, rows, registry), videos, meaning])
+            lines.append([suite, name, _score(run, name, rows, registry), cases, videos, meaning])
         if motion := _motion(rows):
-            lines.append([suite, "motion", motion, "", "How much the picture moves."])
-    return Table(columns=["Suite", "Metric", *numbers("Score", "Videos"), "Meaning"], rows=lines)
+            lines.append([suite, "motion", motion, "", "", "How much the picture moves."])
+    return Table(
+        columns=["Suite", "Metric", *numbers("Score", "Cases", "Videos"), "Meaning"], rows=lines
+    )
 
 
 def _by_model(runs: Sequence[Run], names: Sequence[str], registry: Registry) -> Table:
@@ -85,13 +91,14 @@ def _by_model(runs: Sequence[Run], names: Sequence[str], registry: Registry) -> 
             suite,
             *(_score(run, name, rows, registry) for name in names),
             _motion(rows),
+            _cases(rows),
             str(len(rows)),
             str(sum(row.failed for row in rows) or ""),
         ]
         for run in runs
         for suite, rows in _suites(run)
     ]
-    figures = numbers(*names, "Motion", "Videos", "Failed")
+    figures = numbers(*names, "Motion", "Cases", "Videos", "Failed")
     return Table(columns=["Model", "Suite", *figures], rows=lines)
 
 
@@ -100,18 +107,25 @@ def _score(run: Run, name: str, rows: Sequence[Row], registry: Registry) -> str:
         return BLANK if found["value"] is None else f"{found['value']:.4g}"
     results = [row.metrics[name] for row in rows if name in row.metrics]
     aggregation, metric = aggregation_of(run, name, registry), registry.metrics.get(name)
-    value = total([result for result in results if result.measured], aggregation)
+    value = total(run, name, rows, aggregation)
     if value is None:
         return BLANK
     how = "" if aggregation.name == Mean.name else f" ({aggregation.name})"
+    how += " (best seed)" * ("seeds" in run.info["settings"].get(name, {}))
     if any(result.normalized is not None for result in results):
         return f"{value:.1f}{how}"
     return f"{value:.4g} {metric.unit}{how}" if metric and metric.unit else f"raw {value:.2f}{how}"
 
 
 def _motion(rows: Sequence[Row]) -> str:
-    amounts = [amount for row in rows if (amount := motion_a_second(row)) is not None]
-    return motion_text(typical_motion(amounts)) if amounts else ""
+    amount = run_motion(rows, cases_of(rows))
+    return "" if amount is None else motion_text(amount)
+
+
+def _cases(rows: Sequence[Row]) -> str:
+    """Their number, unless each video is one."""
+    count = len(set(cases_of(rows).values()))
+    return str(count) if count < len(rows) else ""
 
 
 def _small_print(rows: Sequence[Row]) -> Iterator[str]:
@@ -123,7 +137,7 @@ def _small_print(rows: Sequence[Row]) -> Iterator[str]:
     if named["diagnostic"]:
         others = "The other scores" if official else "These scores"
         yield f"{others} are not comparable with the published leaderboard."
-    if _motion(rows):
+    if any(motion_of(row) is not None for row in rows):
         yield MOTION_NOTE
 
 

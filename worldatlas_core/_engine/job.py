@@ -29,6 +29,7 @@ from .resuming import OpenRun
 from .sample import Outcome, Scorer, Task
 from .sets.reference import Reference
 from .settings import Config, Workers
+from .stages.aggregate import best_seed
 from .stages.backend import Measurer
 from .videoless import video_check
 
@@ -192,7 +193,7 @@ def _info(
         profile=config.profile,
         policies=config.policies,
         frames=config.frames.table(),
-        settings={name: plan.settings() for name, plan in plans.items()}
+        settings={name: plan.settings() | best_seed(plan, config) for name, plan in plans.items()}
         | {name: {} for name in faults},
         calibration=config.calibration,
         execution=attrs.asdict(config.run) | settings_of(executor, operational=True),

@@ -9,29 +9,24 @@ from typing import Any, TypeAlias
 import attrs
 
 from .._contract.errors import NotApplicable, SampleError, describe
-from .._contract.evidence import Motion
 from .._contract.executors import Health
 from .._contract.results import Result, Row
 from .._contract.samples import Sample
 from .._io import media
 from .._io.benchmark.suites import applies
-from .._io.inputs.gt_videos import gt_video
 from .._io.plain_data import digest
 from .._io.runs.records import manifest_row
-from .motion import BARELY_MOVES
 from .plans import MetricPlan
+from .stages.activity import of_the_truth
 from .stages.backend import (
     MISSING,
-    Measurement,
     Measurer,
     Need,
-    Progress,
     UnreadableVideo,
     gt_video_hash,
     video_hash,
 )
 from .stages.features import featured
-from .stages.pairing import true_window
 from .stages.policy import Arrays, judge, unmeasured
 from .videoless import stands_alone
 from .workers import footprint, machine
@@ -86,9 +81,6 @@ class Scorer:
                 continue
             truth = next((need.gt for need in needs if need.gt), None)
             results[name], arrays[name] = judge(plan, own, request, task.sample, truth)
-            if truth and BARELY_MOVES.code in results[name].warnings:
-                paired = next(found[need.key] for need in needs if need.gt)
-                results[name] = self._excused(results[name], plan, task, truth, paired, progress)
         videos = (entry[1] for entry in found.values() if isinstance(entry, tuple))
         video = next(videos, None) if row.video_sha256 else None
         notices, self.measurer.notices = self.measurer.notices, []
@@ -169,27 +161,6 @@ class Scorer:
             fingerprints=prints,
         ), wanted
 
-    def _excused(
-        self,
-        result: Result,
-        plan: MetricPlan,
-        task: Task,
-        gt: str,
-        found: Measurement,
-        progress: Progress,
-    ) -> Result:
-        """Drop the warning that a video barely moves, if the true one does not move either."""
-        assert plan.motion is not None
-        assert isinstance(found, tuple)
-        window = true_window(*found)
-        need = Need.of(attrs.evolve(plan.motion, window=window), {}, gt)
-        with contextlib.suppress(SampleError):
-            match self.measurer.measure(gt_video(task.sample), [need], progress)[need.key]:
-                case Motion() as motion, video if motion.amount < Motion.least(video):
-                    kept = [code for code in result.warnings if code != BARELY_MOVES.code]
-                    return attrs.evolve(result, details=result.details | {"warnings": kept})
-        return result
-
     def _failing(self, row: Row, wanted: _Wanted, error: Exception) -> Row:
         metrics = row.metrics | {name: unmeasured(self.plans[name], error) for name in wanted}
         cause = None if isinstance(error, NotApplicable) else describe(error)
@@ -199,7 +170,7 @@ class Scorer:
 def _read_sample(
     plan: MetricPlan, sample: Sample, content: str | None, gt: Callable[[], str]
 ) -> tuple[Any, list[Need]]:
-    """The policy's request, and a need for each kind of evidence and then for the motion."""
+    """The policy's request, and a need for each kind of evidence and then for the motions."""
     if not applies(plan.metric, sample.suite):
         raise NotApplicable(f"{plan.metric.name} is not scored on the suite {sample.suite}")
     if plan.lacks_reference:
@@ -209,6 +180,10 @@ def _read_sample(
     truth = gt() if plan.paired else None
     request = plan.policy.request(sample)
     kinds = [*plan.evidence, *([plan.motion] if plan.motion and content else [])]
+    if plan.motion and content:
+        with contextlib.suppress(SampleError, NotApplicable):  # Only a paired metric needs it.
+            truth = gt()
+            kinds.append(of_the_truth(plan.motion))
     needs = [Need.of(one, one.backend.inputs(sample), content, truth, sample.fps) for one in kinds]
     if plan.problem:
         raise SampleError(plan.problem)

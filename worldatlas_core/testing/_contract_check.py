@@ -96,7 +96,9 @@ class _Check:
             again = self.last(files["clean"], cache=cache)
             same = again == _numbers(results["clean"])
             _require(same, "the same clip gave two results", results["clean"], again)
-        own = total(results.values(), aggregation_of(run, metric.name, self.config.registry))
+        own = total(
+            run, metric.name, run.rows, aggregation_of(run, metric.name, self.config.registry)
+        )
         cells = leaderboard(run, settings=self.settings).cells
         for cell in cells if len(cells) == 1 else ():
             agree = own is not None and math.isclose(cell.score, own, abs_tol=_ROUNDING)

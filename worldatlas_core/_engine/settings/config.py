@@ -62,7 +62,7 @@ class _MetricOptions(_KindOptions):
     policy: str | None = None
     normalization: str | None = None
     aggregation: str | None = None
-    seeds: Literal["mean", "best"] = "mean"
+    seeds: Literal["mean", "best"] | None = None
 
 
 class Config:
@@ -113,9 +113,14 @@ class Config:
         cls: type[Executor] = self.registry.component("executor", name)
         return configure(cls, "run", self._tables["run"])
 
-    def seeds(self, metric: Metric) -> Literal["mean", "best"]:
+    def seeds(
+        self, metric: Metric, default: Literal["mean", "best"] = "mean"
+    ) -> Literal["mean", "best"]:
         """How the videos of one case become its value."""
-        return configure(_MetricOptions, metric.name, self._tables.get(metric.name, {})).seeds
+        return (
+            configure(_MetricOptions, metric.name, self._tables.get(metric.name, {})).seeds
+            or default
+        )
 
     def component(self, stage: str, metric: Metric | Kind, default: str) -> Any:
         """The configured component of a stage: the one that settings name, or else `default`."""

@@ -56,20 +56,6 @@ def judged_against(evidence: Evidence, video: VideoInfo, gt: str | None) -> list
     return [gt, told["first_frame"], *([] if is_plain else [told["stride"], told["crop"]])]
 
 
-def true_window(evidence: Evidence, video: VideoInfo) -> FrameWindow:
-    """The part of the true video that was compared, at the rate at which it was."""
-    told = evidence.details[GROUND_TRUTH]
-    ratio = told["stride"] / told["prediction_stride"]
-    stride = max(round(told["stride"]), 1)
-    return FrameWindow(
-        told["first_frame"],
-        stride,
-        max(round(video.frame_count * video.stride * ratio / stride), 2),
-        crop=told["crop"] and tuple(told["crop"]),
-        fps=video.rate * video.stride * ratio,
-    )
-
-
 @contextlib.contextmanager
 def blaming_the_truth() -> Iterator[None]:
     try:

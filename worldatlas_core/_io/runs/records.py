@@ -1,7 +1,7 @@
 """A manifest's fields into a row, and rows out as flat records or as numbers to log."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -15,6 +15,8 @@ from ..benchmark.suites import ROW_FIELDS
 from ..cases import GIVEN, stated_in
 from ..inputs.records import column_name
 from ..plain_data import digest, is_finite, plain
+from .case_values import case_values, cases_of
+from .motion import run_motion
 
 _NOT_KEPT = {"sample_id", "suite", "prediction_path", "reference_path", *ROW_FIELDS}
 _LONGEST_LIST = 32
@@ -98,20 +100,12 @@ def _result_columns(name: str, result: Result) -> dict[str, Any]:
     return columns | {f"{name}.raw.{key}": part for key, part in (parts or {}).items()}
 
 
-def scalars(rows: Iterable[Row]) -> dict[str, float]:
-    values: dict[str, list[float]] = {}
-    counts = {"videos": 0, "failed": 0}
-    for row in rows:
-        suite = "" if row.suite == NO_SUITE else f"{row.suite}/"
-        for name, value in _numbers(row):
-            if is_finite(value):
-                values.setdefault(suite + name, []).append(value)
-        counts["videos"] += 1
-        counts["failed"] += row.failed
-        for name, result in row.metrics.items():
-            key = f"{suite}{name}.failed"
-            counts[key] = counts.get(key, 0) + (result.eligibility_status == "failed")
-    return {name: fmean(own) for name, own in values.items()} | counts
+def scalars(rows: Sequence[Row], settings: Mapping[str, Any]) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for suite in dict.fromkeys(row.suite for row in rows):
+        own = _suite_scalars([row for row in rows if row.suite == suite], settings)
+        found |= {name if suite == NO_SUITE else f"{suite}/{name}": value for name, value in own}
+    return found | {"videos": len(rows), "failed": sum(row.failed for row in rows)}
 
 
 def distance_scalars(distances: Mapping[str, Mapping[str, Any]]) -> Iterator[tuple[str, float]]:
@@ -125,20 +119,30 @@ def distance_scalars(distances: Mapping[str, Mapping[str, Any]]) -> Iterator[tup
             yield from ((key + part, value) for part, value in parts.items() if value is not None)
 
 
-def _numbers(row: Row) -> Iterator[tuple[str, Any]]:
-    for name, result in row.metrics.items():
-        columns = _result_columns(name, result)
-        yield name, columns[name]
-        if columns[name] is None:
-            yield from (item for item in columns.items() if item[0].startswith(f"{name}.raw."))
-    yield "motion", motion_a_second(row)
+def _suite_scalars(rows: Sequence[Row], settings: Mapping[str, Any]) -> Iterator[tuple[str, float]]:
+    case_of = cases_of(rows)
+    for name in dict.fromkeys(name for row in rows for name in row.metrics):
+        results = [
+            (case_of[row.sample_id], row.metrics[name]) for row in rows if name in row.metrics
+        ]
+        official = all(one.eligibility_status == "official" for _, one in results if one.measured)
+        values: dict[str, list[tuple[str, float]]] = {}
+        for case, result in results:
+            for key, value in _numbers(name, result):
+                if is_finite(value):
+                    values.setdefault(key, []).append((case, value))
+        for key, own in values.items():
+            yield key, fmean(case_values(own, settings.get(key) or {}, official=official))
+        yield f"{name}.failed", sum(one.eligibility_status == "failed" for _, one in results)
+    if (motion := run_motion(rows, case_of)) is not None:
+        yield "motion", motion
 
 
-def motion_a_second(row: Row) -> float | None:
-    """As a share of the diagonal. Every result that has the amount has the same."""
-    amounts: list[Any] = [one.details.get("motion") for one in row.metrics.values()]
-    amount: float | None = next(filter(is_finite, amounts), None)
-    return None if amount is None or row.video is None else amount * row.video.rate
+def _numbers(name: str, result: Result) -> Iterator[tuple[str, Any]]:
+    columns = _result_columns(name, result)
+    yield name, columns[name]
+    if columns[name] is None:
+        yield from (item for item in columns.items() if item[0].startswith(f"{name}.raw."))
 
 
 def _finite(value: Any) -> Any:

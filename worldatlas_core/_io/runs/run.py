@@ -53,12 +53,13 @@ class Run:
     def scalars(self) -> dict[str, float]:
         """Numbers for `wandb.log` or TensorBoard.
 
-        `METRIC` is the mean score from 0 to 1, or else the mean raw value; it is absent if nothing
+        `METRIC` is the mean over cases of the score from 0 to 1, or else of the raw value, if any
         was measured. `METRIC.failed` and `failed` count failures, and `videos` the rows. `motion`
         is in diagonals a second. Outside the suite `custom`, names start with `SUITE/`.
         A set metric has its distance, and `METRIC.low`, `.high`, `.floor` and `.videos` with it.
         """
-        return scalars(self.rows) | dict(distance_scalars(self.info.get("distances", {})))
+        own = scalars(self.rows, self.info.get("settings") or {})
+        return own | dict(distance_scalars(self.info.get("distances", {})))
 
     def summary(self) -> dict[str, dict[str, float]]:
         """The mean of `normalized` over measured results, by suite and metric."""

@@ -157,11 +157,11 @@ def choose(ranked: Standings, extremes: int | None, samples: Iterable[str]) -> s
     """The extremes of every series, the samples asked for, and by default all of a small run."""
     asked = set(samples)
     ranked.require_samples(asked)
-    every = {(s, c.id) for own in ranked.cases.values() for s, cases in own.items() for c in cases}
+    every = {(s, r.id) for own in ranked.rows.values() for s, rows in own.items() for r in rows}
     if extremes is None:
         if len(every) <= _SMALL_RUN:
             return every
-        extremes = _EXTREMES if len(ranked.cases) <= _FEW_MODELS else 1
+        extremes = _EXTREMES if len(ranked.rows) <= _FEW_MODELS else 1
     chosen = {key for key in every if key[1] in asked}
     for members in ranked.groups.values() if extremes > 0 else ():
         for series in members:

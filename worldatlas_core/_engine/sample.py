@@ -174,7 +174,7 @@ def _read_sample(
     if not applies(plan.metric, sample.suite):
         raise NotApplicable(f"{plan.metric.name} is not scored on the suite {sample.suite}")
     if plan.lacks_reference:
-        raise NotApplicable("there are no real videos to compare with: give --reference")
+        raise NotApplicable("it needs real videos, which `score --reference` takes")
     if content and sample.path and sample.path.is_file() and media.is_image(sample.path):
         raise NotApplicable("a still image has no motion to measure")
     truth = gt() if plan.paired else None

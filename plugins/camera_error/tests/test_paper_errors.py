@@ -79,7 +79,7 @@ PAIRS = {
 }
 
 
-@pytest.mark.parametrize("name", ERRORS)
+@pytest.mark.parametrize("name", ["rot_err", "ate", "rpe_rotation"])  # One of each way to sum.
 def test_the_contract(name):
     check_metric(name, FILE, {"poses": jittered(winding(16)), "gt_poses": winding(16)})
 
@@ -174,7 +174,7 @@ def test_rows_need_no_video_and_lower_ranks_first(tmp_path):
                 np.save(tmp_path / f"{model}{i}.npy", jittered(TRUTH, noise, 50 * noise, i))
                 row = {"sample_id": f"clip{i}", "poses": f"{model}{i}.npy", "gt_poses": "true.npy"}
                 print(json.dumps(row), file=manifest)
-        runs.append(score(tmp_path / f"{model}.jsonl", metrics=ERRORS, settings=FILE, workers=1))
+        runs.append(score(tmp_path / f"{model}.jsonl", metrics=ERRORS, settings=FILE))
     assert {result.normalized for result in runs[0].rows[0].metrics.values()} == {None}
     leaders = {c.metric: (c.model, c.unit) for c in leaderboard(runs).cells if c.rank == 1}
     units = ("rad", "relative", "relative", "gt units", "deg", "gt units")

@@ -26,7 +26,7 @@ def _rotation() -> "type[Rotation]":
 
 def about_axis(axis: int, degrees: ArrayLike) -> Array:
     """Right-handed rotations about one axis: (...) -> (..., 3, 3)."""
-    radians = np.radians(degrees)
+    radians = np.radians(np.asarray(degrees))
     first, second = (axis + 1) % 3, (axis + 2) % 3
     matrices = np.zeros((*np.shape(radians), 3, 3))
     matrices[..., axis, axis] = 1

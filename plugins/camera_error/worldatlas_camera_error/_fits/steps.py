@@ -94,4 +94,5 @@ def _pitch(speeds: Array, asked: NDArray[np.int_], pans: NDArray[Any], steepest:
 def _tilted(speeds: Array, pitch: Array, asked: NDArray[np.int_]) -> Array:
     """The same steps in axes that look down by `pitch`. A roll keeps the line of sight."""
     angles = np.column_stack([pitch, pitch * (asked[:, 3 + Z] == 0)])
-    return (about_axis(X, angles) @ speeds.reshape(-1, 2, 3, 1)).reshape(-1, 6)
+    tilted: Array = about_axis(X, angles) @ speeds.reshape(-1, 2, 3, 1)
+    return tilted.reshape(-1, 6)

@@ -79,7 +79,8 @@ def _curves(
         wedges = (corners @ rotations(poses[i]).T + centres(poses[i]) for i in marked)
         lifted_pen = np.full((1, 3), np.nan)
         strokes = [centres(poses), *(part for wedge in wedges for part in (lifted_pen, wedge))]
-        return np.concatenate(strokes) @ view.T
+        seen: Array = np.concatenate(strokes) @ view.T
+        return seen
 
     alone = len(stretches) == 1
     for stretch in stretches:

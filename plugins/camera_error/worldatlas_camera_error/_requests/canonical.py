@@ -36,7 +36,7 @@ def canonical(request: TruePoses | CameraRequest, *, with_size: bool = False) ->
     moments = request.times if request.frames is None else request.frames
     path, turned = centres(poses), odometry(poses)[1] if len(poses) > 1 else np.zeros((1, 3))
     size = float(lengths(path).max())
-    travels = size > _AT_REST * max(1.0, np.abs(centres(request.poses)).max() / 10)
+    travels = size > _AT_REST * max(1.0, float(np.abs(centres(request.poses)).max()) / 10)
     path = path / size if travels else 0 * path
     # A turn of a few degrees is not blown up into a bend.
     bends = [path, turned / max(float(lengths(turned).max()), 10.0)]

@@ -68,7 +68,7 @@ class HeldKeys(ReadsRequests, Policy[CameraPoses, CameraRequest]):
         check_unit(_accuracy(response), score_of, evidence)
         check_view(score_of, evidence)
         asked, done = response.asked, response.done
-        misses = moving_mean((done != asked).sum(axis=1), response.window)
+        misses = moving_mean((done != asked).sum(axis=1, dtype=float), response.window)
         return Score(
             _accuracy(response),
             details={

@@ -90,7 +90,8 @@ class RpeRotation(FittedError):
 
 def _steps(poses: Array) -> Array:
     """Each pose as seen from the one before."""
-    return invert(poses[:-1]) @ poses[1:]
+    found: Array = invert(poses[:-1]) @ poses[1:]
+    return found
 
 
 def _covariance(path: Array, onto: Array) -> Array:

@@ -83,5 +83,5 @@ def path_of_moves(request: CameraRequest, count: int) -> Array:
 
 
 def _joined(steps: list[Array], frames: Sequence[float]) -> Array:
-    keys = np.stack(list(itertools.accumulate(steps, np.matmul, initial=_shift())))
+    keys: Array = np.array(list(itertools.accumulate(steps, np.matmul, initial=_shift())))
     return interpolate(keys, np.array(frames, float), np.arange(round(frames[-1]) + 1, dtype=float))

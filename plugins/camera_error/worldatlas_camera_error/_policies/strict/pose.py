@@ -129,7 +129,7 @@ def _path_of(steps: Steps) -> Array:
     if turns.any():
         sizes = lengths(turns)
         made = steps.speeds[sizes > 0, 3:]
-        progress = np.sum(made * turns[sizes > 0] / sizes[sizes > 0, None])
+        progress = float(np.sum(made * turns[sizes > 0] / sizes[sizes > 0, None]))
         turns *= max(progress, ANGLE.certain) / sizes.sum()
     return steps.taken(np.eye(4), np.hstack([shifts / len(shifts), turns + steps.twitches]))
 

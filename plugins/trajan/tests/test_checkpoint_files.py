@@ -46,7 +46,7 @@ def test_the_published_files_are_fetched_once_and_only_when_allowed(fetched):
 
 
 def test_a_given_file_is_never_replaced_by_a_download(fetched, tmp_path):
-    with pytest.raises(Unavailable, match=r"no file .*own\.npy.*trajan\.tracker_checkpoint"):
+    with pytest.raises(Unavailable, match=r"no file own\.npy.*trajan\.tracker_checkpoint"):
         TRACKER.find(tmp_path / "own.npy", download=True)
     assert not TRACKER.find(touch(tmp_path / "own.npy"), download=True).from_source
     assert not fetched

@@ -120,5 +120,6 @@ def test_swapped_cut_or_empty_files(tmp_path):
     for file, own, other in ((TRACKER, tracker, autoencoder), (AUTOENCODER, autoencoder, tracker)):
         for content in (other.read_bytes(), own.read_bytes()[:-30], b""):
             (tmp_path / "bad").write_bytes(content)
-            with pytest.raises(Unavailable, match=f"bad cannot be read.*trajan.{file.setting}"):
+            with pytest.raises(Unavailable, match=f"bad cannot.*trajan.{file.setting}") as refusal:
                 file.read(tmp_path / "bad")
+            assert str(tmp_path) not in str(refusal.value)

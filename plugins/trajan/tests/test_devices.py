@@ -8,7 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from worldatlas_core import Unavailable
+from worldatlas_core import Context, Unavailable
+from worldatlas_trajan._backends import devices, official
+from worldatlas_trajan._backends.base import TrackBackend
 from worldatlas_trajan._backends.devices import choose_device
 from worldatlas_trajan._backends.official import TapnetBackend, TrajanBackend
 
@@ -23,11 +25,11 @@ from worldatlas_trajan._backends.networks.layers import einsum  # noqa: E402
 
 @pytest.fixture
 def two_cards(monkeypatch):
-    def devices(backend):
+    def found(backend):
         platform = "cpu" if backend == "cpu" else "gpu"
         return [SimpleNamespace(platform=platform, local_hardware_id=number) for number in (0, 1)]
 
-    monkeypatch.setattr(jax, "local_devices", devices)
+    monkeypatch.setattr(jax, "local_devices", found)
 
 
 @pytest.mark.parametrize(
@@ -71,14 +73,85 @@ def test_the_recorded_precision_is_the_one_that_runs(backend, device, used):
     assert backend.on(device).precision == used
 
 
+@pytest.fixture
+def opened(monkeypatch):
+    """A JAX that has not started, on four cards. Gives the list of the cards that it holds."""
+    cards = []
+
+    def start(backend):
+        visible = jax.config.values["jax_cuda_visible_devices"]
+        cards[:] = cards or (range(4) if visible == "all" else map(int, visible.split(",")))
+        return [SimpleNamespace(platform="gpu", local_hardware_id=card) for card in cards]
+
+    monkeypatch.setattr(jax, "local_devices", start)
+    monkeypatch.setattr("jax._src.xla_bridge.backends_are_initialized", lambda: bool(cards))
+    monkeypatch.setattr("jax.extend.backend.clear_backends", cards.clear)
+    monkeypatch.setattr(jax, "clear_caches", lambda: None)
+    monkeypatch.setattr(jax, "live_arrays", list)
+    monkeypatch.setattr("gc.collect", lambda: None)
+    for name, value in {
+        "_started_here": False,
+        "_imported_here": False,
+        "_only_card": None,
+    }.items():
+        monkeypatch.setattr(devices, name, value)
+    monkeypatch.delitem(sys.modules, "torch", raising=False)
+    return cards
+
+
+def test_jax_opens_only_the_card_of_a_rank_that_trains_with_torch(opened, monkeypatch):
+    cuda = SimpleNamespace(is_initialized=lambda: True, current_device=lambda: 2, empty_cache=list)
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
+    assert (TrajanBackend().check().device, opened) == ("cuda", [2])
+    assert choose_device("cuda:2").local_hardware_id == 2
+    assert (TrajanBackend(device="cuda:1").check().device, opened) == ("cuda:1", [1])
+    assert jax.config.values["jax_cuda_visible_devices"] == "all"
+
+
+@pytest.mark.parametrize(("imported_here", "cards"), [(True, [3]), (False, [0, 1, 2, 3])])
+def test_only_a_caller_who_imports_jax_keeps_every_card(opened, monkeypatch, imported_here, cards):
+    monkeypatch.setattr(devices, "_imported_here", imported_here)
+    assert (choose_device("cuda:3").local_hardware_id, opened) == (3, cards)
+
+
+@pytest.fixture
+def compile_on_a_card(monkeypatch, private_cache):
+    """Measure with a stand-in that compiles a program. Returns the files that are kept."""
+    monkeypatch.setattr(official, "choose_device", lambda _: SimpleNamespace(platform="gpu"))
+    monkeypatch.setattr(TrackBackend, "measure", lambda _, n, __: jax.jit(lambda x: x + n)(1.0))
+    before = jax.config.values[slow := "jax_persistent_cache_min_compile_time_secs"]
+    jax.config.update(slow, 0)
+
+    def run(number, cache_bytes):
+        TrajanBackend().measure(number, Context(cache_bytes=cache_bytes))
+        jax.jit(lambda x: x * number)(1.0)  # The caller's own.
+        return {path for path in private_cache.rglob("*") if path.name.endswith("-cache")}
+
+    yield run
+    jax.config.update(slow, before)
+
+
+def test_compiled_programs_are_kept_within_the_caches_limit(compile_on_a_card):
+    assert not compile_on_a_card(1, 0)
+    (first,) = compile_on_a_card(2, 1e9)
+    assert compile_on_a_card(3, 0) == {first}
+    os.utime(first, (0, 0))
+    (second,) = compile_on_a_card(4, 15 * first.stat().st_size)
+    assert second != first
+
+
 A_JOB_ON_THE_SECOND_DEVICE = """
 import sys, weakref
+import numpy as np
 import worldatlas_core as wa
 from worldatlas_core._engine.settings import Config
 from worldatlas_core._engine.stages.models import Models
 from worldatlas_trajan._backends import devices, official
+from worldatlas_trajan._backends.weights import files, layout
 
-keys = dict(zip(["tracker_checkpoint", "autoencoder_checkpoint"], sys.argv[1:]))
+layouts = iter([layout.tracker_layout(), layout.autoencoder_layout()])
+files.PublishedFile.read = lambda *_: {k: np.zeros(v, "f4") for k, v in next(layouts).items()}
+keys = dict.fromkeys(["tracker_checkpoint", "autoencoder_checkpoint"], files.__file__)
 plans, _ = Config("official", overrides={"trajan": keys}).plans("trajan")
 plan = plans["trajan"].evidence[0].set_up()
 assert plan.readiness.device == "cpu" and "jax" not in sys.modules
@@ -98,9 +171,9 @@ assert mine.device in jax.devices()
 """
 
 
-def test_jax_starts_only_to_load_and_is_shut_down_when_freed(stand_in_checkpoints):
+def test_jax_starts_only_to_load_and_is_shut_down_when_freed():
     environment = os.environ | {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "2"}
-    command = [sys.executable, "-c", A_JOB_ON_THE_SECOND_DEVICE, *stand_in_checkpoints.values()]
+    command = [sys.executable, "-c", A_JOB_ON_THE_SECOND_DEVICE]
     subprocess.run(command, env=environment, check=True)
 
 

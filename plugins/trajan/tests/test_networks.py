@@ -20,6 +20,7 @@ from worldatlas_trajan._preprocessors import SquareEpisode
 from worldatlas_trajan._protocol import Episode, Tracks, hold_out
 
 TRACKER = np.load(DATA / "tracker.npz")
+POINTS = TRACKER["edge_query_points"][:8] * np.float32([0, 1, 1])
 
 
 def quiet(fraction):
@@ -130,29 +131,38 @@ def test_tapnet_draws_the_same_dither(stand_in_checkpoints, monkeypatch):
     np.testing.assert_array_equal(drawn[-1][0], expected)
 
 
-def test_a_new_clip_length_compiles_neither_the_features_nor_the_autoencoder(
-    networks, video, caplog
-):
-    def run(length):
-        tracks = networks.track(video[:length], np.float32([[0, 9, 9], [1, 99, 99]]), quiet)
-        networks.reconstruct(hold_out(np.random.default_rng(0), tracks, 1)[0], quiet)
+def few_points(networks):
+    """A batch is padded to its full size, which for two frames would be 512 points."""
+    networks._point_batches.capacity = 3 * len(POINTS)
+    return networks
 
-    run(2)
+
+@pytest.fixture(scope="module")
+def two_frames(networks, video):
+    """In float32: the tracks of a few points, an episode of them, and its reconstruction."""
+    tracks = few_points(networks).track(video[:2], POINTS, quiet)
+    episode, _ = hold_out(np.random.default_rng(0), tracks, 4)
+    return tracks, episode, networks.reconstruct(episode, quiet)
+
+
+def test_a_new_clip_length_compiles_neither_the_features_nor_the_autoencoder(
+    networks, video, two_frames, caplog, monkeypatch
+):
+    monkeypatch.setattr(f"{estimates.__module__}._PASSES", 1)  # The others repeat its programs.
     with jax.log_compiles():
-        run(3)
+        tracks = networks.track(video[:3], POINTS, quiet)
+        networks.reconstruct(hold_out(np.random.default_rng(0), tracks, 4)[0], quiet)
     compiled = set(re.findall(r"Compiling jit\((\w+)\)", caplog.text))
     on_cpu = networks._device.platform == "cpu"
     block = ["_begin_block", "_finish_block"] if on_cpu else ["_mixer_block"]
     assert compiled - {"concatenate"} == {"first_estimate", "_mixer_input", *block, "_update"}
 
 
-def test_bfloat16_stays_near_and_is_recorded(backend, video):
+def test_bfloat16_stays_near_and_is_recorded(backend, video, two_frames):
     reduced = attrs.evolve(backend, precision="bfloat16")
     assert reduced.provenance()["precision"] == "bfloat16"
-    points = TRACKER["edge_query_points"][:8] * np.float32([0, 1, 1])
-    exact, rough = (each.model().track(video[:2], points, quiet) for each in (backend, reduced))
-    assert 0 < np.median(np.abs(rough.positions - exact.positions)) < 0.1
-
-    episode, _ = hold_out(np.random.default_rng(0), exact, 4)
-    exact, rough = (each.model().reconstruct(episode, quiet) for each in (backend, reduced))
-    assert 0 < np.abs(rough.positions - exact.positions).max() * 256 < 0.25
+    tracks, episode, reconstruction = two_frames
+    rough = few_points(reduced.model()).track(video[:2], POINTS, quiet)
+    assert 0 < np.median(np.abs(rough.positions - tracks.positions)) < 0.1
+    rough = reduced.model().reconstruct(episode, quiet)
+    assert 0 < np.abs(rough.positions - reconstruction.positions).max() * 256 < 0.25

@@ -1,6 +1,7 @@
 """Choosing the device on which JAX runs, and giving its memory back.
 
-Once JAX has looked for devices it holds memory on every card, so this module imports it late.
+Once JAX has looked for devices it holds memory on each card that it found. So this module imports
+it late, and shows it one card.
 """
 
 import functools
@@ -10,7 +11,7 @@ import subprocess
 import sys
 from typing import TYPE_CHECKING
 
-from worldatlas_core import Unavailable, cache_dir
+from worldatlas_core import Unavailable, callers_card, free_models
 
 if TYPE_CHECKING:
     import jax
@@ -20,8 +21,13 @@ FOR_A_CARD = (
     "CUDA 12."
 )
 
+_VISIBLE = "jax_cuda_visible_devices"
+
 _started_here = False
 """Whether we were the first in this process to use JAX, so that no caller depends on its state."""
+_imported_here = False
+_only_card: int | None = None
+"""The card to which we kept JAX when we started it."""
 
 
 def device_name(wanted: str) -> str:
@@ -31,7 +37,8 @@ def device_name(wanted: str) -> str:
     """
     if wanted == "cpu":
         return wanted
-    found = _names() if "jax" in sys.modules else _names_from_a_child()
+    card = _card_of(wanted)
+    found = _names(card) if "jax" in sys.modules else _names_from_a_child(card)
     if wanted == "auto":
         return found[0].partition(":")[0]
     if not any(wanted in (name, name.partition(":")[0]) for name in found):
@@ -43,7 +50,9 @@ def choose_device(wanted: str) -> "jax.Device":
     """Return the device for `auto`, `cpu`, `cuda` or `cuda:N`. N is CUDA's number, as in torch."""
     platform, _, number = wanted.partition(":")
     try:
-        devices = _local_devices({"auto": None, "cuda": "gpu"}.get(platform, platform))
+        devices = _local_devices(
+            {"auto": None, "cuda": "gpu"}.get(platform, platform), _card_of(wanted)
+        )
     except RuntimeError as error:
         raise _absent(wanted, str(error)) from error
     for device in devices:
@@ -56,21 +65,12 @@ def name_of(device: "jax.Device") -> str:
     return f"cuda:{device.local_hardware_id}" if device.platform == "gpu" else str(device.platform)
 
 
-def keep_compiled_programs() -> None:
-    """Let later jobs reuse what this one compiles, unless the user has a folder for that."""
-    import jax
-    from jax.experimental.compilation_cache import compilation_cache
-
-    if not jax.config.values["jax_compilation_cache_dir"]:
-        compilation_cache.set_cache_dir(str(cache_dir() / "jax"))
-
-
 def free_jax_memory() -> None:
     """Shut JAX's client down, which is the only way to make it return its pool to the driver.
 
     A caller who uses JAX keeps the client, and has the pool for their own arrays.
     """
-    global _started_here
+    global _started_here, _only_card
     if not _started_here:
         return
     import jax
@@ -80,34 +80,54 @@ def free_jax_memory() -> None:
         jax.clear_caches()  # type: ignore[no-untyped-call]
         clear_backends()  # type: ignore[no-untyped-call]
         gc.collect()  # The client and its devices refer to each other.
-        _started_here = False
+        _started_here, _only_card = False, None
 
 
-def _local_devices(platform: str | None) -> list["jax.Device"]:
-    global _started_here
+def _card_of(wanted: str) -> int:
+    platform, _, number = wanted.partition(":")
+    return int(number) if platform == "cuda" and number else callers_card()
+
+
+def _local_devices(platform: str | None, card: int) -> list["jax.Device"]:
+    global _started_here, _imported_here, _only_card
     # JAX reads this when it first looks for devices. Without it, it would take three quarters of
     # a card that torch needs too.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    _imported_here |= "jax" not in sys.modules
     import jax
     from jax._src.xla_bridge import backends_are_initialized
 
-    _started_here |= not backends_are_initialized()
-    return list(jax.local_devices(backend=platform))
-
-
-def _names() -> list[str]:
+    if platform != "cpu" and _only_card not in (None, card):  # An earlier job used another.
+        free_models()
+        free_jax_memory()
+    if backends_are_initialized():
+        return list(jax.local_devices(backend=platform))
+    _started_here = True
+    # One who imports JAX may go on to use every card, unless they train with torch on one.
+    torch = sys.modules.get("torch")
+    is_ours = _imported_here or (torch and torch.cuda.is_initialized())
+    visible = jax.config.values[_VISIBLE]
+    _only_card = card if is_ours and visible == "all" else None
     try:
-        return [name_of(device) for device in _local_devices(None)]
+        jax.config.update(_VISIBLE, visible if _only_card is None else str(card))  # type: ignore[no-untyped-call]
+        return list(jax.local_devices(backend=platform))
+    finally:
+        jax.config.update(_VISIBLE, visible)  # type: ignore[no-untyped-call]
+
+
+def _names(card: int) -> list[str]:
+    try:
+        return [name_of(device) for device in _local_devices(None, card)]
     except RuntimeError as error:
-        raise _absent("auto", str(error)) from error
+        raise _absent(f"cuda:{card}", str(error)) from error
 
 
 @functools.cache
-def _names_from_a_child() -> list[str]:
+def _names_from_a_child(card: int) -> list[str]:
     """A process that only hands videos to workers must not hold memory on their cards."""
     program = (
         f"import sys; sys.path[:] = {list(map(str, sys.path))!r}\n"
-        f"from {__name__} import _names; print('\\n', *_names())"
+        f"from {__name__} import _names; print('\\n', *_names({card}))"
     )
     child = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=False

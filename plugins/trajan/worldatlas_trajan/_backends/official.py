@@ -1,6 +1,7 @@
 """The two backends that run the benchmark's networks: in our own JAX code, and through tapnet."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,8 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import attrs
 
-from worldatlas_core import Checkpoint, Readiness, Unavailable, operational, require
+from worldatlas_core import Checkpoint, Context, Frame, Readiness, Unavailable, operational, require
 
+from .._evidence import TrackEvidence
 from .._protocol import MotionModel
 from .base import TrackBackend
 from .devices import (
@@ -17,7 +19,6 @@ from .devices import (
     choose_device,
     device_name,
     free_jax_memory,
-    keep_compiled_programs,
     name_of,
 )
 from .weights.files import AUTOENCODER, TRACKER
@@ -35,6 +36,7 @@ class _NetworkBackend(TrackBackend):
     official = True
     colours = "opencv_4"
     needs_gpu = True
+    memory_gb = 2.0
     has_bfloat16: ClassVar[bool]
 
     tracker_checkpoint: Path | None = operational(None)
@@ -84,6 +86,13 @@ class _NetworkBackend(TrackBackend):
             )
         return found
 
+    def measure(self, frames: Iterator[Frame], context: Context) -> TrackEvidence:
+        from .networks.compiled_programs import keeping_programs
+
+        on_cpu = choose_device(self.device).platform == "cpu"  # There, compiling is nothing.
+        with keeping_programs(0 if on_cpu else context.cache_bytes):
+            return super().measure(frames, context)
+
     def model(self) -> MotionModel:
         return self._model
 
@@ -103,8 +112,6 @@ class _NetworkBackend(TrackBackend):
     def _model(self) -> MotionModel:
         tracker, autoencoder = self._files
         device = choose_device(self.device)
-        if device.platform != "cpu":  # On a CPU, compiling is nothing beside running.
-            keep_compiled_programs()
         return self._build(TRACKER.read(tracker.path), AUTOENCODER.read(autoencoder.path), device)
 
 

@@ -26,7 +26,7 @@ class PublishedFile:
         if given is not None:
             path = given.expanduser().absolute()
             if not path.is_file():
-                raise Unavailable(f"There is no file {path}", self._remedy)
+                raise Unavailable(f"There is no file {path.name}", self._remedy)
             return Checkpoint(self.setting, path, published_sha256=self.source.sha256)
         path = self.source.find(download=download, by_hand=f"set trajan.{self.setting} to its path")
         return Checkpoint(self.setting, path, from_source=True)
@@ -36,7 +36,7 @@ class PublishedFile:
         try:
             return self.parse(path)
         except BadCheckpoint as error:
-            raise Unavailable(f"The checkpoint {path} {error}", self._remedy) from error
+            raise Unavailable(f"The checkpoint {path.name} {error}", self._remedy) from error
 
     @property
     def _remedy(self) -> str:

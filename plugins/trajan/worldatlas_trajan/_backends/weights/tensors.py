@@ -46,7 +46,8 @@ def _read(path: Path, parse: Callable[[Path], Mapping[str, Any]], layout: Layout
     except BadCheckpoint:
         raise
     except Exception as error:  # A damaged pickle or archive can raise nearly anything.
-        raise BadCheckpoint(f"cannot be read ({type(error).__name__}: {error})") from error
+        cause = str(error).replace(str(path), path.name)
+        raise BadCheckpoint(f"cannot be read ({type(error).__name__}: {cause})") from error
     tensors = {}
     for name, shape in layout.items():
         if name not in found:

@@ -6,13 +6,16 @@ import sys
 
 import attrs
 import pytest
-from flow_cases import CLIPS, case_frames
 
-from worldatlas_core import Context, Unavailable
+from worldatlas_core import Unavailable
 from worldatlas_flow_aepe._backends.sea_raft import backend as module
 from worldatlas_flow_aepe._backends.sea_raft.backend import PUBLISHED, SeaRaft
 
 torch = pytest.importorskip("torch")
+
+from safetensors.torch import save_file  # noqa: E402
+
+from worldatlas_flow_aepe._backends.sea_raft.weights import same_tensors  # noqa: E402
 
 BIAS = "fnet.conv1.bias"
 
@@ -22,6 +25,12 @@ def state(stand_in_tensors):
     return {name: torch.from_numpy(values) for name, values in stand_in_tensors.items()}
 
 
+@pytest.fixture
+def first_layers(state):
+    """A small part of the state, which is enough for all but a whole network."""
+    return {name: x for name, x in state.items() if ".conv1." in name[:11] or "2.0.bn3" in name}
+
+
 def loaded(content, path):
     torch.save(content, path)
     backend = SeaRaft(checkpoint=path)
@@ -29,13 +38,13 @@ def loaded(content, path):
     return backend
 
 
-def test_a_pth_file_with_a_prefix_and_either_name_of_the_shared_norms(state, tmp_path):
+def test_a_pth_file_with_a_prefix_and_either_name_of_the_shared_norms(
+    state, stand_in_checkpoint, tmp_path
+):
     state |= {name.replace(".bn3.", ".downsample.1."): tensor for name, tensor in state.items()}
     del state["cnet.layer2.0.bn3.weight"], state["fnet.layer3.0.downsample.1.bias"]
-    backend = loaded({f"module.{name}": x for name, x in state.items()}, tmp_path / "M.PTH")
-    case = CLIPS["small"]
-    evidence = backend.measure(iter(case_frames(case)), Context())
-    assert evidence.pair_errors == pytest.approx(case["pairs"], rel=case["rtol"])
+    torch.save({f"module.{name}": x for name, x in state.items()}, tmp_path / "M.PTH")
+    assert same_tensors(tmp_path / "M.PTH", stand_in_checkpoint)
 
 
 @pytest.mark.parametrize(
@@ -49,9 +58,10 @@ def test_a_pth_file_with_a_prefix_and_either_name_of_the_shared_norms(state, tmp
         ({"step": 1000}, "not a bare dictionary of tensors"),
     ],
 )
-def test_wrong_tensors_are_refused(state, tmp_path, changes, cause):
+def test_wrong_tensors_are_refused(state, first_layers, tmp_path, changes, cause):
+    state = state if "another model" in cause else first_layers
     content = {name: value for name, value in (state | changes).items() if value is not None}
-    with pytest.raises(Unavailable, match=f"wrong.pth is not a checkpoint.*{cause}"):
+    with pytest.raises(Unavailable, match=f"^wrong.pth is not a checkpoint.*{cause}"):
         loaded(content, tmp_path / "wrong.pth")
 
 
@@ -71,7 +81,9 @@ def test_pickled_code_is_not_run(tmp_path):
 @pytest.mark.parametrize("content", [b"", b"<html>Quota exceeded</html>", b"PK\x03\x04\x00"])
 def test_damaged_files_are_named(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
-    with pytest.raises(Unavailable, match=f"{name} is not a checkpoint.*huggingface.co"):
+    with pytest.raises(
+        Unavailable, match=f"^{name} is not a checkpoint[^/]*https://huggingface.co"
+    ):
         SeaRaft(checkpoint=tmp_path / name).load()
 
 
@@ -81,21 +93,22 @@ def test_other_weights_are_not_the_published_ones(stand_in_checkpoint):
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(Unavailable, match=r"gone\.pth is not a file"):
+    with pytest.raises(Unavailable, match=r"checkpoint gone\.pth is not a file"):
         SeaRaft(checkpoint=tmp_path / "gone.pth").checkpoints(download=True)
 
 
 @pytest.fixture
-def hub(monkeypatch, tmp_path, stand_in_checkpoint):
-    """A hub that publishes the stand-in weights. Gives the list of what was fetched."""
-    digest = hashlib.sha256(stand_in_checkpoint.read_bytes()).hexdigest()
+def hub(monkeypatch, tmp_path, first_layers):
+    """A hub that publishes some stand-in weights. Gives the list of what was fetched."""
+    save_file(first_layers, published := tmp_path / "published")
+    digest = hashlib.sha256(published.read_bytes()).hexdigest()
     monkeypatch.setattr(module, "PUBLISHED", attrs.evolve(PUBLISHED, sha256=[digest]))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     fetched = []
 
     def fetch(repository, name, revision):
         fetched.append((repository, revision))
-        return str(into_hub_cache(stand_in_checkpoint, tmp_path / "hub", revision))
+        return str(into_hub_cache(published, tmp_path / "hub", revision))
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", fetch)
     return fetched
@@ -123,8 +136,9 @@ def test_a_damaged_download_is_refused(hub):
         SeaRaft().checkpoints(download=True)
 
 
-def test_a_pth_counts_as_published_if_its_tensors_are(hub, state, tmp_path):
-    state |= {name.replace(".bn3.", ".downsample.1."): tensor for name, tensor in state.items()}
+def test_a_pth_counts_as_published_if_its_tensors_are(hub, first_layers, tmp_path):
+    twins = {name.replace(".bn3.", ".downsample.1."): x for name, x in first_layers.items()}
+    state = first_layers | twins
     torch.save(state, tmp_path / "copy.pth")
     torch.save(state | {BIAS: state[BIAS] + 1e-4}, tmp_path / "tuned.pth")
     copy, tuned = (SeaRaft(checkpoint=tmp_path / name) for name in ("copy.pth", "tuned.pth"))

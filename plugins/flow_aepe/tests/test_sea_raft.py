@@ -100,7 +100,19 @@ def test_a_batch_stays_on_its_device(stand_in_checkpoint):
     assert [result.shape for result in results] == [(2, 2), (2, 70, 160), (2, 2, 57, 114, 2)]
 
 
-def test_evidence_is_the_same_whether_the_device_or_the_host_reduces(backend, monkeypatch):
+@pytest.fixture
+def bfloat16_by_default():
+    """As a caller who trains in it leaves torch."""
+    torch.set_default_dtype(torch.bfloat16)
+    yield
+    torch.set_default_dtype(torch.float32)
+
+
+def test_evidence_is_the_same_whether_the_device_or_the_host_reduces(
+    backend, monkeypatch, bfloat16_by_default
+):
+    backend = attrs.evolve(backend)  # So that it is loaded under that default too.
+
     def evidence(devices):
         monkeypatch.setattr(f"{SeaRaft.__module__}.REDUCING_DEVICES", devices)
         return backend.measure(iter(case_frames(CLIPS["odd"])), Context())

@@ -80,7 +80,7 @@ class SeaRaft(Backend[FlowEvidence]):
         path = self.checkpoint.expanduser()
         if not path.is_file():
             raise Unavailable(
-                f"The SEA-RAFT checkpoint {path} is not a file",
+                f"The SEA-RAFT checkpoint {path.name} is not a file",
                 f"Correct {AEPE}.checkpoint, or leave it out to fetch the published weights.",
             )
         same = _has_published_tensors(path, download=download)
@@ -115,7 +115,7 @@ class SeaRaft(Backend[FlowEvidence]):
             return Network(Weights(path, torch.device(device), dtype))
         except BadCheckpoint as error:
             raise Unavailable(
-                f"{path} is not a checkpoint of SEA-RAFT spring-M: {error}",
+                f"{path.name} is not a checkpoint of SEA-RAFT spring-M: {error}",
                 f"Leave out {AEPE}.checkpoint, or set it to an intact copy of {PUBLISHED.name} "
                 f"from https://huggingface.co/{PUBLISHED.repository}.",
             ) from error

@@ -20,7 +20,9 @@ class Reduction:
         height, width = (side // 2 * 2 for side in frame.shape[:2])
         rows, columns = Motion.Sampler(None, DIAGONAL).shrink(frame).shape[:2]
         self._shrink_flows = _AreaResize((height, width), (rows, columns), device)
-        self._flow_scale = torch.tensor([columns / width, rows / height], device=device)
+        self._flow_scale = torch.tensor(
+            [columns / width, rows / height], dtype=torch.float32, device=device
+        )
         inside = height - 2 * BORDER, width - 2 * BORDER
         map_shape = shrink(np.zeros(inside, np.uint8), ERROR_MAP_SIDE).shape
         self._shrink_errors = _AreaResize(inside, map_shape, device)

@@ -91,7 +91,8 @@ def _read(path: Path) -> dict[str, Tensor]:
             "it is damaged, or contains pickled code, which is never run"
         ) from error
     except Exception as error:  # A damaged archive fails in many ways.
-        raise BadCheckpoint(f"it cannot be read ({str(error) or 'it ends early'})") from error
+        cause = str(error).replace(str(path), path.name) or "it ends early"
+        raise BadCheckpoint(f"it cannot be read ({cause})") from error
     if not isinstance(content, dict) or not all(
         isinstance(name, str) and isinstance(value, Tensor) for name, value in content.items()
     ):

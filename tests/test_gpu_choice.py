@@ -12,7 +12,7 @@ import worldatlas_core as wa
 from worldatlas_core._engine import plans as planning
 from worldatlas_core._engine.sample import Scorer
 from worldatlas_core._engine.settings import Config
-from worldatlas_core._engine.stages.models import Models
+from worldatlas_core._engine.stages.models import Models, _idle
 from worldatlas_core._io.libraries import callers_card
 
 torch = pytest.importorskip("torch")
@@ -56,7 +56,7 @@ def machine(monkeypatch):
     monkeypatch.setattr(torch.cuda, "empty_cache", lambda: None)
     monkeypatch.setattr(jax, "local_devices", machine.jax_devices)
     yield machine
-    wa.free_models()
+    _idle.clear()  # No model was loaded, and `free_models` takes long to collect garbage.
 
 
 @pytest.fixture

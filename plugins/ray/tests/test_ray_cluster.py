@@ -103,26 +103,29 @@ def test_silence_is_a_hang_and_slow_progress_is_not(tmp_path, capfd):
     assert not capfd.readouterr().out
 
 
-def test_closing_the_iterator_stops_the_actors_and_their_children(tmp_path):
-    pids = tmp_path / "pids"
-    answers = RayExecutor().run(job_of(["rest", ("hang", pids), "rest"], workers=1))
+def test_a_busy_card_costs_no_video(tmp_path, caplog):
+    one, two = tmp_path / "one", tmp_path / "two"
+    tasks = [("meet", (one, two)), ("meet", (two, one)), "rest", "rest"]
+    worker = ScriptedWorker(wants_gpu=True, busy_gpu="0", memory_bytes=10**6)
+    seen = dict(RayExecutor().run(job_of(tasks, worker=worker)))
+    assert [seen[index]["gpus"] for index in range(4)] == ["1"] * 4
+    assert "Retired a Ray actor, whose video another has scored: out of memory" in caplog.text
+
+
+def test_a_death_stays_off_standard_output_and_closing_stops_the_rest(tmp_path, capsys):
+    killed, left = tmp_path / "killed", tmp_path / "left"
+    tasks = ["rest", ("hang", killed), "rest", ("hang", left), "rest"]
+    answers = RayExecutor().run(job_of(tasks, workers=1))
     assert next(answers)[0] == 0
-    wait_until(pids.exists)
-    answers.close()
-    wait_until(lambda: all(gone(int(pid)) for pid in pids.read_text().split()))
-    assert ray.is_initialized()
-
-
-def test_rays_news_of_a_death_stays_off_standard_output(tmp_path, capsys):
-    pids = tmp_path / "pids"
-    answers = RayExecutor().run(job_of(["rest", ("hang", pids), "rest"], workers=1))
-    next(answers)
-    wait_until(pids.exists)
-    for pid in pids.read_text().split():
+    wait_until(killed.exists)
+    for pid in killed.read_text().split():
         os.kill(int(pid), signal.SIGKILL)
-    outcomes = dict(answers)
-    assert isinstance(outcomes[1], Lost)
-    assert outcomes[2]["calls"] == 1
+    assert isinstance(next(answers)[1], Lost)
+    assert next(answers)[1]["calls"] == 1
+    wait_until(left.exists)
+    answers.close()
+    wait_until(lambda: all(gone(int(pid)) for pid in left.read_text().split()))
+    assert ray.is_initialized()
     printed = capsys.readouterr()
     assert "A worker died" in printed.err
     assert not printed.out

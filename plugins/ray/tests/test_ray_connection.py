@@ -25,7 +25,7 @@ def address_of(port):
 
 def test_without_a_cluster_one_flag_starts_ray_here(clips, tmp_path):
     arguments = ["score", clips, "--metrics", "optical_flow_aepe", "--out", tmp_path / "ray"]
-    done = worldatlas(*arguments, "--executor", "ray", "--workers", 2)
+    done = worldatlas(*arguments, "--executor", "ray", "--workers", 1)
     assert done.returncode == 0, done.stderr
     assert "this machine alone" in done.stderr
     assert done.stdout.split()[0] == "Metric"

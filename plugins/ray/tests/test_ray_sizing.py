@@ -33,6 +33,21 @@ def test_the_pool_fills_the_cluster(nodes, options, count, cpus, gpus):
     assert sized(nodes, **options) == PoolSize(count, Resources(cpus, gpus))
 
 
+@pytest.mark.parametrize(
+    ("node", "workers", "expected"),
+    [
+        (Resources(16, 0, 20e9), None, PoolSize(4, Resources(4, 0, 5e9))),
+        (Resources(16, 0, 200e9), None, PoolSize(16, Resources(1, 0, 5e9))),
+        (Resources(16, 0, 3e9), None, PoolSize(1, Resources(16, 0, 3e9))),
+        (Resources(64, 8, 16e9), None, PoolSize(3, Resources(4, 1, 5e9))),
+        (Resources(16, 0, 20e9), 9, PoolSize(9, Resources(1, 0))),
+    ],
+)
+def test_no_more_networks_start_than_fit_in_memory(node, workers, expected):
+    job = job_of(["rest"] * 99, worker=ScriptedWorker(True, memory_bytes=5e9), workers=workers)
+    assert size_pool(job, [HEAD, node], None, None, may_grow=False) == expected
+
+
 def test_models_on_a_cluster_without_gpus_run_with_a_warning(caplog):
     assert sized([CPU_NODE], wants_gpu=True).each.gpus == 0
     assert "has no GPU" in caplog.text

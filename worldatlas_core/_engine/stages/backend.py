@@ -199,6 +199,7 @@ class Measurer:
                 log_file=log_file,
                 fps=video.fps,
                 bars=video.info.bars,
+                cache_bytes=self.cache_bytes,
                 frame_count=video.info.frame_count,
                 again=lambda: preprocessed(
                     need.plan, iter(self.open(sample, need.plan, lambda _: None)), alive

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import attrs
@@ -61,7 +61,7 @@ class VideoSet:
     result: Result | None
     """That of one of its videos, which says how they were measured."""
     ids: list[str]
-    """Sorted, and in the order of `videos`."""
+    """In the order of `videos`."""
     videos: Points
     real: Points
     reference: str
@@ -69,16 +69,20 @@ class VideoSet:
     warnings: Mapping[str, int]
     left_out: Mapping[str, Result]
     """The videos that have no features."""
+    case_count: int
+    """Of all its videos."""
     folds: int = 0
     """For its interval. 0 is as many as its cases allow."""
 
     def in_folds(self, count: int) -> Self:
         return self if count == fold_count(self.videos) else attrs.evolve(self, folds=count)
 
-    def only(self, ids: Iterable[str]) -> Self:
-        wanted = set(ids)
-        rows = [row for row, name in enumerate(self.ids) if name in wanted]
-        if len(rows) == len(self.ids):
+    @property
+    def failed(self) -> int:
+        return sum(result.eligibility_status == "failed" for result in self.left_out.values())
+
+    def take(self, rows: list[int]) -> Self:
+        if rows == list(range(len(self.ids))):
             return self
         return attrs.evolve(self, ids=[self.ids[r] for r in rows], videos=self.videos.take(rows))
 
@@ -107,12 +111,16 @@ class VideoSet:
 
 
 def video_sets(
-    rows: Iterable[Row], reference: Iterable[Row], info: Mapping[str, Any], registry: Registry
+    rows: Iterable[Row],
+    reference: Iterable[Row],
+    info: Mapping[str, Any],
+    registry: Registry,
+    chosen: Collection[str] = (),
 ) -> Iterator[VideoSet]:
-    """The sets of a run. Its rows are read only if it has any."""
+    """The sets of a run, of the `chosen` metrics or else of all. Its rows are read only if it has any."""
     settings = info.get("settings", {})
     names = [n for n, metric in registry.metrics.items() if metric.of_sets and n in settings]
-    if not names:
+    if not (names := [name for name in names if name in chosen or not chosen]):
         return
     found: dict[tuple[str, str], _Found] = {}
     stated, contents = {}, {}
@@ -140,6 +148,7 @@ def video_sets(
             reference=digest([prints[key] for key in keys])[:12],
             warnings=dict(sorted(own.warnings.items())),
             left_out=own.left_out,
+            case_count=len({cases[n] for n in (*ids, *own.left_out)}),
         )
 
 

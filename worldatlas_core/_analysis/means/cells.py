@@ -71,6 +71,11 @@ class Cell(Method):
     """Whether those cost it a place."""
     comparable: bool = True
     """False if the models of its ranking were measured on unlike terms. `notes` says how."""
+    reference_count: int | None = None
+    """For a metric of a whole set, the real videos that it was measured against."""
+    floor: float | None = None
+    floor_count: int | None = None
+    """What so many of those get against the others."""
 
     @property
     def coverage(self) -> float | None:

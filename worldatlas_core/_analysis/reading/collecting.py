@@ -104,7 +104,8 @@ def collect(
             found.unscored.extend(suite.unscored())
             missing |= suite.not_installed
             found.metrics.update(suite.tallies)
-        if len(found.series) + len(found.unscored) == before and source.summary_file is None:
+        shown = source.summary_file or any(suite.has_sets for suite in suites.values())
+        if len(found.series) + len(found.unscored) == before and not shown:
             found.warnings.append(f"{source.model} has no results that can be shown.")
     strata.check()
     found.warnings.extend(not_installed(missing))
@@ -154,6 +155,7 @@ class _Suite:
         self._unread: list[Omission] = []
         self.tallies: dict[str, _Tally] = {}
         self.not_installed: set[str] = set()
+        self.has_sets = False
 
     def add(self, line: int | None, row: Row) -> None:
         info, terms = _info(line, row, self._strata.of(row)), RowTerms(row)
@@ -167,6 +169,9 @@ class _Suite:
                 self.not_installed.add(name)
                 continue
             tally = self.tallies.get(name) or self.tallies.setdefault(name, _Tally())
+            if metric.of_sets:  # `verdicts.sets` reads those.
+                self.has_sets = True
+                continue
             has_value = result.normalized is not None or not metric.scores
             if result.measured and result.raw is not None and has_value:
                 self._keep(tally, metric, info, result, terms)

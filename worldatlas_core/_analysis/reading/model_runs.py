@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from ..._contract.errors import UsageError
 from ..._contract.panels import Scored
 from ..._contract.results import Result, Row
-from ..._io.runs.run import ROWS_FILE, SUMMARY_FILE, Run, read_info, read_rows, read_unfinished
+from ..._io.runs.run import (
+    ROWS_FILE,
+    SUMMARY_FILE,
+    Run,
+    read_info,
+    read_reference,
+    read_rows,
+    read_unfinished,
+)
 from ..._io.sharing import shared_row
 
 RunLike: TypeAlias = Run | Path | str
@@ -31,6 +39,7 @@ class ModelRun:
     summary_file: Path | None = None
     """Set when there are no rows."""
     held_rows: tuple[Row, ...] = ()
+    held_reference: tuple[Row, ...] = ()
     metrics: tuple[str, ...] = ()
     """If any were asked for, its rows have only those, in that order."""
 
@@ -49,6 +58,10 @@ class ModelRun:
         if self.metrics:
             rows = ((line, _only(row, self.metrics)) for line, row in rows)
         return ((line, shared_row(row, self.info)) for line, row in rows)
+
+    def reference(self) -> Iterable[Row]:
+        """The rows of the real videos, for its set metrics."""
+        return read_reference(self.rows_file.parent) if self.rows_file else self.held_reference
 
     def expected_counts(self) -> Mapping[str, int]:
         """How many rows each suite had when the run was finished, if that is known."""
@@ -141,6 +154,7 @@ def _open(run: RunLike) -> ModelRun:
             folder=run.folder,
             info=run.info,
             held_rows=run.rows,
+            held_reference=run.reference,
         )
     path = Path(run).expanduser()
     file = _results_file(path)

@@ -8,6 +8,7 @@ from ..means.statistics import FEWEST_FOR_A_VERDICT
 from ..verdicts.compare import Comparison
 from ..verdicts.doing_less import ratio_text
 from ..verdicts.paired import Change, Difference
+from ..verdicts.sets import SET
 from . import words
 from .rankings import unscored_table
 
@@ -43,8 +44,13 @@ def comparison_tables(comparison: Comparison) -> Iterator[Table]:
 
 
 def _method(differences: Sequence[Difference]) -> Iterator[str]:
-    if any(one.interval for one in differences):
-        yield "The intervals are those of paired t-tests, widened to hold for all metrics together."
+    tests = {
+        "jackknife tests over cases" if one.aggregation == SET else "paired t-tests": None
+        for one in differences
+        if one.interval
+    }
+    if kinds := " and ".join(tests):
+        yield f"The intervals are those of {kinds}, widened to hold for all metrics together."
     if few := next((one for one in differences if one.verdict == "too few videos"), None):
         yield f"A verdict needs {FEWEST_FOR_A_VERDICT} {few.noun}s that both runs scored."
 

@@ -21,6 +21,7 @@ _CELL_COLUMNS = (
     *("unit", "lower_is_better", "motion", "motion_ratio", "moves_little", "step"),
     *_STANDING,
     *("lost_count", "case_count", "expected_case_count"),
+    *("reference_count", "floor", "floor_count"),
 )
 
 
@@ -84,6 +85,8 @@ def _parts(entry: Cell | RawMean) -> dict[str, Any]:
     parts |= {f".{name}": getattr(entry, name) for name in _STANDING}
     if entry.unit is not None:
         parts |= {".unit": entry.unit, ".lower_is_better": entry.lower_is_better}
+    if entry.floor is not None:
+        parts |= {".floor": entry.floor, ".floor_count": entry.floor_count}
     if entry.motion is not None:
         parts |= {".motion": entry.motion, ".moves_little": entry.moves_little}
     if notes := words.own_notes(entry.notes):

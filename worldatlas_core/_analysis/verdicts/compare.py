@@ -19,6 +19,7 @@ from .fairness import HOW_TO_PAIR, different_inputs, unlike, without_short_video
 from .lineup import Lineup
 from .paired import Difference, difference
 from .result import AnalysisResult, announce
+from .sets import Sets
 
 
 @attrs.frozen(kw_only=True)
@@ -76,7 +77,9 @@ def compare(
     require_metrics(chosen, found.metrics)
     differences, skipped, warnings = [], [], found.warnings
     ours = [one for one in found.series if one.source is first and one.scale.ranked]
-    absent = [name for name in chosen if name not in {one.metric for one in ours}]
+    sets = Sets(sources, configured.registry)
+    scored = {one.metric for one in ours} | sets.metrics_of(first.model)
+    absent = [name for name in chosen if name not in scored]
     for source in others:
         pairs = []
         skipped += [
@@ -88,11 +91,15 @@ def compare(
                 skipped.append(Unscored(source.model, before.suite, before.metric, pair))
             else:
                 pairs.append([one.only(common_cases(pair)) for one in pair] if common else pair)
-        level = joint_confidence(len(pairs))
+        of_sets, gaps = sets.against(first.model, source.model, common=common, margin=margin)
+        level, own = joint_confidence(len(pairs) + len(of_sets)), []
         for members in pairs:
             lineup, reasons = Lineup.of(members), unlike(members)
-            differences.append(difference(lineup, level, unlike=reasons, margin=margin, top=top))
+            own.append(difference(lineup, level, unlike=reasons, margin=margin, top=top))
             warnings += different_inputs(members)
+        own += [pending(level) for pending in of_sets]
+        differences += sorted(own, key=lambda one: (one.suite, place_of(one.metric, chosen)))
+        skipped += gaps
     if not differences:
         reasons = [f"{one.model}, {one.suite}, {one.metric}: {one.reason}." for one in skipped]
         reasons = reasons or [f"{first.model} has no scores."]

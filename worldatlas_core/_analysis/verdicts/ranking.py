@@ -7,6 +7,7 @@ import attrs
 
 from ..._contract.errors import UsageError, suggestion
 from ..._engine.settings import Config
+from ..._engine.stages.features import OTHER_WEIGHTS
 from ..benchmark.summaries import UNKNOWN, declared_scales, historical_cell, read_summary
 from ..means.cells import Cell, RawMean, key_of, make_raw_mean
 from ..means.statistics import joint_confidence
@@ -20,6 +21,7 @@ from ..reading.video_scores import GroupKey, RowInfo, VideoScores, common_cases,
 from .contest import Contest, contest
 from .fairness import different_inputs, without_short_videos
 from .result import AnalysisResult, announce
+from .sets import Sets
 
 
 @attrs.frozen(kw_only=True)
@@ -104,7 +106,12 @@ def standings(
         members[:] = [
             attrs.evolve(one, notes=(*one.notes, *_setting_notes(one, config))) for one in members
         ]
-    contests = list(_contests(groups, summaries, chosen, rank_summaries=not common))
+    sets = Sets(sources, config.registry)
+    # The error rate is shared among all tests of a best model against another.
+    confidence = joint_confidence(sum(len(own) - 1 for own in groups.values()) + sets.test_count)
+    contests = list(_contests(groups, summaries, chosen, confidence, rank_summaries=not common))
+    contests += sets.contests(confidence, common=common)
+    contests.sort(key=lambda one: (one.cells[0].suite, place_of(one.cells[0].metric, chosen)))
     steps = steps_of([source.model for source in sources])
     placed = tuple(cell for one in contests for cell in _by_step(one.cells, steps))
     raw_means = tuple(make_raw_mean(one) for one in found.series if not one.scale.ranked)
@@ -119,7 +126,7 @@ def standings(
             for cell in _breakdown(groups, field, n, steps, chosen)
         ),
         raw_means=raw_means,
-        unscored=tuple(unscored),
+        unscored=(*unscored, *sets.unscored),
         models=(*(one.model for one in sources if one.model not in steps), *steps),
         titles={name: _title(name, placed, config) for name in sorted(shown)},
         metrics=chosen,
@@ -189,14 +196,13 @@ def _contests(
     groups: Mapping[GroupKey, Sequence[VideoScores]],
     summaries: Iterable[Cell],
     chosen: Sequence[str],
+    confidence: float,
     *,
     rank_summaries: bool,
 ) -> Iterator[Contest]:
-    """The error rate is shared among all tests of a best model against another."""
     historical: dict[GroupKey, list[Cell]] = {}
     for cell in summaries:
         historical.setdefault(key_of(cell), []).append(cell)
-    confidence = joint_confidence(sum(len(members) - 1 for members in groups.values()))
     for key in _ordered({**groups, **historical}, chosen):
         ranked, aside = historical.get(key, []), list[Cell]()
         if key[2].status == UNKNOWN or not rank_summaries:
@@ -236,8 +242,10 @@ def _split_rankings(cells: Iterable[Cell]) -> Iterator[str]:
             yield f"{suite}, {metric}: results of {count} different methods are ranked apart."
 
 
-def _title(metric: str, cells: Iterable[Cell], config: Config) -> str:
+def _title(metric: str, cells: Sequence[Cell], config: Config) -> str:
     """A metric's title, with that of its backend if all its cells have the same."""
+    if any(OTHER_WEIGHTS.code in cell.warning_counts for cell in cells if cell.metric == metric):
+        return f"{metric} (other weights)"
     title = config.registry.metrics[metric].title or metric
     backends = config.registry.choices("backend", metric)
     used = {backends.get(cell.backend) for cell in cells if cell.metric == metric}

@@ -11,6 +11,7 @@ from ..._analysis.tables.words import own_notes
 from ..._contract.results import Result
 from ..._contract.samples import Frame
 from ..._engine.registry import Registry
+from ..._io.runs.features import KEY as FEATURES
 from .figures import Canvas
 from .folder import file_stem
 from .videos import Video
@@ -50,6 +51,7 @@ def metric_cards(
         _numbers(video, name, result, series)
         for name, result in video.row.metrics.items()
         if result.eligibility_status != "not_applicable"
+        if FEATURES not in result.details  # A set metric says nothing of one video.
         if result.error is None or result.error != video.row.error
     ]
     if any(card.motion is not None for card in cards):

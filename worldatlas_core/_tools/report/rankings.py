@@ -145,7 +145,10 @@ def _ranking(
     key = suite, metric, method = key_of(cells[0])
     known, unit = ranked.config.registry.metrics[metric], cells[0].unit
     series = {one.model: one for one in ranked.groups.get(key, ())}
-    entries = {cell.model: Entry(cell=cell) for cell in cells}
+    entries = {
+        c.model: Entry(cell=c, gap=contest.gaps.get(c.model), lead=contest.leads.get(c.model))
+        for c in cells
+    }
     values = {model: one.scale.factor * one.scores() for model, one in series.items()}
     extremes = [end for own in values.values() for end in (own.min(), own.max())]
     histogram_axis = charts.whole_scale(extremes, unit, _HISTOGRAM_WIDTH)
@@ -154,8 +157,6 @@ def _ranking(
             entries[model],
             histogram=charts.histogram(own, histogram_axis),
             spread=np.percentile(own, [0, 50, 100]).tolist(),
-            gap=contest.gaps.get(model),
-            lead=contest.leads.get(model),
         )
     marks = [value for cell in cells for value in (cell.score, *(cell.interval or ()))]
     return Ranking(

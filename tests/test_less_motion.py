@@ -6,10 +6,13 @@ import json
 import re
 from pathlib import Path
 
+import attrs
+import cv2
 import numpy as np
 import pytest
+from lesser_clips import read_frames
 from report_runs import CREEPING, motion_run
-from stored_runs import rot_err, rows, strict, trajan, video, write_run
+from stored_runs import aepe, failure, rot_err, rows, strict, trajan, video, write_run
 
 import worldatlas_core as wa
 from worldatlas_core.testing import render_clip
@@ -51,11 +54,12 @@ def test_a_run_without_motion_is_never_better(baseline, worldatlas, tmp_path):
     assert "Scoring both runs again measures it" in done.stdout
 
 
-@pytest.mark.parametrize("word", [*sorted(wa.STILL_WORDS), "No-Op"])
-def test_every_word_for_standing_still_means_the_same(word):
-    frozen = wa.Sample("frozen", frames=render_clip("frozen", 6), fields={"camera_path": word})
-    (row,) = wa.score(frozen, metrics="optical_flow_aepe,camera_error", policies="strict").rows
-    assert [result.normalized for result in row.metrics.values()] == pytest.approx([1, 1])
+def test_every_word_for_standing_still_means_the_same():
+    frozen = render_clip("frozen", 6)
+    words = [*sorted(wa.STILL_WORDS), "No-Op"]
+    samples = [wa.Sample(word, frames=frozen, fields={"camera_path": word}) for word in words]
+    for row in wa.score(samples, metrics="optical_flow_aepe,camera_error").rows:
+        assert [result.normalized for result in row.metrics.values()] == pytest.approx([1, 1])
 
 
 def test_one_fast_video_does_not_hide_five_frozen_ones(baseline, tmp_path):
@@ -103,6 +107,29 @@ def test_the_rule_holds_under_the_strict_policies(motion, verdict, best, tmp_pat
     assert [cell.model for cell in wa.leaderboard([boils, new]).cells if cell.best] == best
     backwards = wa.compare(new, boils).differences[0].verdict
     assert backwards == ("worse" if verdict == "better" else "not comparable")
+
+
+@pytest.mark.parametrize("others", [[0.01, 0.01, 0.03], [0.03, 0.03, 0.001]])
+def test_a_leader_with_under_half_of_any_rivals_motion_is_not_the_best(others, tmp_path):
+    rivals = [motion_run(tmp_path / "abc"[n], SCORES, one) for n, one in enumerate(others)]
+    board = wa.leaderboard([motion_run(tmp_path / "calm", SCORES + 0.2, 0.01), *rivals])
+    (calm,) = (cell for cell in board.cells if cell.model == "calm")
+    assert not calm.best
+    assert calm.flattered or "0.33 times as much as c, so it is not called" in calm.notes[-1]
+
+
+def test_a_run_has_one_motion_in_every_table_and_in_its_scalars(tmp_path):
+    content = rows([strict(0.5, motion=m) | aepe(0.1, details={"motion": m}) for m in (0.001, 0.1)])
+    content[0]["metrics"] |= failure("trajan", "out of memory")
+    run = write_run(tmp_path / "run", [row | {"video": video()} for row in content])
+    amounts = [cell.motion for cell in wa.leaderboard(run).cells]
+    assert [*amounts, wa.read_run(run).scalars()["motion"]] == pytest.approx([0.16] * 3)
+
+
+def test_amounts_of_two_versions_of_the_measure_do_not_compare(baseline, tmp_path):
+    results = [trajan(s, details={"motion": 0.001, "motion_version": "9"}) for s in SCORES + 0.2]
+    (found,) = wa.compare(baseline, write_run(tmp_path / "new", rows(results))).differences
+    assert (found.verdict, found.motion_ratio) == ("not comparable", None)
 
 
 def errors(folder, values, flattered=0, words="goes the wrong way"):
@@ -168,15 +195,70 @@ def test_no_verdict_depends_on_which_other_metrics_ran(tmp_path):
         assert wa.compare(*runs, metrics=name).differences[0].verdict == one.verdict
 
 
-def test_a_creeping_model_from_videos_to_verdict():
-    def verdicts(policies):
-        metrics, short = ["optical_flow_aepe"], {"frames.count": 9}
-        base, tuned = (
-            wa.score(MODELS / name, metrics=metrics, policies=policies, settings=short)
-            for name in ("base", "frozen")
-        )
-        assert all("barely_moves" in row.metrics[metrics[0]].warnings for row in tuned.rows)
-        return {one.verdict for one in wa.compare(base, tuned).differences}
+def scored(model, clip, metric="flicker", **fields):
+    """Five cases of one clip, which is measured once."""
+    run = wa.score(wa.Sample("0", frames=np.array(clip), fields=fields), metrics=metric)
+    copies = (attrs.evolve(run.rows[0], sample_id=str(n)) for n in range(5))
+    return wa.Run(model=model, rows=tuple(copies))
 
-    assert verdicts("benchmark") == {"less motion"}
-    assert verdicts("strict") == {"worse"}
+
+def judged(old, new):
+    """The new model's verdict, and the best model."""
+    (found,) = wa.compare(old, new).differences
+    return found, [cell.model for cell in wa.leaderboard([old, new]).cells if cell.best]
+
+
+def flickering(clip):
+    return (clip * (0.85 + 0.15 * (np.arange(len(clip)) % 2))[:, None, None, None]).astype("u1")
+
+
+def watermarked(clip):
+    style = cv2.FONT_HERSHEY_SIMPLEX, 0.4, (255, 255, 255)
+    return [cv2.putText(clip[0].copy(), "AI", (10 + n, 20), *style) for n in range(len(clip))]
+
+
+@pytest.fixture(scope="module")
+def street():
+    return read_frames(MODELS / "tuned" / "street_1.mp4")
+
+
+@pytest.mark.parametrize(
+    ("lesser", "verdict", "said"),
+    [
+        (watermarked, "less motion", "new"),
+        (lambda clip: clip[np.resize([0, 1, 2, 3, 2, 1], len(clip))], "less motion", "new"),
+        (lambda clip: clip[:3], "not comparable", "score old with frames.count=3"),
+    ],
+    ids=["watermark", "to and fro", "three frames"],
+)
+def test_a_clip_that_does_less_does_not_beat_a_faulty_one(lesser, verdict, said, street):
+    found, best = judged(scored("old", flickering(street)), scored("new", lesser(street)))
+    assert found.verdict == (verdict if found.difference >= 0 else "worse")
+    assert found.verdict == "worse" or said in found.notes[0]
+    assert "new" not in best
+
+
+def test_a_fixed_camera_does_not_excuse_a_frozen_scene(street):
+    walking = np.repeat(street[:1], len(street), axis=0)
+    for n, frame in enumerate(walking):
+        frame[30:90, 10 + 4 * n : 50 + 4 * n] = street[0, -60:, :40]
+    clips = {"old": flickering(walking), "new": walking[[0] * len(walking)]}
+    found, best = judged(*(scored(*item, camera_path="fixed") for item in clips.items()))
+    assert (found.verdict, found.difference > 0, best) == ("less motion", True, ["old"])
+
+
+@pytest.mark.parametrize("metric", ["psnr", "flicker"])
+def test_stillness_is_right_where_the_true_video_is_as_still(metric, street):
+    moving, still = flickering(street[:8]), street[[0] * 8]
+    clips = {"wandering": moving, "still": still ^ 1}
+    found, best = judged(*(scored(*item, metric, gt_video=still) for item in clips.items()))
+    assert (found.verdict, best) == ("better", ["still"])
+
+
+def test_motion_beyond_the_true_videos_is_not_held_against_the_rest(tmp_path):
+    def run(name, gain, motion):
+        details = {"motion": motion, "true_motion": 0.01}
+        return write_run(tmp_path / name, rows(trajan(s + gain, details=details) for s in SCORES))
+
+    runs = run("wild", 0, 0.05), [run("right", 0.2, 0.01), run("slow", 0.2, 0.004)]
+    assert [one.verdict for one in wa.compare(*runs).differences] == ["better", "less motion"]

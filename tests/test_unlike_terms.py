@@ -72,6 +72,28 @@ def test_what_does_not_change_a_score_is_no_obstacle(old, new, fields, tmp_path)
     assert (board.cells[0].model, board.cells[0].clearly_best, board.warnings) == ("b", True, ())
 
 
+@pytest.mark.parametrize(
+    ("result", "other", "verdict"),
+    [
+        (strict(0.5), video(fps=4, frames=2), "not comparable"),
+        (strict(0.5), video(fps=16.67), "no clear difference"),
+        (strict(0.5), video(fps=None), "no clear difference"),
+        (rot_err(1), video(fps=4), "no clear difference"),
+    ],
+)
+def test_frames_without_a_rate_do_not_compare_with_another_rate(result, other, verdict, tmp_path):
+    frames = run(tmp_path / "frames", result, video=video(fps=None))
+    (found,) = wa.compare(run(tmp_path / "files", result, video=other), frames).differences
+    assert found.verdict == verdict
+    assert ("frames.fps" in found.notes[0]) == (verdict == "not comparable")
+
+
+def test_a_frozen_gif_has_no_rate_and_counts_with_its_score(tmp_path):
+    frozen = run(tmp_path / "frozen", strict(0), video=video(fps=None, frames=2, holds=[2]))
+    moving = run(tmp_path / "moving", strict(0.5), video=video(fps=30, frames=60))
+    assert wa.compare(moving, frozen).differences[0].verdict == "worse"
+
+
 @pytest.mark.parametrize("other", [video(32, 24), video(fps=30)])
 def test_the_small_shift_that_a_format_causes_is_no_verdict(other, tmp_path):
     old = run(tmp_path / "old", strict(0.5))

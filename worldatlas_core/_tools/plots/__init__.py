@@ -13,6 +13,7 @@ from ..._engine.settings import Config
 from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..._io.libraries import require
 from ..._io.notices import log
+from ..earlier_figures import replace_figures
 
 Format = Literal["svg", "pdf", "png"]
 
@@ -59,6 +60,7 @@ def plot(
         curve_figures(ranked, columns),
     )
     paths = write_figures(figures, Path(out).expanduser(), format)
+    replace_figures(Path(out).expanduser(), paths, ranked.board.models)
     if any(cell.status == "diagnostic" for cell in ranked.board.cells):
         log.info(NOT_COMPARABLE)
     return sorted(paths)

@@ -193,7 +193,8 @@ def _raw_mean(series: VideoScores) -> Raw:
         return fmean(own[~np.isnan(own)].tolist())
 
     raws: list[Any] = [one.raw for one in cases.videos]
-    if not all(isinstance(raw, dict) for raw in raws):
-        return mean([None if isinstance(raw, dict) else raw for raw in raws])
+    numbers = [None if type(raw) is dict else raw for raw in raws]
+    if numbers.count(None) < len(numbers):
+        return mean(numbers)
     parts = {key: [raw.get(key) for raw in raws] for key in sorted(raws[0])}
     return {key: mean(own) for key, own in parts.items() if own.count(None) < len(own)}

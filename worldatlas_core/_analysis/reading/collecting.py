@@ -16,15 +16,15 @@ from ..._contract.stages import Metric
 from ..._engine.motion import BARELY_MOVES
 from ..._io.benchmark.reports import from_benchmark, pooled_status
 from ..._io.benchmark.suites import applies
-from ..._io.cases import Stated, stated_case
+from ..._io.cases import Stated
 from ..._io.inputs.manifests import MAX_SAMPLES
 from ..._io.plain_data import is_finite
 from ..._io.runs.motion import a_second, motion_of
-from .matching import matched_cases
+from .matching import Statements, matched_cases
 from .model_runs import ModelRun
 from .scales import Scale, Scales
 from .strata import Strata
-from .terms import RowTerms
+from .terms import Form, RowTerms
 from .video_scores import Measurement, Omission, RowInfo, VideoScores
 
 _ROUNDING = 1e-3
@@ -75,7 +75,7 @@ def collect(
     sources: Sequence[ModelRun], scales: Scales, *, ranges: bool = False, by: Sequence[str] = ()
 ) -> Collected:
     """Read every run, with the fields in `by`. With `ranges`, keep what calibration needs too."""
-    found, strata = Collected(), Strata(by)
+    found, strata, statements = Collected(), Strata(by), Statements()
     missing: set[str] = set()
     runs: dict[ModelRun, dict[str, _Suite]] = {source: {} for source in sources}
     for source, suites in runs.items():
@@ -83,7 +83,7 @@ def collect(
         for line, row in source.rows():
             if row.suite not in suites:
                 suites[row.suite] = _Suite(source, row.suite, scales, strata, ranges)
-            suites[row.suite].add(line, row)
+            suites[row.suite].add(line, row, statements.of(row))
         for name, expected in source.expected_counts().items():
             suites.setdefault(name, _Suite(source, name, scales, strata, ranges))
             if lost := suites[name].pad(expected):
@@ -157,10 +157,11 @@ class _Suite:
         self.not_installed: set[str] = set()
         self.has_sets = False
 
-    def add(self, line: int | None, row: Row) -> None:
-        info, terms = _info(line, row, self._strata.of(row)), RowTerms(row)
+    def add(self, line: int | None, row: Row, stated: Stated | None = None) -> None:
+        terms = RowTerms(row)
+        info = _info(line, row, self._strata.of(row), terms.form)
         self.rows.append(info)
-        self.stated[info.id] = stated_case(row)
+        self.stated[info.id] = stated
         if row.error is not None and not row.metrics:
             self._unread.append(Omission(info, True, row.error))
         for name, result in row.metrics.items():
@@ -270,7 +271,7 @@ class _Suite:
     def _measure(self, scale: Scale, info: RowInfo, result: Result, row: RowTerms) -> Measurement:
         name, score, ranged = scale.metric.name, math.nan, None
         raw = result.raw
-        if raw is None or not _is_measurement(raw):
+        if raw is None or not (is_finite(raw) or _are_measurements(raw)):
             raise self._refusal(info, f"`raw` of {name} is not a finite number: {raw!r}")
         if scale.unit is not None:
             if isinstance(raw, dict):
@@ -289,21 +290,20 @@ class _Suite:
         codes = details.get("warnings")
         warnings = _without(scale.caveat_codes, *map(str, codes)) if codes else ()
         said = details.get("flattered") or (BARELY_MOVES.code in warnings and "barely moves")
-        motion = asked = None
+        flattered = sys.intern(str(said)) if said else None
+        motion, asked, terms = None, math.inf, row.of(result, scale)
         if scale.metric.flattered_by_stillness:
             motion = a_second(details.get("motion"), info.video)
-            asked = a_second(details.get("true_motion"), info.video)
-        return Measurement(
-            *(info, score, raw, warnings, ranged, row.of(result, scale), motion),
-            math.inf if asked is None else asked,
-            sys.intern(str(said)) if said else None,
-        )
+            if "true_motion" in details:
+                true = a_second(details["true_motion"], info.video)
+                asked = asked if true is None else true
+        return Measurement(info, score, raw, warnings, ranged, terms, motion, asked, flattered)
 
     def _refusal(self, info: RowInfo, cause: str) -> UsageError:
         return UsageError(f"{self._source.where(info.line, info.id)}: {cause.rstrip('.')}.")
 
 
-def _info(line: int | None, row: Row, strata: tuple[str | None, ...]) -> RowInfo:
+def _info(line: int | None, row: Row, strata: tuple[str | None, ...], form: Form) -> RowInfo:
     """Texts that every model repeats are interned, so that they are held once."""
     input_path = row.reference_path or row.path
     return RowInfo(
@@ -311,6 +311,7 @@ def _info(line: int | None, row: Row, strata: tuple[str | None, ...]) -> RowInfo
         line,
         strata,
         row.video,
+        form,
         input_path and sys.intern(input_path),
         row.video_sha256,
         motion_of(row),
@@ -323,10 +324,8 @@ def _without(unwanted: frozenset[str], *codes: str) -> tuple[str, ...]:
     return tuple(code for code in codes if code not in unwanted)
 
 
-def _is_measurement(raw: object) -> bool:
-    if isinstance(raw, dict):
-        return all(value is None or is_finite(value) for value in raw.values())
-    return is_finite(raw)
+def _are_measurements(raw: object) -> bool:
+    return isinstance(raw, dict) and all(one is None or is_finite(one) for one in raw.values())
 
 
 def _notes(part: _Part) -> Iterator[str]:

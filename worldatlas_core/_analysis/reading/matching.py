@@ -3,7 +3,25 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..._io.cases import Stated, find_cases
+from ..._contract.results import Row
+from ..._io.cases import Stated, find_cases, stated_case
+
+
+class Statements:
+    """Reads what rows say of their cases. What the last model's row said too is not read again."""
+
+    def __init__(self) -> None:
+        self._last: dict[tuple[str, str], tuple[object, Stated | None]] = {}
+
+    def of(self, row: Row) -> Stated | None:
+        key, said = (
+            (row.suite, row.sample_id),
+            (row.prompt_target, row.reference_path, row.path, row.fields),
+        )
+        last = self._last.get(key)
+        if last is None or last[0] != said:
+            last = self._last[key] = said, stated_case(row)
+        return last[1]
 
 
 def matched_cases(models: Sequence[Mapping[str, Stated | None]]) -> list[Mapping[str, str]]:

@@ -1,6 +1,7 @@
 """What a result depends on besides the model: its video's format, and what was asked of it."""
 
 import functools
+import math
 import re
 from typing import Any, NamedTuple
 
@@ -29,27 +30,39 @@ class Terms(NamedTuple):
     """The row's `camera_path`, which stands in for `asked` where a result lacks that."""
 
 
+class Form(NamedTuple):
+    """What a video's file decides. None or NaN is unknown."""
+
+    size: str | None = None
+    rate: str | None = None
+    frames: int | None = None
+    fps: float | None = None
+    seconds: float = math.nan
+    code: float = math.nan
+    """A number that stands for its size and frame rate."""
+
+
 class RowTerms:
     """Reads the terms of one row's results."""
 
     def __init__(self, row: Row) -> None:
-        self._size, self._rate, self._frames, self._fps = _format(row.video)
-        moves = row.fields.get("camera_path")
-        typed = ",".join(map(str, moves)) if isinstance(moves, list) else str(moves or "")
-        self._moves = _moves(typed)
+        self.form = _form(row.video)
+        self._moves = None
+        if moves := row.fields.get("camera_path"):
+            self._moves = _moves(",".join(map(str, moves)) if type(moves) is list else str(moves))
 
     def of(self, result: Result, scale: Scale) -> Terms:
         details, policy = result.details, scale.policy
-        depends_on = policy.depends_on
+        depends_on, form = policy.depends_on, self.form
         count = details.get("frame_count")
         # A true video that is nearly still may pass for still at one size and not at another.
         fixed = None if "true_motion" in details else details.get("fixed_asked")
         reads_moves = fixed is None and policy.request is not Policy.request
         return _terms(
-            self._size if "size" in depends_on else None,
-            self._rate if "rate" in depends_on else None,
-            (count if type(count) is int else self._frames) if "length" in depends_on else None,
-            self._fps if "rate" in depends_on or scale.metric.flattered_by_stillness else None,
+            form.size if "size" in depends_on else None,
+            form.rate if "rate" in depends_on else None,
+            (count if type(count) is int else form.frames) if "length" in depends_on else None,
+            form.fps if "rate" in depends_on or scale.metric.flattered_by_stillness else None,
             None if fixed is None else bool(fixed),
             str(details["asked"]) if "asked" in details else None,
             self._moves if reads_moves else None,
@@ -57,19 +70,20 @@ class RowTerms:
 
 
 @functools.lru_cache
-def _format(video: VideoInfo | None) -> tuple[str | None, str | None, int | None, float | None]:
+def _form(video: VideoInfo | None) -> Form:
     if video is None:
-        return None, None, None, None
+        return Form()
     size = f"{video.width}x{video.height}" if video.width and video.height else None
-    if is_one_picture(video):
-        return size, None, None, None
-    rate = f"{round(video.rate)} fps" if video.fps else None
-    return size, rate, video.frame_count, round(video.fps or UNSTATED, 1) if size else None
-
-
-def is_one_picture(video: VideoInfo) -> bool:
-    """A frozen GIF or a still image, which has neither a rate nor a length of its own."""
-    return video.fps is None and len(video.holds) == 1
+    if video.fps is None and len(video.holds) == 1:
+        return Form(size)  # A frozen GIF or a still image has neither a rate nor a length.
+    return Form(
+        size,
+        f"{round(video.rate)} fps" if video.fps else None,
+        video.frame_count,
+        round(video.fps or UNSTATED, 1) if size else None,
+        video.frame_count / video.rate or math.nan,
+        hash((video.width, video.height, round(video.rate))) % (1 << 32) if size else math.nan,
+    )
 
 
 @functools.lru_cache(maxsize=1 << 12)

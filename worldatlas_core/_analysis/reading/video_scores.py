@@ -12,7 +12,7 @@ from ..._contract.results import Raw
 from ..._contract.samples import VideoInfo
 from .model_runs import ModelRun
 from .scales import Method, Scale
-from .terms import Terms, is_one_picture
+from .terms import Form, Terms
 
 VideoKey: TypeAlias = tuple[ModelRun, str, str]
 """A run, a suite and a sample id."""
@@ -29,16 +29,11 @@ class RowInfo(NamedTuple):
     strata: tuple[str | None, ...]
     """The value of each field that a breakdown was asked for."""
     video: VideoInfo | None
+    form: Form
     input_path: str | None
     video_sha256: str | None
     motion: float | None
     """Share of the diagonal a second."""
-
-    @property
-    def seconds(self) -> float | None:
-        """The length of what was scored."""
-        video = self.video
-        return video.frame_count / video.rate if video and not is_one_picture(video) else None
 
 
 class Measurement(NamedTuple):
@@ -135,7 +130,8 @@ class VideoScores:
     def scores(self, ids: Iterable[str] | None = None) -> NDArray[np.float64]:
         """The scores of these videos, or of all."""
         kept = self.measurements
-        return np.array([kept[name].score for name in (kept if ids is None else ids)], np.float64)
+        videos = kept.values() if ids is None else map(kept.__getitem__, ids)
+        return np.array([one.score for one in videos], np.float64)
 
     @functools.cached_property
     def cases(self) -> Cases:

@@ -56,6 +56,8 @@ def _versions(members: Sequence[VideoScores]) -> Iterator[str]:
 def _terms(members: Sequence[VideoScores]) -> dict[str, str]:
     """For each kind of difference, a sentence on the first case that has it."""
     found: dict[str, str] = {}
+    if len({one.terms for series in members for one in series.measurements.values()}) == 1:
+        return found
     seen: dict[str, dict[tuple[Terms, ...], str]] = {}
     for series in members:
         cases: dict[str, tuple[Terms, ...]] = {}
@@ -156,26 +158,28 @@ def without_short_videos(members: Sequence[VideoScores]) -> list[VideoScores]:
 
 def _ending_early(series: VideoScores) -> dict[str, Omission]:
     """Only a model that gives at least half of its videos one length has a usual one."""
-    lengths = [(one.row, one.row.seconds) for one in series.measurements.values()]
-    counts = Counter(seconds for _, seconds in lengths)
-    usual = max((one for one in counts if one and 2 * counts[one] >= len(lengths)), default=0)
+    rows = [one.row for one in series.measurements.values()]
+    counts = Counter([row.form.seconds for row in rows])
+    usual = max((one for one in counts if one > 0 and 2 * counts[one] >= len(rows)), default=0)
+    least = _WHOLE * usual
     return {
-        row.id: Omission(row, True, f"it ends after {seconds:.3g} of {usual:.3g} seconds")
-        for row, seconds in lengths
-        if seconds and seconds < _WHOLE * usual
+        row.id: Omission(row, True, f"it ends after {row.form.seconds:.3g} of {usual:.3g} seconds")
+        for row in rows
+        if row.form.seconds < least
     }
 
 
-def different_inputs(members: Sequence[VideoScores]) -> Iterator[str]:
+def different_inputs(series: Iterable[VideoScores]) -> Iterator[str]:
     """Old and new manifests of the benchmark give one id to different images."""
-    first: dict[str, str] = {}
-    for one in members:
-        for row in one.rows:
+    suites: dict[str, dict[str, str]] = {}
+    for (suite, _), rows in {(one.suite, one.source): one.rows for one in series}.items():
+        first = suites.setdefault(suite, {})
+        for row in rows:
             if path := row.input_path:
                 other = first.setdefault(row.id, path)
                 if other != path and PureWindowsPath(other).stem != PureWindowsPath(path).stem:
                     yield (
-                        f"{one.suite}: the id `{row.id}` names different input files in different "
+                        f"{suite}: the id `{row.id}` names different input files in different "
                         "runs. Check that they come from one manifest."
                     )
-                    return
+                    break

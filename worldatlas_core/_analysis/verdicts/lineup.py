@@ -8,11 +8,9 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._contract.samples import VideoInfo
 from ..._io.runs.motion import LEAST_MOTION, NO_MOTION
 from ..means.statistics import Values
 from ..reading.scales import Scale
-from ..reading.terms import is_one_picture
 from ..reading.video_scores import VideoScores
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -77,10 +75,9 @@ class Lineup:
 def _by_case(series: VideoScores) -> list[Values]:
     cases = series.cases
     videos = cases.videos
-    flattered = np.array([bool(one.flattered) for one in videos], np.float64)
-    motion = np.array([one.motion for one in videos], np.float64)
+    flattered = np.array([1.0 if one.flattered else 0.0 for one in videos])
+    motion = np.array([np.nan if one.motion is None else one.motion for one in videos])
     wanted = np.minimum(motion, [one.asked_motion for one in videos])
-    seconds, formats = np.array([_form(one.row.video) for one in videos]).T
     return [
         cases.values,
         cases.mean(np.where(flattered, np.nan, cases.scores)),
@@ -88,13 +85,6 @@ def _by_case(series: VideoScores) -> list[Values]:
         cases.video_counts,
         cases.mean(np.log(np.maximum(motion, NO_MOTION))),
         cases.mean(np.log(np.maximum(wanted, LEAST_MOTION))),
-        cases.mean(np.log(seconds)),
-        cases.mean(formats),
+        cases.mean(np.log([one.row.form.seconds for one in videos])),
+        cases.mean(np.array([one.row.form.code for one in videos])),
     ]
-
-
-def _form(video: VideoInfo | None) -> tuple[float, float]:
-    if video is None or not (video.width and video.frame_count) or is_one_picture(video):
-        return np.nan, np.nan
-    rate = video.rate
-    return video.frame_count / rate, hash((video.width, video.height, round(rate))) % (1 << 32)

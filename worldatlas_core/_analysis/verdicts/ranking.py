@@ -101,7 +101,7 @@ def standings(
         for source in sources
         if source.summary_file and source.model not in summarized
     ]
-    warnings += [text for members in groups.values() for text in different_inputs(members)]
+    warnings += different_inputs(one for members in groups.values() for one in members)
     for members in groups.values():
         members[:] = [
             attrs.evolve(one, notes=(*one.notes, *_setting_notes(one, config))) for one in members

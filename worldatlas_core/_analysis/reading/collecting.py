@@ -226,7 +226,7 @@ class _Suite:
     def _keep(
         self, tally: _Tally, metric: Metric, info: RowInfo, result: Result, terms: RowTerms
     ) -> None:
-        policy = self._scales.policy_name(metric, result)
+        policy = result.policy or self._scales.recognized_policy(metric, result)
         if policy is None:
             raise self._refusal(info, f"no installed policy of {metric.name} made this result")
         details = result.details
@@ -249,7 +249,8 @@ class _Suite:
             if info.id in other.measurements:
                 raise self._refusal(info, f"`{info.id}` has a second {metric.name} result")
         measurement = part.measurements[info.id] = self._measure(part.scale, info, result, terms)
-        part.motion_versions.add(str(details.get("motion_version")))
+        if measurement.motion is not None:
+            part.motion_versions.add(str(details.get("motion_version")))
         part.per_frame |= "per_frame" in details
         if from_benchmark(result):
             part.strays += result.eligibility_status == "diagnostic"

@@ -119,10 +119,8 @@ class Scales:
         }
         self._scales: dict[tuple[str, str, str], Scale] = {}
 
-    def policy_name(self, metric: Metric, result: Result) -> str | None:
-        """The policy that a result names or, in the upstream benchmark's, is recognized by."""
-        if result.policy is not None:
-            return result.policy
+    def recognized_policy(self, metric: Metric, result: Result) -> str | None:
+        """That of a result of the upstream benchmark, which names none."""
         policies = self._policies[metric.name]
         if metric.policy in policies and policies[metric.policy].recognizes(result):
             return metric.policy

@@ -20,7 +20,7 @@ NO_MOTION = LEAST_MOTION / 3
 
 def a_second(amount: Any, video: VideoInfo | None) -> float | None:
     """A stored amount, which is for a pair of frames, as a share of the diagonal a second."""
-    if amount is None or not is_finite(amount):
+    if not is_finite(amount):
         return None
     return float(amount * (video.rate if video else USUAL_FPS))
 
@@ -28,8 +28,8 @@ def a_second(amount: Any, video: VideoInfo | None) -> float | None:
 def motion_of(row: Row) -> float | None:
     """Every result that has the amount has the same."""
     for result in row.metrics.values():
-        if (amount := a_second(result.details.get("motion"), row.video)) is not None:
-            return amount
+        if (amount := result.details.get("motion")) is not None:
+            return a_second(amount, row.video)
     return None
 
 

@@ -281,6 +281,8 @@ def test_the_floor_has_the_models_count_if_the_reference_allows():
     def points(count):
         return Points(np.zeros((count, 1), "f4"), [str(n) for n in range(count)])
 
-    assert floor(Counts(), points(8), points(30)) == (822, 8, 22, None)
-    assert floor(Counts(), points(8), points(8)) == (404, 4, 4, 404)
+    assert floor(Counts(), points(8), points(30)) == (822, 8, 22, None, 0)
+    assert floor(Counts(), points(8), points(8)) == (404, 4, 4, 404, 0)
     assert floor(Counts(), points(8), points(3)) is None
+    ours, theirs = (score(clips(120, n), reference=clips(9, 8)).scalars() for n in (7, 8))
+    assert ours[f"{GAP}.floor"] == theirs[f"{GAP}.floor"]

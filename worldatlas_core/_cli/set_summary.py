@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._contract.samples import NO_SUITE
+from .._engine.sets.estimates import Floor
 from .._io.runs.run import Run
 from .terminal import say
 
@@ -20,11 +21,11 @@ def print_distances(runs: Sequence[Run]) -> None:
 
 
 def _sentences(found: Mapping[str, Any]) -> str:
-    ends, floor = found["interval"], found["floor"]
+    ends, floor = found["interval"], found["floor"] and Floor(**found["floor"])
     span = f"95% interval {ends[0]:.4g} to {ends[1]:.4g}" if ends else "too few for an interval"
     text = f"{found['value']:.4g} ({span})"
     text += f", for {found['videos']} videos against {found['real_videos']} real ones."
     if floor:
-        text += f" Floor: {floor['videos']} real ones get {floor['value']:.4g} against the others"
-        text += "." if floor["model"] is None else f", where the model gets {floor['model']:.4g}."
+        text += f" {floor}"
+        text += "" if floor.model is None else f" At those numbers it gets {floor.model:.4g}."
     return text

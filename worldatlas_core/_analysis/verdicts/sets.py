@@ -289,12 +289,9 @@ def _aside(cell: Cell, reason: str) -> Cell:
 
 
 def _notes(one: VideoSet) -> Iterator[str]:
-    real = f"The reference has {len(one.real)} videos"
-    if (floor := one.floor) is None:
-        yield f"{real}, too few for a floor."
-    else:
-        yield f"{real}. Floor: {floor.videos} of them get {floor.value:.4g} against the others."
-        if floor.model is not None:
-            yield f"At those numbers the model gets {floor.model:.4g}."
+    real, floor = f"The reference has {len(one.real)} videos", one.floor
+    yield f"{real}. {floor}" if floor else f"{real}, too few for a floor."
+    if floor and floor.model is not None:
+        yield f"At the floor's {floor.videos} against {floor.against}, it gets {floor.model:.4g}."
     if one.estimate.without is None:
         yield f"An interval needs {FEWEST_CASES} cases on each side."

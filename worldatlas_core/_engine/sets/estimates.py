@@ -8,7 +8,7 @@ import itertools
 import math
 import zlib
 from collections.abc import Iterator, Sequence
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import NamedTuple, Self, TypeAlias
 
 import attrs
@@ -79,6 +79,15 @@ class Floor(NamedTuple):
     against: int
     model: float | None
     """What the model gets at the same two numbers, if it has more videos and that matters."""
+    spread: float | None
+    """The standard deviation from one choice of real videos to the next, if there were enough."""
+
+    def __str__(self) -> str:
+        value = f"{self.value:.4g}"
+        if self.spread:  # The mean of the draws is known to about a tenth of that.
+            places = max(1 - math.floor(math.log10(self.spread)), 0)
+            value = f"{self.value:z.{places}f} (sd {self.spread:.{places}f})"
+        return f"Floor: {self.videos} real videos get {value} against {self.against} others."
 
 
 def fold_count(*sets: Points) -> int:
@@ -106,18 +115,20 @@ def floor(distance: Distance, videos: Points, real: Points) -> Floor | None:
     """None if the real videos are too few to be split into two sets."""
     count = min(len(videos), len(real) // 2)
     draws = max(1, min(_MOST_DRAWS, _FLOOR_VIDEOS // max(count, 1)))
-    source = np.random.default_rng(0)
+    source, other = np.random.default_rng(0).spawn(2)  # So the floor is the same for every model.
     biased = not isinstance(distance, KernelDistance)
     floors, models, others = [], [], []
     for _ in range(draws if count > 1 else 0):
-        (some, rest), ours = _split(real, count, source), _split(videos, count, source)[0]
+        (some, rest), ours = _split(real, count, source), _split(videos, count, other)[0]
         if fold_count(some, rest, ours) > 1:
             floors.append(_between(distance, some, rest))
             models += [_between(distance, ours, rest)] if biased and count < len(videos) else []
             others.append(len(rest))
     if not floors:
         return None
-    return Floor(fmean(floors), count, round(fmean(others)), fmean(models) if models else None)
+    model = fmean(models) if models else None
+    spread = stdev(floors) if len(floors) >= FEWEST_CASES else None
+    return Floor(fmean(floors), count, round(fmean(others)), model, spread)
 
 
 def _dealt(cases: Sequence[str] | set[str]) -> list[str]:
@@ -136,7 +147,8 @@ def _split(points: Points, count: int, source: np.random.Generator) -> tuple[Poi
 
 def _numbered(*sets: Points) -> list[Indices]:
     """A number for each video's case."""
-    numbers = {case: n for n, case in enumerate(sorted({c for one in sets for c in one.cases}))}
+    cases = dict.fromkeys(case for one in sets for case in one.cases)
+    numbers = {case: number for number, case in enumerate(cases)}
     return [np.array([numbers[case] for case in one.cases]) for one in sets]
 
 

@@ -87,7 +87,9 @@ class _Site:
             "file_name": lambda path: PureWindowsPath(path).name,
             "listed": wording.listed,
             "marks": words.marks,
-            "metric_title": lambda metric: wording.title_of(metric, registry),
+            "metric_title": lambda metric: (
+                ranked.board.titles.get(metric) or wording.title_of(metric, registry)
+            ),
             "motion": lambda one: words.motion_text(one.motion),
             "number": wording.number,
             "pieces": wording.pieces,

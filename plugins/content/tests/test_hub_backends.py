@@ -93,10 +93,10 @@ def test_an_unfit_folder_is_refused_by_name(tiny, tmp_path, metric, kind, damage
 
 @pytest.mark.parametrize(
     ("metric", "kind"),
-    [(ALIGNMENT, "xclip"), (ALIGNMENT, "siglip"), (CONSISTENCY, "dinov2"), (CONSISTENCY, "vit")],
+    [(ALIGNMENT, "xclip"), (ALIGNMENT, "clip"), (CONSISTENCY, "dinov2"), (CONSISTENCY, "vit")],
 )
 def test_a_training_scripts_state_neither_counts_nor_changes(tiny, tmp_path, metric, kind):
-    table = {"checkpoint": tiny(kind)} | ({"backend": "clip"} if kind == "siglip" else {})
+    table = {"checkpoint": tiny(kind)} | ({"backend": "clip"} if kind == "clip" else {})
 
     def raw():
         sample = wa.Sample("a", frames=clip_of(3), fields=PROMPT)

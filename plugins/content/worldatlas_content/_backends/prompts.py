@@ -39,11 +39,13 @@ class _Network:
     def run(self, prompt: str, pictures: Mapping[str, Any]) -> Any:
         import torch
 
+        from .masks import Float32Masks
+
         # SigLIP reads the last place, whatever is in it.
         padding = self.model.config.model_type.startswith("siglip") and "max_length"
         text = self.tokens(prompt, padding=padding, truncation=True, max_length=self.limit)
         inputs = {key: value.to(self.model.device) for key, value in {**text, **pictures}.items()}
-        with torch.inference_mode():
+        with torch.inference_mode(), Float32Masks():
             return self.model(**inputs)
 
 

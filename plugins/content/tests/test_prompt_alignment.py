@@ -59,9 +59,10 @@ def test_only_the_benchmarks_policy_depends_on_the_name(tiny):
 
 
 @pytest.mark.parametrize("prompt", [None, " ", float("nan")])
-def test_without_a_prompt_it_does_not_apply(tiny, prompt):
-    result = aligned(clip_of(2), fields={"prompt": prompt}, checkpoint=tiny("xclip"))
+def test_without_a_prompt_it_does_not_apply_and_needs_no_weights(prompt, caplog):
+    result = aligned(clip_of(2), fields={"prompt": prompt}, checkpoint="absent")
     assert (result.eligibility_status, result.raw) == ("not_applicable", None)
+    assert "cannot run" not in caplog.text
 
 
 def test_a_cut_prompt_is_marked_and_another_prompt_is_measured_anew(tiny):

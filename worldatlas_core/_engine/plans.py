@@ -9,7 +9,7 @@ from typing import Any, Self
 import attrs
 
 from .._contract.components import Component, settings_of
-from .._contract.errors import describe
+from .._contract.errors import NotApplicable, describe
 from .._contract.results import Result, Status
 from .._contract.samples import FrameWindow, Sample
 from .._contract.stages import (
@@ -236,6 +236,8 @@ def set_up(
             )
         if not any(applies(metric, suite) for suite in suites) or (wanted.paired and not with_gt):
             return wanted
+        if all(_declines(wanted.backend, sample) for sample in samples):
+            return wanted
         plan = wanted.set_up(check=not remote)
         ready.append((wanted.backend, plan))
         if plan.problem:
@@ -253,6 +255,15 @@ def set_up(
         for name, plan in plans.items()
         if not plan.lacks_reference
     }
+
+
+def _declines(backend: Backend[Any], sample: Sample) -> bool:
+    """Whether the sample lacks what it reads, such as a prompt. Other errors wait for its row."""
+    try:
+        backend.inputs(sample)
+    except Exception as error:
+        return isinstance(error, NotApplicable)
+    return False
 
 
 def _alike(one: Backend[Any], other: Backend[Any]) -> bool:

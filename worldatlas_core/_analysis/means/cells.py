@@ -121,7 +121,7 @@ def make_cell(series: VideoScores) -> Cell:
     )
     caveats = scale.normalization.caveats()
     failed = sum(omission.failed for omission in series.omissions)
-    warnings = Counter(code for one in series.measurements.values() for code in one.warnings)
+    warnings = Counter([code for one in series.measurements.values() for code in one.warnings])
     remarks = [*standing_notes(series.method, caveats), *series.notes]
     if interval and len(scores) < FEWEST_FOR_A_VERDICT:
         remarks.append(
@@ -187,14 +187,13 @@ def rankings(cells: Iterable[Cell]) -> Iterator[list[Cell]]:
 def _raw_mean(series: VideoScores) -> Raw:
     cases = series.cases
 
-    def mean(values: list[Any]) -> float:
-        own = np.array(values, np.float64)
+    def mean(values: Iterable[float | None]) -> float:
+        own = np.array([np.nan if one is None else one for one in values], np.float64)
         own = own if series.method.status == "official" else cases.mean(own)
         return fmean(own[~np.isnan(own)].tolist())
 
     raws: list[Any] = [one.raw for one in cases.videos]
-    numbers = [None if type(raw) is dict else raw for raw in raws]
-    if numbers.count(None) < len(numbers):
-        return mean(numbers)
+    if any(type(raw) is not dict for raw in raws):
+        return mean(None if type(raw) is dict else raw for raw in raws)
     parts = {key: [raw.get(key) for raw in raws] for key in sorted(raws[0])}
     return {key: mean(own) for key, own in parts.items() if own.count(None) < len(own)}

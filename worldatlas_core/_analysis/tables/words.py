@@ -10,9 +10,7 @@ from ..means.statistics import Interval
 from ..verdicts.paired import Difference
 
 _FLATTERED, _INCOMPLETE, _UNLIKE = "\N{DAGGER}", "\N{DOUBLE DAGGER}", "\N{SECTION SIGN}"
-MOTION_NOTE = (
-    "Motion is how far the picture's fastest part moves in a second, in percent of the diagonal."
-)
+MOTION_NOTE = "Motion is how far the picture moves in a second, in percent of its diagonal."
 
 
 def span(interval: Interval | None, style: str = ".2f") -> str:

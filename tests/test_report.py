@@ -193,8 +193,11 @@ def test_previews_are_small_h264(source, size, count, tmp_path):
     (preview,) = report(run, tmp_path / "site").parent.glob("media/*.mp4")
     with av.open(preview) as container:
         stream = container.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt) == ("h264", "yuv420p")
-        assert ((stream.width, stream.height), stream.frames) == (size, count)
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt) == ("h264", "yuv420p")
+        assert ((stream.codec_context.width, stream.codec_context.height), stream.frames) == (
+            size,
+            count,
+        )
 
 
 @pytest.mark.parametrize(

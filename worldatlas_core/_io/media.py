@@ -33,7 +33,10 @@ def is_animated_image(path: Path) -> bool:
 
     A WebP that cannot be opened may have been one. It counts, so that it fails with its cause.
     """
-    return path.suffix.lower() in (".webp", ".png") and path.is_file() and _has_frames(path)
+    if path.suffix.lower() not in (".webp", ".png") or not path.is_file():
+        return False
+    moves = _has_frames(path)
+    return path.suffix.lower() == ".webp" if moves is None else moves
 
 
 def is_frozen_animation(path: Path) -> bool:
@@ -41,32 +44,34 @@ def is_frozen_animation(path: Path) -> bool:
 
     Stills that are numbered like each other, and like none of the animations, are a clip's frames.
     """
-    if path.suffix.lower() != ".webp" or not path.is_file():
+    if (suffix := path.suffix.lower()) not in (".webp", ".gif") or not path.is_file():
         return False
-    return path.name in _frozen_in(path.parent, path.parent.stat().st_mtime_ns)
+    return path.name in _frozen_in(path.parent, suffix, path.parent.stat().st_mtime_ns)
 
 
 @functools.lru_cache(maxsize=8)
-def _frozen_in(folder: Path, _changed: int) -> frozenset[str]:
-    files = [one for one in entries(folder) if one.suffix.lower() == ".webp" and one.is_file()]
+def _frozen_in(folder: Path, suffix: str, _changed: int) -> frozenset[str]:
+    files = [one for one in entries(folder) if one.suffix.lower() == suffix and one.is_file()]
     patterns = {path: re.sub(r"\d+", "0", path.stem) for path in files}
-    moving = set(filter(_has_frames, files))
+    moves = {path: _has_frames(path) for path in files}
+    moving = [path for path in files if moves[path]]
     shared, counts = {patterns[path] for path in moving}, Counter(patterns.values())
     return frozenset(
         path.name
         for path, pattern in patterns.items()
-        if moving and path not in moving and (pattern in shared or counts[pattern] == 1)
+        if moving and moves[path] is False and (pattern in shared or counts[pattern] == 1)
     )
 
 
-def _has_frames(path: Path) -> bool:
+def _has_frames(path: Path) -> bool | None:
+    """None if it cannot be opened."""
     from PIL import Image
 
     with contextlib.suppress(OSError, ValueError, Image.DecompressionBombError):
         if path.stat().st_size <= MAX_PICTURE_BYTES:
             with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
                 return bool(getattr(image, "is_animated", False))
-    return path.suffix.lower() == ".webp"
+    return None
 
 
 def is_array(path: Path) -> bool:

@@ -60,6 +60,11 @@ def test_a_faster_prediction_is_scored_where_there_is_a_true_frame(tmp_path):
     assert details["worst_moment"]["frame"] == 6
 
 
+def test_a_frozen_gif_is_scored_as_far_as_the_truth_goes(tmp_path):
+    Image.fromarray(TRUTH[0]).save(tmp_path / "a.gif", duration=2000)
+    assert len(scored(tmp_path / "a.gif", TRUTH[:5]).details["per_frame"]) == 5
+
+
 def test_a_gif_s_rounded_rate_is_the_true_one(tmp_path):
     first, *rest = map(Image.fromarray, TRUTH[:3])
     first.save(tmp_path / "a.gif", save_all=True, append_images=rest, duration=1000 / 15)
@@ -73,6 +78,12 @@ def test_every_fourth_frame_fails_with_the_setting(frames):
     settings = remedy(scored(clip, TRUTH, **frames))
     assert settings == {"gt_stride": "4"}
     assert scored(clip, TRUTH, **frames, **settings).raw == scored(clip, TRUTH[::4], **frames).raw
+
+
+def test_a_poor_prediction_s_stride_shows_with_the_lengths():
+    poor = (TRUTH[::4] // 3 + pan(range(50, 57)) // 3 * 2).astype(np.uint8)
+    assert remedy(scored(poor, TRUTH, gt_start=0)) == {"gt_stride": "4"}
+    assert scored(TRUTH[[0] * 7], TRUTH).measured
 
 
 def test_an_offset_is_told_in_true_frames():

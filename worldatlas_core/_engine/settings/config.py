@@ -192,7 +192,8 @@ class Config:
             "aggregation": self.component("aggregation", metric, "mean"),
         }
         kind = self.registry.kinds[Motion.KIND]
-        evidence = [*map(self._evidence, [metric, *self._others(metric, type(policy))])]
+        others = map(self._evidence, self._others(metric, type(policy)))
+        evidence = [self._evidence(metric), *others]
         as_stored = any(one.as_stored for one in evidence)  # A policy reads one set of frames.
         *evidence, motion = (
             attrs.evolve(one, as_stored=as_stored) for one in (*evidence, self._evidence(kind))

@@ -39,7 +39,7 @@ _LAG = 1.5
 consecutive true frames."""
 _STALLED = 0.25
 """A prediction has not begun to move if its frames differ by less than this share of its error."""
-_STRIDE_PAIRS = 5
+_STRIDE_PAIRS = 8
 """Pairs by which a stride is judged."""
 _MOST_STRIDE = 12
 """The longest stride that is searched for: 2 or 2.5 frames a second out of 24 or 30."""
@@ -130,19 +130,21 @@ def check_stride(
         partners = picked(true, (true_frame(ratio, frame) + late for frame in frames))
         return fmean([*map(_distance, own, partners)] or [math.inf])
 
-    best = min(others, key=error)
     # A frozen or a slow model is nearer to a shorter stride, and yet follows none.
-    rivals = error(usual), error(0)
-    if error(best) > _MATCH or min(rivals) <= _CLEARLY * error(best) + _SAME:
-        return
-    if error(best, late=1) < error(best):  # It is ahead from the start, as a fast model is.
-        return
+    rival = min(error(usual), error(0)) - _SAME
+    spanning = [r for r in others if true_frame(r, last + window.stride) >= true_count]
+    best = min(spanning, key=error, default=usual)
+    if error(best) >= rival:  # Where the lengths do not suggest a stride, it must be evident.
+        best = min(others, key=error)
+        is_ahead = error(best, late=1) < error(best)  # As a fast model is, from the start.
+        if error(best) > _MATCH or _CLEARLY * error(best) >= rival or is_ahead:
+            return
     remedy = f"frames.gt_stride={best * window.stride}"
     if (usual * window.stride) % 1 == 0:
         remedy += f", or frames.gt_stride={usual * window.stride:g} if it is the model's own speed"
     raise SampleError(
-        f"the prediction moves on by {best} ground-truth frame{'s' * (best > 1)} in each of its "
-        f"own, and not by {usual:.3g}. Set {remedy}"
+        f"the prediction seems to move on by {best} ground-truth frame{'s' * (best > 1)} in each "
+        f"of its own, and not by {usual:.3g}. Set {remedy}"
     )
 
 

@@ -131,6 +131,8 @@ class _Pairing:
     ) -> Iterator[tuple[Frame, Frame]]:
         for count, frame in enumerate(own):
             if (partner := next(true, None)) is None:
+                if len(self._video.info.holds) == 1 and count > 1:
+                    return  # One picture that is held has no length of its own.
                 both, timed = late + count * every, self._schedule.ratio != 1
                 hint = ". If they pair frame for frame, whatever their rates, set frames.gt_stride"
                 raise SampleError(
@@ -148,7 +150,7 @@ class _Pairing:
 
     def _frames(self, window: FrameWindow) -> Frames:
         """Another pass over the prediction, with its bars."""
-        frames = iter(self._open(self._sample, window))
+        frames = iter(self._open(self._sample, attrs.evolve(window, fps=self._window.fps)))
         self._stack.callback(frames.close)
         return frames
 

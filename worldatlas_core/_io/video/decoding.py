@@ -3,9 +3,9 @@
 import contextlib
 import itertools
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import av
 import cv2
@@ -27,13 +27,18 @@ MAX_FRAMES = 100_000
 _UNKNOWN_COUNT = 2**30
 """The frame count in the header of an AVI that was written to a pipe."""
 
+_Stamp: TypeAlias = tuple[int | None, int | None]
+"""A frame's start and duration, in the stream's units."""
+
+_AHEAD_BYTES, _PACKET_BYTES = 16 * 2**20, 1024
+"""How much of a file is held for its timestamps, and what holding one packet costs besides."""
 _TRUNCATED = "the file is truncated: it ends before its own structure says it should"
 _HDR = {16: "PQ", 18: "HLG"}
 """By the number of the transfer function in ITU-T H.273."""
 _TICKS = {"gif": 0.01, "apng": 0.001, "webp": 0.001}
 """Seconds, to which writers of animated images round each frame's duration."""
-_FROZEN_SECONDS = 5.0
-"""The length of a frozen animation that was saved as one picture: that of a usual generation."""
+_FROZEN = Times(np.array([5.0]), tick=_TICKS["webp"])
+"""A frozen animation that was saved as a still lasts 5 seconds, as a usual generation does."""
 
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 """PyAV 18 refuses a file whose title is not UTF-8 unless told not to. PyAV 19 never does."""
@@ -79,9 +84,9 @@ def decode(
         raise SampleError(_TRUNCATED)
     if media.is_image(source):
         return _Images([source], is_still=True)
-    if media.is_frozen_animation(source):
+    if source.suffix.lower() == ".webp" and media.is_frozen_animation(source):
         frozen = _Images([source], is_still=True)
-        frozen.times = Times(np.array([_FROZEN_SECONDS]), tick=_TICKS["webp"])
+        frozen.times = _FROZEN
         return frozen
     if source.suffix.lower() == ".webp":
         return _AnimatedWebP(source)
@@ -234,30 +239,25 @@ class _Container(Decoding):
             where = f"after frame {count}" if count else "as a video"
             raise SampleError(f"the file is unreadable {where}: {error.strerror}") from None
 
-    def _open(self, **options: str) -> av.container.InputContainer:
+    def _open(self) -> av.container.InputContainer:
         return av.open(
             f"file:{self._path.absolute()}",
-            options=options,
             container_options={"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"},
             **_ANY_METADATA,
         )
 
-    def _durations(self, stream: av.VideoStream) -> NDArray[np.float64]:
-        """Seconds for each frame, or none if the timestamps are unusable. Nothing is decoded."""
-        stamps: list[tuple[int | None, int | None]] = []
-        # The decoder says where any damage is.
-        with contextlib.suppress(av.FFmpegError), self._open(skip_frame="all") as container:
-            packets = container.demux(container.streams[stream.index])
-            wanted = (one for one in packets if one.size and not one.is_discard)
-            stamps = [(one.pts, one.duration) for one in itertools.islice(wanted, MAX_FRAMES + 1)]
-        check_limits(count=len(stamps))
-        starts = sorted({start for start, _ in stamps if start is not None})
-        if not starts or len(starts) < len(stamps):  # As when two streams were joined end to end.
-            return np.empty(0)
-        # Where frames are stored out of order, a packet's duration may be that of another frame.
-        in_order = starts == [start for start, _ in stamps]
-        end = starts[-1] + (stamps[-1][1] or 0) if in_order else starts[0] + (stream.duration or 0)
-        return np.diff([*starts, max(end, starts[-1])]) * float(stream.time_base or 0)
+    def _read_ahead(
+        self, packets: Iterator["av.Packet[Any]"], stream: av.VideoStream
+    ) -> tuple[Iterator["av.Packet[Any]"], list[_Stamp]]:
+        """The packets again, and the stamps of all. Only a large file is opened twice for them."""
+        ahead, size = [], 0
+        for packet in packets:
+            ahead.append(packet)
+            if (size := size + packet.size + _PACKET_BYTES) > _AHEAD_BYTES:
+                with self._open() as container:
+                    stamps = _stamps(container.demux(container.streams[stream.index]))
+                return itertools.chain(ahead, packets), stamps
+        return iter(ahead), _stamps(ahead)
 
     def _frames(self, container: av.container.InputContainer) -> Generator[Frame, None, None]:
         cover_art = av.stream.Disposition.attached_pic
@@ -270,13 +270,16 @@ class _Container(Decoding):
         self.is_still = container.format.name == "gif"
         codec = stream.codec_context
         check_limits(codec.width, codec.height, self.declared_count or 0)
+        packets, stamps = self._read_ahead(container.demux(stream), stream)
         tick = _TICKS.get(container.format.name, 0.0)
         if not tick or _states_durations(self._path):
             rates = tuple(float(one) for one in (rate, stream.guessed_rate) if one)
-            self.times = Times(self._durations(stream), rates, tick)
+            self.times = Times(_durations(stamps, stream), rates, tick)
+        elif len(stamps) == 1 and media.is_frozen_animation(self._path):
+            self.times = _FROZEN
         codec.thread_count = 1  # Backends need the cores, and frame threads can hide errors.
         reformatter = VideoReformatter()
-        for packet in container.demux(stream):
+        for packet in packets:
             if packet.is_discard and self.declared_count:  # Trimmed away by an edit list.
                 self.declared_count -= 1
             for frame in packet.decode():
@@ -293,6 +296,24 @@ class _Container(Decoding):
                 )
                 upright = np.rot90(_rgb(bgr.to_ndarray()), round(frame.rotation / 90))
                 yield np.ascontiguousarray(upright)
+
+
+def _stamps(packets: Iterable["av.Packet[Any]"]) -> list[_Stamp]:
+    wanted = (one for one in packets if one.size and not one.is_discard)
+    stamps = [(one.pts, one.duration) for one in itertools.islice(wanted, MAX_FRAMES + 1)]
+    check_limits(count=len(stamps))
+    return stamps
+
+
+def _durations(stamps: list[_Stamp], stream: av.VideoStream) -> NDArray[np.float64]:
+    """Seconds for each frame, or none if the timestamps are unusable."""
+    starts = sorted({start for start, _ in stamps if start is not None})
+    if not starts or len(starts) < len(stamps):  # As when two streams were joined end to end.
+        return np.empty(0)
+    # Where frames are stored out of order, a packet's duration may be that of another frame.
+    in_order = starts == [start for start, _ in stamps]
+    end = starts[-1] + (stamps[-1][1] or 0) if in_order else starts[0] + (stream.duration or 0)
+    return np.diff([*starts, max(end, starts[-1])]) * float(stream.time_base or 0)
 
 
 def _states_durations(animation: Path) -> bool:

@@ -103,7 +103,8 @@ class WindowedVideo:
         crop = inside(bars, width, height) if any(bars) else window.crop
         count = sum(holds) or len(decoding.times.durations) or decoding.declared_count or 0
         return VideoInfo(
-            *(crop[2:] if crop else (width, height)),
+            width=crop[2] if crop else width,
+            height=crop[3] if crop else height,
             frame_count=len(range(window.start, count, window.stride)[: window.count]),
             source_frame_count=count,
             fps=fps,

@@ -59,8 +59,9 @@ def test_a_stated_rate_undoes_a_gif_s_rounding(score, tmp_path):
     assert score(path, settings={"frames.fps": 16}).rows[0].video.holds == (1, 1, 64)
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
-def test_a_stall_lasts_as_long_as_it_is_shown(score, tmp_path, suffix):
+@pytest.mark.parametrize(("suffix", "held_bytes"), [(".mp4", 10**6), (".mkv", 2000)])
+def test_a_stall_lasts_as_long_as_it_is_shown(score, tmp_path, monkeypatch, suffix, held_bytes):
+    monkeypatch.setattr("worldatlas_core._io.video.decoding._AHEAD_BYTES", held_bytes)
     path = write_timed(tmp_path / f"a{suffix}", grey(10, 20, 30, 40, 50), [0, 1, 2, 6, 7])
     run = score(path, settings={"frames.start": 1})
     assert (levels(run), run.rows[0].video.fps) == ([20, 30, 30, 30, 30, 40, 50], 10)
@@ -89,8 +90,10 @@ def test_a_frozen_animation_counts_and_scores_nothing(tmp_path, caplog):
     animate(tmp_path / "a_1.webp", CLIP, duration=100)
     animate(tmp_path / "a_2.webp", CLIP[[0] * 6], duration=100)
     animate(tmp_path / "b.gif", CLIP[[0] * 6], duration=100)
+    animate(tmp_path / "c_without_durations.gif", CLIP[[0] * 6])
+    animate(tmp_path / "moves.gif", CLIP, duration=100)
     scores = [r.metrics["flicker"].normalized for r in wa.score(tmp_path, metrics="flicker").rows]
-    assert (scores[0] > 0.5, scores[1:], caplog.text) == (True, [0, 0], "")
+    assert (min(scores[::4]) > 0.5, scores[1:4], caplog.text) == (True, [0, 0, 0], "")
 
 
 def test_frames_beside_their_animation_are_no_frozen_videos(score, tmp_path):
@@ -98,6 +101,8 @@ def test_frames_beside_their_animation_are_no_frozen_videos(score, tmp_path):
     for number, frame in enumerate(grey(10, 30)):
         Image.fromarray(frame).save(tmp_path / f"{number}.webp")
     assert raws(score(tmp_path)) == {"preview": 20}
+    (tmp_path / "2.webp").write_bytes(b"damaged")
+    assert raws(score(tmp_path)) == {"2": None, "preview": 20}
 
 
 def test_an_animation_without_durations_states_no_rate(score, tmp_path):

@@ -40,7 +40,7 @@ class Change:
     """One case's scores in both runs."""
 
     sample_id: str
-    """The id of the model's video or, if it has several, their case."""
+    """The id of its video or, if a run has several, its name."""
     baseline_score: float
     score: float
     difference: float
@@ -164,7 +164,9 @@ def _motions(pair: Lineup) -> list[float]:
 def _labels(pair: Lineup, common: Mask) -> list[str]:
     after = pair.members[1]
     ids = {after.case_of[name]: name for name in after.measurements}
-    cases = ((pair.cases[n], pair.video_counts[1, n]) for n in np.flatnonzero(common).tolist())
+    cases = (
+        (pair.cases[n], pair.video_counts[:, n].max()) for n in np.flatnonzero(common).tolist()
+    )
     return [ids[case] if count == 1 else case for case, count in cases]
 
 

@@ -53,7 +53,7 @@ def test_two_frames_are_enough(tmp_path, fps):
     (row,) = score(write_video(tmp_path / "cut.mp4", frames, fps), metrics=PICTURE_SCORES).rows
     for result in row.metrics.values():
         assert result.details["worst_moment"]["frame"] == 1
-        assert result.details.get("steadiness", result.details.get("reconstructed_share")) < 0.5
+        assert result.details["steadiness"] < 0.5
 
 
 def test_the_footage(worldatlas, footage):

@@ -10,9 +10,11 @@ import pytest
 import worldatlas_core as wa
 from worldatlas_core._engine.motion import CoarseFlow
 from worldatlas_core._io.video import decode
+from worldatlas_core._tools.rendered_clips import bend
 from worldatlas_core.testing import render_clip
 
 LEAST = wa.Motion.least(wa.VideoInfo(1, 1, 2, 2))
+STREET = render_clip(frames=20)
 
 
 def measure(frames, fps=None):
@@ -34,10 +36,12 @@ def still_versions(picture):
             cv2.warpAffine(picture, zoom, size),
             np.clip(picture + grain, 0, 255).astype(np.uint8),
             np.full_like(picture, 90 + n),
+            cv2.convertScaleAbs(picture, alpha=1.5 if n % 5 == 2 else 1),
+            cv2.convertScaleAbs(picture, alpha=1 + 0.4 * np.sin(n / 3)),
         )
 
 
-def test_frozen_creeping_grainy_and_flat_clips_barely_move():
+def test_frozen_creeping_grainy_flat_and_flashing_clips_barely_move():
     for clip in zip(*still_versions(render_clip()[0]), strict=True):
         assert amount(clip) < 0.3 * LEAST
         assert amount(clip, 30) < 0.5 * wa.Motion.least(wa.VideoInfo(1, 1, 2, 2, 30))
@@ -56,14 +60,43 @@ def test_a_small_slow_thing_before_a_still_camera_is_motion():
     clip = np.stack([picture] * 17)
     for n, frame in enumerate(clip):
         frame[200:280, 200:260] = picture[200 - n // 2 : 280 - n // 2, 200:260]
-    assert measure(clip).moving(wa.VideoInfo(1, 1, 2, 2)).min() == 1
+    motion = measure(clip)
+    assert (motion.credit, motion.amount > 2 * LEAST) == (1, True)
 
 
-def test_a_pause_is_still_and_repeated_frames_are_not():
-    clip, video = render_clip(frames=17), wa.VideoInfo(1, 1, 2, 2)
-    assert measure(clip.repeat(2, axis=0)).moving(video).min() == 1
-    paused = measure(clip[[*range(8), *[8] * 12, *range(9, 17)]]).moving(video)
-    assert np.flatnonzero(paused < 1).tolist() == list(range(10, 17))
+def test_a_pause_is_a_dead_stop_and_repeated_frames_are_not():
+    assert not measure(STREET.repeat(3, axis=0)).frozen.any()
+    paused = measure(STREET[[*range(8), *[8] * 12, *range(9, 17)]])
+    assert np.flatnonzero(paused.frozen > 0.5).tolist() == list(range(8, 20))
+
+
+def test_a_watermark_and_four_frames_in_a_loop_move_little():
+    still, random = STREET[0], np.random.default_rng(0)
+    lesser = {
+        "watermark": [
+            cv2.putText(still.copy(), "SAMPLE", (20 + 3 * n, 170), 0, 0.7, (255, 255, 255), 2)
+            for n in range(20)
+        ],
+        "to and fro": STREET[np.resize([0, 1, 2, 3, 2, 1], 20)],
+        "round and round": STREET[np.resize([0, 1, 2, 3], 20)],
+        "boiling": [bend(still, 2.5, random) for _ in range(20)],
+    }
+    shares = {name: amount(clip) / amount(STREET) for name, clip in lesser.items()}
+    assert max(shares.values()) < 0.15, shares
+
+
+def test_faults_add_no_motion():
+    flickering = STREET * np.resize([1, 0.7, 0.9], (20, 1, 1, 1))
+    for faulty in (render_clip("corrupted", frames=20), flickering.astype(np.uint8)):
+        assert amount(faulty) == pytest.approx(amount(STREET), rel=0.2)
+
+
+def test_a_cut_and_a_flash_are_found_and_lasting_noise_is_neither():
+    clip = STREET.copy()
+    clip[3] //= 2
+    clip[14:] = clip[14:, ::-1]
+    assert np.flatnonzero(measure(clip).cuts).tolist() == [2, 3, 13]
+    assert not measure([render_clip(frames=1, seed=n)[0] for n in range(8)]).cuts.any()
 
 
 @pytest.mark.parametrize("pixels", [1, 4, 20])

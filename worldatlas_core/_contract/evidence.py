@@ -10,13 +10,6 @@ from numpy.typing import NDArray
 from .samples import VideoInfo
 from .sampling import Sampler
 
-_BARELY_MOVES = 0.006
-"""Share of the diagonal a second: half of a distant waterfall, and a tenth of people walking."""
-_VIDEO_RANGE = (0.5, 1.0)
-"""Multiples of that, between which a video goes from still to moving. Stills stay under 0.3."""
-_PAIR_RANGE = (0.1, 0.4)
-"""The same for a pair of frames. It is lower, since gentle motion has lulls."""
-
 
 @attrs.frozen(eq=False, kw_only=True)
 class Evidence:
@@ -59,22 +52,25 @@ class Motion(Evidence):
     Sampler: ClassVar = Sampler
     """Gives a backend the frames at which the core measures motion."""
 
+    SLIGHT: ClassVar[float] = 0.001
+    """Diagonals a second. Whatever visibly moves counts as this fast, however small it is."""
+
     steps: NDArray[np.float64]
-    """For each pair of frames, how far the fastest part of the picture gets, as a share of the
-    diagonal. Only movement that adds up over a second counts, so grain does not."""
+    """For each pair of frames, how far the average point of the picture gets, as a share of the
+    diagonal. Only movement that keeps its direction counts, so jitter and flicker do not."""
+    credit: float = attrs.field(kw_only=True)
+    """From 0 for a still, even a grainy, flashing or creeping one, to 1 for a video that moves."""
+    cuts: NDArray[np.bool_] = attrs.field(kw_only=True)
+    """For each pair of frames, whether it belongs to a cut or to a single flash."""
+    frozen: NDArray[np.float64] = attrs.field(kw_only=True)
+    """For each pair of frames, up to 1 where the picture has stopped dead while it was moving."""
 
     @property
     def amount(self) -> float:
         """The mean of `steps`. Times `VideoInfo.rate`, it is the motion in a second."""
         return float(self.steps.mean())
 
-    @staticmethod
-    def least(video: VideoInfo) -> float:
+    @classmethod
+    def least(cls, video: VideoInfo) -> float:
         """The `amount` under which a video barely moves."""
-        return _BARELY_MOVES / video.rate
-
-    def moving(self, video: VideoInfo) -> NDArray[np.float64]:
-        """For each pair of frames, from 0 where the picture is still to 1 where it moves."""
-        least = self.least(video)
-        whole = np.interp(self.amount / least, _VIDEO_RANGE, (0, 1))
-        return np.asarray(whole * np.interp(self.steps / least, _PAIR_RANGE, (0, 1)))
+        return cls.SLIGHT / 4 / video.rate

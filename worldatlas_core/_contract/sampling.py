@@ -1,6 +1,9 @@
 """One size and one range of frame rates, so that a measurement depends on neither."""
 
+import functools
 import math
+import threading
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +19,8 @@ _LEAST_SIDE = 32
 """Pixels. Optical flow needs this much, so a very narrow picture is stretched."""
 _BLUR = 0.6
 """Pixels of the working size: the standard deviation of the blur."""
-_REPEAT_DIAGONAL = 128
+_FLOW_DIAGONAL = 128
+"""Pixels. Faults that anyone sees show at this size."""
 _REPEAT_LEVELS = 5
 """A frame is a repeat if no pixel differs by more at that diagonal. Codecs change it this much."""
 
@@ -24,13 +28,14 @@ _REPEAT_LEVELS = 5
 class Sampler:
     """Picks the frames of one video at which motion is measured, and shrinks them."""
 
-    def __init__(self, fps: float | None, diagonal: int = 200) -> None:
+    def __init__(self, fps: float | None, diagonal: int = _FLOW_DIAGONAL) -> None:
         fps = fps or USUAL_FPS
         halvings = math.floor(math.log2(fps / _RATE_LIMIT)) + 1
         self.stride: int = 2 ** min(max(halvings, 0), _MOST_HALVINGS)
         self.rate = fps / self.stride
         self._diagonal = diagonal
-        self._index = -1
+        self.count = 0
+        """The frames that `take` has been given."""
         self._last: NDArray[Any] | None = None
 
     def shrink(self, image: NDArray[Any]) -> NDArray[Any]:
@@ -50,15 +55,61 @@ class Sampler:
         """
         import cv2
 
-        self._index += 1
-        if self._index % self.stride:
+        self.count += 1
+        if (self.count - 1) % self.stride:
             return None
         picture = self.grey(frame)
-        coarse = _resized(picture, _REPEAT_DIAGONAL)
+        coarse = _resized(picture, _FLOW_DIAGONAL)
         if self._last is not None and cv2.norm(coarse, self._last, cv2.NORM_INF) <= _REPEAT_LEVELS:
             return None
         self._last = coarse
         return picture
+
+    def steps(self, frames: Iterable[NDArray[np.uint8]]) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+        """The frames that `take` picks, each with its number, in RGB at the working size.
+
+        A video that is shorter than a stride gives its first frame and its last.
+        """
+        for number, frame in enumerate(frames):
+            picture = frame if number % self.stride else self.shrink(frame)
+            if self.take(picture) is not None:
+                yield number, picture
+        if 0 < number < self.stride:
+            yield number, self.shrink(frame)
+
+    @staticmethod
+    def flow(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """Height x width x (right, down): where the pixels of a small RGB picture go. Read-only.
+
+        This is Dense Inverse Search (Kroeger et al., 2016). The latest flows are remembered, so
+        backends that ask for the same one share the work.
+        """
+        return _flow(first.tobytes(), second.tobytes(), first.shape)
+
+
+@functools.lru_cache(maxsize=128)
+def _flow(first: bytes, second: bytes, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    import cv2
+
+    pictures = (np.frombuffer(one, np.uint8).reshape(shape) for one in (first, second))
+    greys = (cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in pictures)
+    flow: NDArray[np.float32] = _search(threading.get_ident(), shape).calc(*greys, None)
+    flow.flags.writeable = False
+    return flow
+
+
+@functools.lru_cache(maxsize=8)
+def _search(thread: int, shape: tuple[int, ...]) -> Any:
+    """OpenCV's `fast` preset with fewer iterations. Its buffers serve one thread and one size."""
+    import cv2
+
+    search: Any = cv2.DISOpticalFlow.create()
+    search.setFinestScale(0)
+    search.setPatchSize(8)
+    search.setPatchStride(4)
+    search.setGradientDescentIterations(8)
+    search.setVariationalRefinementIterations(3)
+    return search
 
 
 def _resized(image: NDArray[Any], diagonal: int) -> NDArray[Any]:

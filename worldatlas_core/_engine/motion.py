@@ -1,10 +1,12 @@
-"""The amount of motion, which stands beside every score that stillness flatters."""
+"""How much a video moves, where it is cut, and where it stops dead."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from .._contract.evidence import Motion
@@ -14,28 +16,31 @@ from .._contract.stages import Backend, Context, Kind, WarningCode
 
 _Array: TypeAlias = NDArray[Any]
 
-_SPAN = 1.0
-"""Seconds over which movement must add up."""
-_FAR = 0.05
-"""Share of the diagonal. A span ends once the mean pixel has gone this far, before it is lost."""
-_HELD = 0.1
-"""In a held frame, no pixel goes further than this share of its span's speed."""
-_PAUSE = 0.25
-"""Seconds. Frames that are held for longer are a pause, and not a lower frame rate."""
-_FASTEST = 0.01
-"""The share of the picture that is averaged: one person before a fixed camera."""
-_CREEP = (0.013, 0.018)
-"""Share of the diagonal a second. A slower zoom or pan of the whole picture is not motion, and a
-faster one counts in full. A still that is zoomed by 0.08% in each of 30 frames reaches 0.012."""
-_ADDS_UP = 2.0
-"""A spot must change this many times as much in a span as in one step that is followed by the
-flow. Grain changes as much in either."""
-_VISIBLE = 2.0
-"""Squared grey levels. Where a spot changes less, the flow is guessing."""
+_LEG = 0.5
+"""Seconds. Movement counts as far as it goes the same way in two legs, which jitter does not."""
+_SPOT = 6
+"""Pixels. Pictures are compared spot by spot."""
+_REGION = 5
+"""Spots over which movement is pooled, so that boiling cancels and a small thing stays inside."""
+_NOISE = 0.1
+"""Squared grey levels by which compression changes a spot from one frame to the next."""
+_PLAIN = 100.0
+"""Squared grey levels. A plainer spot is judged as if it had this much variance."""
 _RESAMPLING = 0.01
-"""The share of a spot's own variance that shifting it by part of a pixel changes."""
-_SPOT = 9
-"""Pixels over which those variances are taken."""
+"""The share of a spot's variance that shifting it by part of a pixel changes."""
+_CLIPPING = 0.1
+"""The share of a change of light that passes for a change of shape, since highlights burn out."""
+_STILL_CHANGE, _STILL_SPEED = 0.007, 0.006
+"""The most that a compressed still shows, even if slowly zoomed: of a change of shape in a leg,
+beside the picture's contrast, and of speed, in diagonals a second."""
+_MOVING = 5.0
+"""With this many times either, a video is no still at all."""
+_CUT = 4.0
+"""Grey levels. At a cut the flow leaves this much unexplained, beyond twice what it does nearby."""
+_STOPPED = 0.1
+"""After a stop, the picture changes by less than this share of what it did before."""
+_ABRUPT = (0.4, 0.8)
+"""Shares of its usual pace that a picture has just before a stop: it comes to rest, it is dead."""
 
 BARELY_MOVES = WarningCode(
     "barely_moves",
@@ -45,122 +50,155 @@ BARELY_MOVES = WarningCode(
 
 
 class CoarseFlow(Backend[Motion]):
-    """Follows each pixel of a small copy for a second, and sees how far it gets."""
+    """Takes the optical flow of a small copy, as far as it explains the picture and lasts."""
 
     name = "coarse_flow"
-    version = "2"
+    version = "3"
     metric = Motion.KIND
 
     def measure(self, frames: Iterator[Frame], context: Context) -> Motion:
-        import cv2
-
-        flow: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        flow.setFinestScale(0)  # Any coarser, and an object of 2% of the picture is missed.
-        flow.setPatchStride(6)
-        flow.setGradientDescentIterations(8)
         sampler = Sampler(context.fps)
-        length = max(round(_SPAN * sampler.rate), 1)
-        span = _Span(sampler.grey(next(frames)), sampler.rate)
-        speeds: list[float] = []
-        peaks: list[float] = []
-        for pairs, frame in enumerate(frames, start=1):
-            if pairs % sampler.stride:
-                continue
-            picture = sampler.grey(frame)
-            peaks.append(span.extend(picture, flow.calc(span.end, picture, None)))
-            if span.count == length or span.mean_distance() > _FAR:
-                speeds += [span.speed()] * span.count
-                span = _Span(picture, sampler.rate)
-        if not peaks:  # The video is shorter than a stride.
-            picture = sampler.grey(frame)
-            span.extend(picture, flow.calc(span.end, picture, None))
-            return Motion(np.full(pairs, span.speed() / pairs))
-        if speeds and span.count < length / 2:  # The rest is too short for gentle motion to show.
-            speeds += speeds[-1:] * span.count
-        else:
-            speeds += [span.speed()] * span.count
-        stirs = np.array(peaks) > _HELD * np.array(speeds)
-        near = round(_PAUSE / 2 * sampler.rate)
-        stirs_near = np.convolve(np.pad(stirs, near), np.ones(2 * near + 1), "valid") > 0
-        steps = stirs_near * np.array(speeds) / sampler.stride
-        return Motion(steps[np.minimum(np.arange(pairs) // sampler.stride, len(steps) - 1)])
+        fps = sampler.rate * sampler.stride
+        steps = sampler.steps(frames)
+        leg = _Leg(*next(steps))
+        legs, changes, residuals, gap = [], [], [], 1
+        for frame, picture in steps:
+            gap = frame - leg.last
+            change, residual = leg.extend(frame, picture)
+            changes += [change / gap] * gap
+            residuals += [0.0] * (gap - 1) + [residual]
+            if frame - leg.first >= _LEG * fps:
+                legs.append(leg.summary())
+                leg = _Leg(frame, picture)
+        if leg.last > leg.first:
+            legs.append(leg.summary())
+        pairs = sampler.count - 1
+        seen = slice(leg.last - 1, min(leg.last + gap - 1, pairs))  # The last frame is held too.
+        pace, unexplained = (np.pad(one, (0, pairs - len(one))) for one in (changes, residuals))
+        cuts = _cuts(unexplained, min(sampler.stride, pairs), sampler.rate)
+
+        distances, shape_change = np.zeros((2, pairs))
+        for index, (within, moved, change) in enumerate(legs):
+            beside = [one[1] for one in legs[max(index - 1, 0) : index + 2] if one[1] is not moved]
+            distances[within] = _sustained(moved, beside)
+            shape_change[within] = 0 if cuts[within].any() and beside else change
+        for values in (pace, distances):
+            values[seen] = values[seen.start]
+        evident = max(
+            math.sqrt(shape_change.mean()) / _STILL_CHANGE, distances.mean() * fps / _STILL_SPEED
+        )
+        credit = min(math.log(max(evident, 1), _MOVING), 1)
+        return Motion(
+            credit * np.maximum(distances, Motion.SLIGHT / fps),
+            credit=credit,
+            cuts=cuts,
+            frozen=credit * _frozen(pace, cuts, sampler.stride, fps),
+        )
 
 
-class _Span:
-    """Where the pixels of one picture go. Distances are shares of the diagonal."""
+class _Leg:
+    """Adds up the steps of half a second, spot by spot."""
 
-    def __init__(self, start: _Array, rate: float) -> None:
-        self.count, self._rate = 0, rate
-        self._start = self._before_end = self.end = start
-        self._diagonal = math.hypot(*start.shape)
-        self._grid = self._places = np.dstack(list(np.indices(start.shape, np.float32))[::-1])
-        self._last_flow = np.zeros_like(self._grid)
+    def __init__(self, frame: int, picture: Frame) -> None:
+        self.first = self.last = frame
+        self._picture = picture
+        self._start = self._end = picture.astype(np.float32)
+        self._grid = np.dstack(list(np.indices(picture.shape[:2], np.float32))[::-1])
+        self._steps: list[_Array] = []
 
-    def extend(self, picture: _Array, flow: _Array) -> float:
-        """Go one step further, and return the longest distance in it."""
-        self.count += 1
-        self._places = self._places + _at(flow, self._places)
-        self._before_end, self.end, self._last_flow = self.end, picture, flow
-        return float(_lengths(flow).max()) / self._diagonal
-
-    def mean_distance(self) -> float:
-        return float(_lengths(self._places - self._grid).mean()) / self._diagonal
-
-    def speed(self) -> float:
-        """The mean step of the fastest pixels whose change is neither creep nor grain."""
-        crept = self._grid + self._creep(self.count / self._rate)
-        change = _change(self._start, self.end, crept)
-        noise = _change(self._before_end, self.end, self._grid + self._last_flow)
-        floor = _VISIBLE + _RESAMPLING * _variance(self._start.astype(np.float32))
-        adds_up = change > _ADDS_UP * (noise + np.median(noise[::4, ::4])) + floor
-        # What creeps in or out at the edge is a change too, so the edge is left out.
-        moved = (self._places - self._grid) * adds_up[..., None]
-        return self._fastest(moved[_SPOT:-_SPOT, _SPOT:-_SPOT]) / self.count
-
-    def _creep(self, seconds: float) -> _Array | float:
-        """The displacement of the picture as a whole, if it is too slow to count."""
+    def extend(self, frame: int, picture: Frame) -> tuple[float, float]:
+        """Take a step. Return how much changed in it, and how much the flow left unexplained."""
         import cv2
 
-        if self.mean_distance() > _CREEP[1] * seconds:
-            return 0.0
+        flow = Sampler.flow(self._picture, picture)
+        before, after = self._end, picture.astype(np.float32)
+        followed = _at(after, self._grid + flow, cv2.INTER_LINEAR)
+        changed, left = (_compare(before, one)[0] for one in (after, followed))
+        self._steps.append(np.dstack([_spots(flow), changed, left]))
+        self.last, self._picture, self._end = frame, picture, after
+        return float(np.sqrt(changed).mean()), float(np.abs(followed - before).mean())
+
+    def summary(self) -> tuple[slice, _Array, float]:
+        """Its pairs of frames, each region's step in diagonals, and its change of shape."""
+        import cv2
+
+        x, y, changed, left = np.moveaxis(np.mean(self._steps, axis=0), -1, 0)
+        explained = np.clip(2 * (changed - left) / (changed + _NOISE), 0, 1)
+        x, y = (cv2.blur(one * explained, (_REGION, _REGION)) for one in (x, y))
+        scale = len(self._steps) / (self.last - self.first) / math.hypot(*self._grid.shape[:2])
+        return slice(self.first, self.last), (x + 1j * y) * scale, self._shape_change(2 * left)
+
+    def _shape_change(self, grain: _Array) -> float:
+        """The share of the contrast that differs, unless by light, grain, or a slide or zoom."""
+        import cv2
+
+        greys = (cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in (self._start, self._end))
         until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-5)
-        affine: Any = np.eye(2, 3, dtype=np.float32)
-        try:
-            cv2.findTransformECC(self._start, self.end, affine, cv2.MOTION_AFFINE, until)
-        except cv2.error:  # The pictures are flat, or have nothing in common.
-            return 0.0
-        whole: _Array = cv2.transform(self._grid, affine) - self._grid
-        return whole * float(np.interp(self._fastest(whole) / seconds, _CREEP, (1, 0)))
+        whole: Any = np.eye(2, 3, dtype=np.float32)
+        with contextlib.suppress(cv2.error):  # The pictures are flat, or have nothing in common.
+            cv2.findTransformECC(next(greys), next(greys), whole, cv2.MOTION_AFFINE, until)
+        places = cv2.transform(self._grid, whole)
+        aligned = _at(self._end, places, cv2.INTER_CUBIC)
+        soft = (cv2.GaussianBlur(one, (3, 3), 0) for one in (self._start, aligned))
+        changed, variance, light = _compare(*soft)
+        contrast = changed + variance + _PLAIN
+        shares = (changed - grain - _CLIPPING * (light + light.mean())) / contrast - _RESAMPLING
+        return float(shares[1:-1, 1:-1].clip(0).mean())  # At the edge, things slide in and out.
 
-    def _fastest(self, displacements: _Array) -> float:
-        lengths = np.sort(_lengths(displacements), axis=None)
-        return float(lengths[-round(_FASTEST * lengths.size) :].mean()) / self._diagonal
+
+def _sustained(moved: _Array, beside: list[_Array]) -> float:
+    """The mean length of each region's step, as far as the last or the next leg shares it."""
+    lengths = np.abs(moved)
+    if beside:
+        shared = (np.array(beside) * moved.conj()).real.max(axis=0) / (lengths + 1e-12)
+        lengths = shared.clip(0, lengths)
+    return float(lengths.mean())
 
 
-def _change(first: _Array, last: _Array, places: _Array) -> _Array:
-    """The local variance of `last`, read at `places`, less `first`. Exposure does not count."""
+def _cuts(unexplained: _Array, stride: int, rate: float) -> _Array:
+    """The pairs of frames in a step that stands out. A flash is two such steps."""
+    steps = unexplained[stride - 1 :: stride]
+    near = max(round(_LEG * rate), 4)
+    around = np.sort(sliding_window_view(np.pad(steps, near), 2 * near + 1))
+    cuts = (steps > 2 * around[:, -4] + _CUT).repeat(stride)
+    return np.pad(cuts & ~cuts.all(), (0, len(unexplained) - len(cuts)))
+
+
+def _frozen(pace: _Array, cuts: _Array, stride: int, fps: float) -> _Array:
+    """For each pair of frames, from 0 to 1: whether it follows a stop without slowing down."""
+    near = 2 * stride  # A jolt or a hold that lasts no longer is neither motion nor a stop.
+    pace = np.median(sliding_window_view(np.pad(pace, near, "reflect"), 2 * near + 1), axis=1)
+    frozen, before = np.zeros_like(pace), np.pad(pace, (near, 0))[: len(pace)]
+    for stop in np.flatnonzero(pace < _STOPPED * before):
+        usual = pace[max(stop - round(2 * _LEG * fps), 0) : stop].mean()
+        limit = 0 if cuts[stop - near : stop + 1].any() else _STOPPED * before[stop]
+        stays = np.logical_and.accumulate(pace[stop:] <= limit)
+        abrupt = np.interp(before[stop] / usual, _ABRUPT, (0, 1))
+        frozen[stop:] = np.maximum(frozen[stop:], abrupt * stays)
+    return frozen
+
+
+def _compare(first: _Array, second: _Array) -> tuple[_Array, _Array, _Array]:
+    """For each spot, in squared grey levels: how its shape differs, its variance, and how its
+    light differs. Another exposure leaves the shape as it is."""
+    a, b = _spots(first), _spots(second)
+    aa, bb = ((_spots(one * one) - mean**2).clip(0) for one, mean in ((first, a), (second, b)))
+    shape = 2 * (np.sqrt(aa * bb) - _spots(first * second) + a * b)
+    return shape.clip(0).mean(axis=2), aa.mean(axis=2), ((a - b) ** 2).mean(axis=2)
+
+
+def _spots(image: _Array) -> _Array:
     import cv2
 
-    first, last = (cv2.blur(image.astype(np.float32), (3, 3)) for image in (first, last))
-    last = _at(last, places)
-    return _variance(last * (first.std() / (last.std() + 1e-3)) - first)
+    rows, columns = (side // _SPOT for side in image.shape[:2])
+    whole = image[: rows * _SPOT, : columns * _SPOT]
+    return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
-def _variance(image: _Array) -> _Array:
+def _at(image: _Array, places: _Array, method: int) -> _Array:
     import cv2
 
-    spot = _SPOT, _SPOT
-    return np.asarray(cv2.blur(image * image, spot) - cv2.blur(image, spot) ** 2)
-
-
-def _at(image: _Array, places: _Array) -> _Array:
-    import cv2
-
-    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _lengths(vectors: _Array) -> _Array:
-    return np.asarray(np.abs(vectors.view(np.complex64)[..., 0]))
+    return cv2.remap(image, places, None, method, borderMode=cv2.BORDER_REPLICATE)
 
 
 MOTION = Kind(name=Motion.KIND, evidence=Motion, backends={"embedded": CoarseFlow.name})

@@ -76,7 +76,7 @@ def scored_clip(frames, folder, metric=AEPE, **options):
         ("corrupted", "benchmark", "Followed to the next frame and back", 2),
         ("frozen", "strict", "The picture is still", 1),
         ("clean", "strict", "Things keep their shape", 2),
-        ("corrupted", "strict", "Things change shape", 2),
+        ("corrupted", "strict", "Things lose their shape", 2),
     ],
 )
 def test_each_policy_says_first_why_it_gave_its_score(tmp_path, kind, policies, opening, count):
@@ -91,7 +91,11 @@ def test_a_flash_is_named_and_coloured_where_it_is(tmp_path):
     frames = render_clip(frames=8)
     frames[5:, :, :128] //= 2
     scored = scored_clip(frames, tmp_path, "flicker", settings={"frames.start": 2})
-    assert FlickerPanel().headline(scored).startswith("At frame 5, 5")
+    assert (
+        FlickerPanel()
+        .headline(scored)
+        .startswith("Brightness or colour jumps badly, most at frame 5. Up to 5")
+    )
     timeline, picture = FlickerPanel().figures(scored)
     assert (np.argmax(timeline.values), picture.title) == (3, "Worst frame: 5")
     red, _, blue = picture.image.astype(int).T

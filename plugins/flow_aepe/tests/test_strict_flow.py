@@ -16,7 +16,7 @@ from lesser_clips import (
 import worldatlas_core
 from worldatlas_core import Sample
 from worldatlas_core.testing import render_clip, write_video
-from worldatlas_flow_aepe._backends.dis import TwoWayFlow
+from worldatlas_flow_aepe._backends.dis import both_ways
 from worldatlas_flow_aepe._backends.pairs import measure
 
 AEPE = "optical_flow_aepe"
@@ -88,11 +88,8 @@ def test_a_fade_is_no_flicker_and_a_washed_out_opening_is():
 def test_a_cut_in_a_long_clip_is_not_averaged_away():
     clip = render_clip(frames=96, width=128, height=96)
     clip[61:] = render_clip(frames=35, width=128, height=96, seed=1)
-    results = both(clip)
-    assert min(result.normalized for result in results) < 0.5
-    for result in results:
-        assert result.normalized < 0.6
-        assert result.details["worst_moment"]["frame"] == 61
+    result = flicker(clip)
+    assert (result.normalized < 0.5, result.details["worst_moment"]["frame"]) == (True, 61)
 
 
 def test_half_of_the_picture_melts_into_noise():
@@ -117,21 +114,15 @@ def test_stillness_that_was_asked_for_is_free_but_is_no_padding():
     assert padded.normalized <= whole.normalized + 0.05
 
 
-def test_a_frozen_half_earns_nothing():
-    for result in both(LESS["half frozen"](STREET)):
-        assert result.details["moving_share"] == pytest.approx(0.55, abs=0.1)
-        assert result.normalized < 0.65
-
-
 def test_joined_flows_of_full_size_give_what_flows_of_the_working_size_do():
     """As a network's are: one for each pair of whole frames, here at 30 frames a second."""
 
     def whole_frames(frames):
-        return itertools.starmap(TwoWayFlow(), itertools.pairwise(frames))
+        return itertools.starmap(both_ways, itertools.pairwise(frames))
 
     cut = np.concatenate([STREET[:13], STREET[13:, ::-1]])
-    for clip, low, high in ((STREET, 0, 0.06), (cut, 0.25, 1)):
+    for clip, morphs, jumps in ((STREET, False, False), (BENT, True, False), (cut, False, True)):
         larger = (cv2.resize(frame, (200, 150), interpolation=cv2.INTER_AREA) for frame in clip)
         evidence = measure(larger, whole_frames, (200, 150), 30)
-        assert low <= evidence.morphed_shares.max() <= high
-        assert low <= evidence.jumped_shares.max() <= high
+        assert (evidence.morphed_shares.max() > 0.06) == morphs
+        assert (evidence.jumped_shares.max() > (0.25 if jumps else 0.06)) == jumps

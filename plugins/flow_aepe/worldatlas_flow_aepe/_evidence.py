@@ -12,8 +12,6 @@ AEPE = "optical_flow_aepe"
 FLICKER = "flicker"
 MOTION_MAGNITUDE = "motion_magnitude"
 
-DIAGONAL = 128
-"""Pixels: the working size. Faults that anyone sees show at it, and blur hides none of them."""
 BORDER = 15
 """Pixels at each side of a flow that the round trip leaves out."""
 
@@ -36,11 +34,11 @@ class FlowEvidence(Evidence):
     worst_error_map: NDArray[np.float16] | None = None
     """A shrunken map of the errors of the worst pair, without the border."""
     morphed_shares: NDArray[np.float64] | None = None
-    """For each span of about a second, the share of the picture's detail that changed."""
+    """For each span of up to a second, the share of the picture's detail that changed."""
     spans: NDArray[np.int64] | None = None
     """The first and the last frame of each."""
-    morphed_map: NDArray[np.float16] | None = None
-    """Where the worst span changed, in its first frame."""
+    morphed_maps: NDArray[np.float16] | None = None
+    """Coarsely, where each changed, in its first frame."""
     jumped_shares: NDArray[np.float64] | None = None
     """For each step, the share of the picture that jumped in brightness or colour."""
     jump_frames: NDArray[np.int64] | None = None

@@ -103,15 +103,20 @@ def test_a_washed_out_opening_costs_nothing(small_street, count):
     assert scored("drift", frames).normalized >= 0.95
 
 
-@pytest.mark.parametrize("fault", ["noise", "black"])
-def test_a_late_collapse_is_found(small_street, fault):
+@pytest.mark.parametrize(
+    ("fault", "steps", "metric"),
+    [("black", 1, "drift"), ("noise", 1, "flicker"), ("noise", 6, "drift")],
+)
+def test_a_late_collapse_is_found(small_street, fault, steps, metric):
+    """Noise that sets in at once is a cut."""
     frames = small_street.copy()
     if fault == "black":
         frames[32:] = 0
     else:
         half = frames[32:, :, : frames.shape[2] // 2]
-        half[:] = np.random.default_rng(0).integers(0, 256, half.shape)
-    result = scored("drift", frames)
+        shares = np.minimum(np.arange(1, 17) / steps, 1).reshape(-1, 1, 1, 1)
+        half[:] = half + shares * (np.random.default_rng(0).integers(0, 256, half.shape) - half)
+    result = scored(metric, frames)
     assert result.normalized <= 0.5
     assert result.details["worst_moment"]["frame"] >= 32
 

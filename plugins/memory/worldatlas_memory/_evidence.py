@@ -48,16 +48,16 @@ class PictureStatistics(Evidence):
 
     frames: NDArray[np.int64]
     """N. Which they are, counted inside the frame window."""
-    blur: NDArray[np.float32]
-    """N. The variance of the blur of the crisp edges, in squared pixels of the working size."""
+    sharpness: NDArray[np.float32]
+    """N. How narrow the crisp edges are, from 0 to 1."""
     detail: NDArray[np.float32]
     """N. How much fine contrast there is, as a natural logarithm."""
     speckle: NDArray[np.float32]
     """N. The share of the picture that looks like colour noise."""
     tones: NDArray[np.float32]
-    """N x 5, of the whole frame in CIELAB: the mean and deviation of L*, the means of a* and b*,
-    and the natural logarithm of the mean chroma."""
+    """N x 6, of the whole frame in CIELAB: the mean and deviation of L*, the means of a* and b*,
+    the natural logarithm of the mean chroma, and the share that is burnt out."""
     tone_steps: NDArray[np.float32]
-    """N-1 x 5. How those of the surfaces seen in both frames changed."""
+    """N-1 x 6. How those of the surfaces seen in both frames changed."""
     shifts: NDArray[np.float32]
     """N-1. How far the picture moves on average, in diagonals."""

@@ -60,9 +60,8 @@ def test_the_headline_names_a_bad_frame_by_its_number_in_the_source(scored):
     [
         ([0] * 5, "average_jaccard", "Almost nothing moves"),
         ([0] * 5, "strict", "is still, or nearly so, throughout"),
-        ([0, 1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4], "strict", "Only 50% of the video moves"),
-        ([0, 1, 2, 3, 4], "strict", "moves gently"),
-        ([0, 2, 4], "strict", "moves throughout"),
+        ([0, 1, 2, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4], "strict", "stops dead at frame 4"),
+        ([0, 1, 2, 3, 4], "strict", "Tracked points move smoothly."),
     ],
 )
 def test_the_headline_says_whether_the_picture_moves(scored, order, policy, words):
@@ -70,11 +69,10 @@ def test_the_headline_says_whether_the_picture_moves(scored, order, policy, word
     assert words in TrackPanel().headline(attrs.evolve(scored, result=result))
 
 
-def test_a_strict_result_shows_both_of_its_factors(scored):
+def test_a_strict_result_shows_the_steps_in_which_points_move(scored):
     result = score_clip(render_clip(frames=5)[[0, 1, 2, 2, 2]], policy="strict")
-    predicted, moving, picture = TrackPanel().figures(attrs.evolve(scored, result=result))
+    predicted, picture = TrackPanel().figures(attrs.evolve(scored, result=result))
     assert [value is not None for value in predicted.values] == [0, 1, 1, 0, 0]
-    assert np.mean(moving.values[1:]) == pytest.approx(result.details["moving_share"], abs=1e-3)
     assert isinstance(picture, Picture)
 
 

@@ -86,15 +86,13 @@ def test_it_is_a_policy_of_the_table_too_and_never_official():
     assert result.normalized == result.raw
 
 
-def test_a_cut_or_a_brief_fault_is_not_averaged_away():
+def test_a_brief_fault_is_not_averaged_away():
     clean = render_clip(frames=64, width=128, height=96)
-    cut, brief = clean.copy(), clean.copy()
-    cut[40:] = cut[40:, ::-1]
+    brief = clean.copy()
     brief[40:44] = render_clip("corrupted", frames=64, width=128, height=96)[40:44]
-    for clip in (cut, brief):
-        result = strict(clip)
-        assert result.normalized < strict(clean).normalized - 0.2
-        assert 40 <= result.details["worst_moment"]["frame"] <= 44
+    result = strict(brief)
+    assert result.normalized < strict(clean).normalized - 0.2
+    assert 40 <= result.details["worst_moment"]["frame"] <= 44
 
 
 def judged(tracks, visible, frame_count):
@@ -106,8 +104,9 @@ def judged(tracks, visible, frame_count):
         reconstructed_visible=visible,
         query_frames=np.zeros(len(tracks), np.int32),
     )
-    both = EvidenceSet((evidence, Motion(np.full(frame_count - 1, 0.01))))
-    return Strict().score(both, False, VideoInfo(256, 256, frame_count, frame_count))
+    none = np.zeros(frame_count - 1)
+    both = EvidenceSet((evidence, Motion(none + 0.01, credit=1, cuts=none > 0, frozen=none)))
+    return Strict().score(both, (False,), VideoInfo(256, 256, frame_count, frame_count))
 
 
 @pytest.mark.parametrize(("start", "expected"), [(100, 0), (253, 1)])

@@ -18,7 +18,7 @@ GRADUAL = 15.0
 FLOW_ERROR = 0.7
 """The share of its length by which a flow may be wrong, as it is in fire and at moving edges.
 What that explains is not a jump."""
-FULL_JUMP = 5.0
+FULL_JUMP = 8.0
 """Delta E beyond those two, at which a pixel counts in full."""
 
 _TO_DELTA_E = np.diag([100 / 255, 1, 1])
@@ -37,8 +37,8 @@ class Jumps:
         self.worst_map: Field | None = None
         self._most = -1.0
 
-    def compare(self, frame: int, picture: Frame, backward: Flow, *, is_step: bool) -> None:
-        """`backward` leads from this picture to that of the last step."""
+    def compare(self, frame: int, picture: Frame, backward: Flow, *, is_step: bool) -> Field:
+        """Return where it jumped. `backward` leads from it to the picture of the last step."""
         colours, lengths = _lab(picture), blur(np.abs(vectors(backward)), BLUR)
         change = blur(
             (colours - pull(self._colours, backward)) * in_view(backward)[..., None], BLUR
@@ -57,6 +57,7 @@ class Jumps:
         if is_step:
             self._colours, self._last_lengths = colours, lengths
             self.finish()
+        return np.asarray(jumped)
 
     def finish(self) -> None:
         """End the step, if it has any frames."""

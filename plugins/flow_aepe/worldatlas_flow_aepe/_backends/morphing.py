@@ -1,4 +1,4 @@
-"""How much of the picture's detail changes while the flow carries it for a second.
+"""How much of the picture's detail changes while the flow carries it for up to a second.
 
 Lengths are in pixels of the working size.
 """
@@ -14,16 +14,17 @@ from .fields import Field, blur, in_view, pull, slopes, total
 
 SPAN = 1.0
 """Seconds. From one frame to the next, a slow morph is too small to see."""
-SPANS = 4
-"""Spans that overlap at any time."""
+MARKS = 4
+"""Times in a span at which spans begin and are judged, so that a short shot has some too."""
 DETAIL_BLUR = 1.0
-"""Pixels. Finer detail is left out, so that blurring a video hides nothing."""
-SPOT = (9, 9)
+"""Pixels. Finer detail is left out, since the flow cannot place it."""
+SPOT = 9
 """Pixels in which detail is compared."""
-FAINT = 1.0
-"""Squared grey levels: the variance that compression adds to two spots."""
 PLAIN = 25.0
 """Squared grey levels. Two spots with this much variance have half the weight of sharp ones."""
+CRISP = 3.4
+"""Squared pixels: a usual spot's variance over its squared slope. Blur hides change, so a softer
+picture's change counts for more. That of fine texture, such as ripples, counts for less."""
 STRAIN_BLUR = 2.5
 """Pixels. It removes the detail that only a sharper flow has."""
 STRETCH = 0.25
@@ -32,8 +33,8 @@ Water, fire and what passes a fast camera change in that way."""
 
 
 @attrs.define(eq=False)
-class _Span:
-    """The pixels of one picture on their way."""
+class _Picture:
+    """The detail of one frame, and its pixels on their way from there."""
 
     frame: int
     grey: Field
@@ -41,68 +42,80 @@ class _Span:
     strain: Field | float = 0.0
     """The sum of the products of each step's strain with the last step's. Steady strain adds up,
     the flow's noise cancels, and a wobble subtracts."""
+    jumped: Field | float = 0.0
+    """Where brightness or colour has jumped. That costs `flicker`, and so is excused here."""
     steps: int = 0
 
 
 class Morphing:
-    """Judges the steps of one video in order, and keeps a number for each span."""
+    """Judges the steps of one video in order, and keeps a number and a map for each span."""
 
     def __init__(self, grey: Field, rate: float) -> None:
-        self._length = max(round(SPAN * rate), 1)
-        self._spacing = max(round(self._length / SPANS), 1)
-        self._frame, self._grey, self._count = 0, _detail(grey), 0
+        self._spacing = max(round(SPAN * rate / MARKS), 1)
+        self._marks = max(round(SPAN * rate / self._spacing), 1)
+        self._length = SPAN * rate
+        self._frame, self._grey, self._count = 0, grey, 0
         self._last_strain: Field | None = None
-        self._open: deque[_Span] = deque()
+        self._open: deque[_Picture] = deque(maxlen=self._marks)
         self.shares: list[float] = []
         self.spans: list[tuple[int, int]] = []
-        self.worst_map: Field | None = None
+        self.maps: list[Field] = []
+        self._mark()
 
-    def step(self, frame: int, grey: Field, flows: Flows) -> None:
+    def step(self, frame: int, grey: Field, flows: Flows, jumped: Field) -> None:
         forward, backward = flows
-        if self._count % self._spacing == 0:
-            self._open.append(_Span(self._frame, self._grey, np.zeros_like(forward)))
         strain = _strain(forward)
-        # The first step has no last one. Its own strain would excuse a cut.
         last = np.zeros_like(strain) if self._last_strain is None else self._last_strain
-        carried = np.dstack([forward, total(strain * last)])
-        for span in self._open:
-            found = pull(carried, span.moved)
-            span.moved = span.moved + found[..., :2]
-            span.strain = span.strain + found[..., 2]
-            span.steps += 1
-        self._frame, self._grey, self._count = frame, _detail(grey), self._count + 1
+        carried = np.dstack([forward, total(strain * last), pull(jumped, forward)])
+        for start in self._open:
+            found = pull(carried, start.moved)
+            start.moved = start.moved + found[..., :2]
+            start.strain = start.strain + found[..., 2]
+            start.jumped = np.maximum(start.jumped, found[..., 3])
+            start.steps += 1
+        self._frame, self._grey, self._count = frame, grey, self._count + 1
         self._last_strain = -_strain(backward)
-        if self._open[0].steps == self._length:
-            self._judge(self._open.popleft())
+        if self._count % self._spacing == 0:
+            self._mark()
 
     def finish(self) -> None:
-        """Judge the last steps, if no whole span ended with them."""
-        if self._open and not (self.spans and self.spans[-1][1] == self._frame):
-            self._judge(self._open[0])
+        if self._count % self._spacing:
+            self._mark()
 
-    def _judge(self, span: _Span) -> None:
-        before, after = span.grey, pull(self._grey, span.moved)
+    def _mark(self) -> None:
+        detail = blur(
+            self._grey.astype(np.float32) - self._grey.mean(dtype=np.float32), DETAIL_BLUR
+        )
+        for start in self._open:
+            self._judge(start, pull(detail, start.moved))
+        self._open.append(_Picture(self._frame, detail, np.zeros((*detail.shape, 2), np.float32)))
+
+    def _judge(self, start: _Picture, after: Field) -> None:
+        before = start.grey
         detail = _variance(before) + _variance(after)
-        changed = np.clip(_variance(after - before) / (detail + FAINT), 0, 1)
-        changed /= 1 + np.maximum(span.strain * span.steps, 0) / STRETCH**2
-        weights = in_view(span.moved) * detail / (detail + PLAIN)
-        share = float((changed * weights).sum() / (weights.sum() + 1))
-        share = min(share * (self._length / span.steps) ** 0.5, 1)  # A short span has less time.
-        if share > max(self.shares, default=-1):
-            self.worst_map = changed * weights
-        self.shares.append(share)
-        self.spans.append((span.frame, self._frame))
-
-
-def _detail(grey: Field) -> Field:
-    return blur(grey.astype(np.float32), DETAIL_BLUR)
+        weights = in_view(start.moved) * detail / (detail + PLAIN)
+        whole = weights.sum() + 1
+        a, b = (CRISP * _mean(x * x + y * y) for x, y in map(slopes, (before, after)))
+        softness = (weights * detail / (a + b + 1)).sum() / whole
+        # The change over the gentler slope says how far the detail is out of place.
+        changed = np.minimum(
+            softness**2 * _variance(after - before) / (2 * np.minimum(a, b) + 1), 1
+        )
+        changed *= (1 - start.jumped) / (1 + np.maximum(start.strain * start.steps, 0) / STRETCH**2)
+        share = float((changed * weights).sum() / whole)
+        # A short span has less time to change.
+        self.shares.append(min(share * (self._length / start.steps) ** 0.5, 1))
+        self.spans.append((start.frame, self._frame))
+        self.maps.append(cv2.pyrDown(cv2.pyrDown((changed * weights).astype(np.float32))))
 
 
 def _strain(flow: Flow) -> Field:
     return np.dstack(slopes(blur(flow, STRAIN_BLUR)))
 
 
+def _mean(field: Field) -> Field:
+    return cv2.blur(field, (SPOT, SPOT))
+
+
 def _variance(grey: Field) -> Field:
-    exact = grey.astype(np.float64)  # In float32, the squares of a bright, plain spot cancel badly.
-    variance = cv2.blur(exact * exact, SPOT) - cv2.blur(exact, SPOT) ** 2
-    return np.asarray(variance, np.float32).clip(0)
+    return np.asarray(np.maximum(_mean(grey * grey) - _mean(grey) ** 2, 0))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from worldatlas_core import Frame, Motion, SampleError
 
-from .._evidence import DIAGONAL, FlowEvidence, Flows
+from .._evidence import FlowEvidence, Flows
 from .fields import Field, join
 from .jumps import Jumps
 from .morphing import Morphing
@@ -46,7 +46,7 @@ def measure(
     one frame that the sampler takes to the next. Where it leaves frames out, `between` finds the
     flows across them. Without that, the flows of the pairs are joined.
     """
-    sampler = Motion.Sampler(fps, DIAGONAL)
+    sampler = Motion.Sampler(fps)
     first = next(frames)
     start = sampler.shrink(first)
     working = start.shape[1], start.shape[0]
@@ -73,12 +73,12 @@ def measure(
             since = between(start, picture)
         else:
             since = join(since[0], there), join(back, since[1])
-        jumps.compare(index, picture, since[1], is_step=grey is not None)
+        jumped = jumps.compare(index, picture, since[1], is_step=grey is not None)
         if grey is not None:
-            morphing.step(index, grey, since)
+            morphing.step(index, grey, since, jumped)
             start, since = picture, None
     if since and index < sampler.stride:  # The video is shorter than a stride.
-        morphing.step(index, sampler.grey(picture), since)
+        morphing.step(index, sampler.grey(picture), since, jumped)
     morphing.finish()
     jumps.finish()
 
@@ -90,7 +90,7 @@ def measure(
         worst_error_map=_compact(trips.worst_map),
         morphed_shares=np.array(morphing.shares),
         spans=np.array(morphing.spans, np.int64).reshape(-1, 2),
-        morphed_map=_compact(morphing.worst_map),
+        morphed_maps=np.array(morphing.maps, np.float16),
         jumped_shares=np.array(jumps.shares),
         jump_frames=np.array(jumps.frames, np.int64),
         jumped_map=_compact(jumps.worst_map),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from worldatlas_core import Figure, Panel, Picture, Scored, Timeline
+from worldatlas_core import Figure, MovingPolicy, Panel, Picture, Scored, Timeline
 
 from .._evidence import AEPE, FLICKER, MOTION_MAGNITUDE
 
@@ -14,8 +14,6 @@ MOTION_AXIS = (0.0, 5.0)
 """Pixels a frame: a slow pan at 832x480."""
 SHARE_AXIS = (0.0, 0.5)
 """A share of the picture. A cut reaches the top."""
-NOTABLE_SHARE = 0.1
-"""A share of the picture from which the headline names the worst moment."""
 NOTABLE_PEAK = 2.0
 """How many times the mean a pair's error must be for the headline to name it."""
 
@@ -28,8 +26,9 @@ class ErrorPanel(Panel):
 
     def headline(self, scored: Scored) -> str | None:
         details = scored.result.details
-        if "moving_share" in details:
-            return _stillness(scored) or _morphing(scored)
+        if "steadiness" in details:
+            sound, fault = "Things keep their shape as they move", "Things lose their shape"
+            return MovingPolicy.headline(scored, sound, fault)
         if not (errors := details.get("pair_errors")):
             return None
         mean = float(np.mean(errors))
@@ -91,13 +90,10 @@ class FlickerPanel(Panel):
     def headline(self, scored: Scored) -> str | None:
         if not (shares := scored.result.details.get("jumped_per_frame")):
             return None
-        verdict = "Brightness and colour are steady."
-        if max(shares) >= NOTABLE_SHARE:
-            frame = _in_source(scored, int(np.argmax(shares)))
-            verdict = (
-                f"At frame {frame}, {max(shares):.0%} of the picture jumps in brightness or colour."
-            )
-        return _stillness(scored) or verdict + _pauses(scored)
+        sound, fault = "Brightness and colour are steady", "Brightness or colour jumps"
+        return MovingPolicy.headline(
+            scored, sound, fault, f"Up to {max(shares):.0%} of the picture does."
+        )
 
     def figures(self, scored: Scored) -> Iterator[Figure]:
         if shares := scored.result.details.get("jumped_per_frame"):
@@ -111,34 +107,6 @@ class FlickerPanel(Panel):
             worst = int(np.argmax(shares))
             title = f"Worst frame: {_in_source(scored, worst)}"
             yield from _share_map(scored, "jumped_map", worst, title)
-
-
-def _stillness(scored: Scored) -> str | None:
-    details = scored.result.details
-    if details.get("fixed_asked") or round(details["moving_share"], 2):
-        return None
-    return "The picture is still, or nearly so, throughout, and still frames score 0."
-
-
-def _pauses(scored: Scored) -> str:
-    details = scored.result.details
-    if details.get("fixed_asked") or round(details["moving_share"], 2) == 1:
-        return ""
-    return f" Only {details['moving_share']:.0%} of the video moves, and only that counts."
-
-
-def _morphing(scored: Scored) -> str | None:
-    details = scored.result.details
-    if not (shares := details.get("morphed_per_pair")):
-        return None
-    verdict = "Things keep their shape as they move."
-    if max(shares) >= NOTABLE_SHARE:
-        frame = _in_source(scored, details["worst_pair"] + 1)
-        verdict = (
-            f"Things change shape, most around frame {frame}: "
-            f"{max(shares):.0%} of the detail differs after a second."
-        )
-    return verdict + _pauses(scored)
 
 
 def _in_source(scored: Scored, frame: int) -> int:

@@ -21,10 +21,10 @@ _TILE = 10
 """Pixels. Edges and colour noise are measured tile by tile."""
 _CRISPEST = 0.8
 """The quantile of tiles whose edge stands for the frame: a soft background is no fault."""
-_WIDEST = 10.0
-"""Squared pixels: the blur of a frame that has no edges."""
 _SPECKLED = 0.12
 """A noisy tile's colours vary this share as much along their third axis as along their first."""
+_BURNT = 5
+"""Levels. A pixel with a channel this near to 0 or 255 is burnt out."""
 _JUMP = 20.0
 """CIELAB units. A pixel whose colour changes by more in one step shows another surface."""
 _GREY, _FLAT, _FAINT = 1.0, 0.2, 2.0
@@ -38,8 +38,8 @@ def statistics(frames: Iterator[Frame], rate: float) -> PictureStatistics:
     for number, frame in _sampled(frames, rate):
         picture = _Picture.of(frame)
         numbers.append(number)
-        measures.append((picture.blur(), picture.detail(), picture.speckle()))
-        tones.append(_tone(picture.lab))
+        measures.append((picture.sharpness(), picture.detail(), picture.speckle()))
+        tones.append(_tone(picture.lab, picture.burnt))
         if previous:
             # The flow's errors bias a step alike in either direction, so they cancel in turn.
             sign = (-1) ** len(shifts)
@@ -47,10 +47,10 @@ def statistics(frames: Iterator[Frame], rate: float) -> PictureStatistics:
             tone_steps.append(sign * change)
             shifts.append(shift)
         previous = picture
-    blur, detail, speckle = np.array(measures, np.float32).T
+    sharpness, detail, speckle = np.array(measures, np.float32).T
     return PictureStatistics(
         frames=np.array(numbers, np.int64),
-        blur=blur,
+        sharpness=sharpness,
         detail=detail,
         speckle=speckle,
         tones=np.array(tones, np.float32),
@@ -77,6 +77,7 @@ class _Picture:
     rgb: Array
     lab: Array
     """L*, a*, b* and chroma."""
+    burnt: Array
 
     @classmethod
     def of(cls, frame: Frame) -> Self:
@@ -84,9 +85,10 @@ class _Picture:
         luma, rgb = grey(image), cv2.pyrDown(image.astype(np.float32))
         lab = cv2.cvtColor(rgb / 255, cv2.COLOR_RGB2Lab)
         chroma = np.sqrt(lab[..., 1] ** 2 + lab[..., 2] ** 2)
-        return cls(luma, smooth(luma, 1), rgb, cv2.merge([lab, chroma]))
+        burnt = ~cv2.inRange(rgb, (_BURNT,) * 3, (255 - _BURNT,) * 3)
+        return cls(luma, smooth(luma, 1), rgb, cv2.merge([lab, chroma]), burnt)
 
-    def blur(self) -> float:
+    def sharpness(self) -> float:
         """From the ratio of slopes before and after a further blur (Zhuo and Sim 2011).
 
         It depends on how wide edges are, not on how many there are or how strong. The sharper of
@@ -97,7 +99,7 @@ class _Picture:
             before, after = _steepest(self.luma, axis), _steepest(self.blurred, axis)
             strong = after >= np.median(after)
             ratios.append(np.quantile(before[strong] / (after[strong] + 0.1), _CRISPEST))
-        return float(1 / max(max(ratios) ** 2 - 1, 1 / _WIDEST))
+        return float(1 - 2 / (1 + max(1, *ratios) ** 2))
 
     def detail(self) -> float:
         return math.log((self.blurred - smooth(self.blurred, 2)).std() + _FLAT)
@@ -118,11 +120,12 @@ def _steepest(image: Array, axis: int) -> Array:
     return peaks[_TILE // 2 :: _TILE, _TILE // 2 :: _TILE].ravel()
 
 
-def _tone(lab: Array, mask: Array | None = None) -> Array:
+def _tone(lab: Array, burnt: Array, mask: Array | None = None) -> Array:
     """The columns of `PictureStatistics.tones`."""
     means, deviations = cv2.meanStdDev(lab, mask=mask)
     lightness, a, b, chroma = means.ravel()
-    return np.array([lightness, deviations[0, 0], a, b, math.log(chroma + _GREY)])
+    share = cv2.mean(burnt, mask)[0] / 255
+    return np.array([lightness, deviations[0, 0], a, b, math.log(chroma + _GREY), share])
 
 
 def _step(first: _Picture, second: _Picture) -> tuple[Array, float]:
@@ -130,8 +133,8 @@ def _step(first: _Picture, second: _Picture) -> tuple[Array, float]:
     moved = frame_flow(first.luma, second.luma)[::2, ::2] / 2
     places = pixel_grid(moved) + moved
     # Interpolating would flatten the second frame a little.
-    found = at(second.lab, places, nearest=True)
+    found, burnt = (at(one, places, nearest=True) for one in (second.lab, second.burnt))
     change = (found - first.lab) ** 2 @ np.array([1, 1, 1, 0], np.float32)
     same = (inside(moved, places) & (change < _JUMP**2)).astype(np.uint8)
     shift = 2 * np.linalg.norm(moved[::4, ::4], axis=-1).mean() / _DIAGONAL
-    return _tone(found, same) - _tone(first.lab, same), shift
+    return _tone(found, burnt, same) - _tone(first.lab, first.burnt, same), shift

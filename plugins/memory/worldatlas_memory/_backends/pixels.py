@@ -25,7 +25,7 @@ class PicturePixels(Backend[PictureStatistics]):
 
     name = "pixels"
     metric = DRIFT
-    version = "3"
+    version = "4"
 
     def measure(self, frames: Iterator[Frame], context: Context) -> PictureStatistics:
         from .picture import statistics

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-from worldatlas_core import Curve, Figure, Panel, Picture, Plot, Scored, Timeline
+from worldatlas_core import Curve, Figure, MovingPolicy, Panel, Picture, Plot, Scored, Timeline
 
 from .._evidence import DRIFT, QUALITIES
 from .frames import side_by_side
 
 _RANGE = (0.0, 1.0)
-_MOSTLY = 0.9
-"""Stillness is the headline when it leaves less than this share of the score."""
 
 
 class DriftPanel(Panel):
@@ -18,22 +16,17 @@ class DriftPanel(Panel):
 
     def headline(self, scored: Scored) -> str | None:
         details = scored.result.details
-        if "qualities" not in details:
+        if "steadiness" not in details:
             return None
         qualities, onset = details["qualities"], details["onset_frame"]
-        if scored.result.raw < _MOSTLY * details["held"]:
-            if (stop := details.get("stop_frame")) is not None:
-                return f"The picture stops moving at frame {stop}, and scores 0 after that."
-            return f"Only {details['moving_share']:.0%} of the video moves, and only that counts."
+        weakest = min(qualities, key=qualities.get)
+        more = f"{weakest.capitalize()} suffers most, and keeps {qualities[weakest]:.0%}."
         if onset is not None:
-            weakest = min(qualities, key=qualities.get)
-            return (
-                f"Decay starts at frame {onset}. {weakest.capitalize()} suffers most, "
-                f"and keeps {qualities[weakest]:.0%}."
-            )
+            more += f" Decay starts at frame {onset}."
+        sound = "The picture keeps its quality"
         if "barely_moves" in scored.result.warnings:
-            return "The picture barely moves, and a still picture cannot decay."
-        return f"The picture does not decay: its worst quarter keeps {details['held']:.0%}."
+            sound = "The picture barely moves, and a still picture cannot decay"
+        return MovingPolicy.headline(scored, sound, "The picture decays", more)
 
     def figures(self, scored: Scored) -> Iterator[Figure]:
         holds, details = scored.array("holds"), scored.result.details

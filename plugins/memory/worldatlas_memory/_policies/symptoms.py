@@ -10,6 +10,10 @@ from .._evidence import Array, PictureStatistics
 
 _SPAN = 1.0
 """Seconds of the opening, and of the running median. What lasts under half as long is flicker."""
+_OPENING = 1 / 3
+"""The most of a video that is its opening, so that a short one has time to decay."""
+_OTHER_SHOT = 3.0
+"""A cut may change a symptom this many times as much as is free. A cut to a blank goes further."""
 _FAST = 1.0
 """Diagonals a second. A camera this fast smears the picture and outruns the flow, so twice as much
 change is free. The addition grows with the square of the mean speed."""
@@ -27,14 +31,12 @@ class Symptom:
     change: Array
     """For each frame, how far it has gone since the opening."""
     free: float
-    """The change that sound footage shows."""
-    halving: float
-    """Each further change of this size halves the share that is kept."""
+    """The change that sound footage shows. Each further one of this size halves what is kept."""
 
     @property
     def kept(self) -> Array:
         """For each frame: 1 if it is as at the start, falling towards 0."""
-        return np.asarray(0.5 ** (np.maximum(self.change - self.free, 0) / self.halving))
+        return np.asarray(0.5 ** np.maximum(self.change / self.free - 1, 0))
 
     def onset(self, until: int) -> int:
         """The frame at which a flat line, and then a rising one, best fit the change so far.
@@ -47,33 +49,39 @@ class Symptom:
         return int(knees[np.argmax(ramps @ change / np.linalg.norm(ramps, axis=1))]) + 1
 
 
-def symptoms(picture: PictureStatistics, video: VideoInfo) -> list[Symptom]:
+def symptoms(picture: PictureStatistics, video: VideoInfo, cuts: Array) -> list[Symptom]:
+    """`cuts` says for each pair of frames whether it is one."""
     frames = picture.frames
-    span = int((frames <= min(_SPAN * video.rate, frames[-1] / 2)).sum())
+    span = int((frames <= min(_SPAN * video.rate, _OPENING * frames[-1])).sum())
+    at_cut = np.diff(np.cumsum([0, *cuts])[frames]) > 0
+    speed = picture.shifts[~at_cut].sum() * video.rate / frames[-1]
+    leeway = 1 + (speed / _FAST) ** 2
 
-    def change(values: Array) -> Array:
+    def change(steps: Array, excused: float = np.inf) -> Array:
+        values = np.cumsum([0, *steps - at_cut * steps.clip(-excused, excused)])
         # SciPy's median filter takes as long to import as a short clip takes to score.
         windows = sliding_window_view(np.pad(values, span // 2, "edge"), span | 1)
         changes = np.median(windows, axis=1) - np.median(values[:span])
         changes[: (span + 1) // 2] = 0  # Up to the opening's middle, nothing has had time to decay.
         return np.asarray(np.interp(range(video.frame_count), frames, changes))
 
+    def rise(quality: str, values: Array, free: float) -> Symptom:
+        return Symptom(quality, change(np.diff(values), _OTHER_SHOT * free), free)
+
     # A new place changes the whole frame but no surface. Errors of the flow add up on surfaces but
     # leave the whole frame alone. Decay changes both alike, so the smaller change counts.
-    followed = _UNDERSTATED * np.cumsum(
-        [np.zeros_like(picture.tones[0]), *picture.tone_steps], axis=0
-    )
-    both = np.array([[change(tone) for tone in tones.T] for tones in (followed, picture.tones)])
-    lightness, contrast, a, b, saturation = np.median([*both, np.zeros_like(both[0])], axis=0)
-    speed = picture.shifts.sum() * video.rate / frames[-1]
+    followed, whole = _UNDERSTATED * picture.tone_steps, np.diff(picture.tones, axis=0)
+    both = np.array([[change(tone) for tone in steps.T] for steps in (followed, whole)])
+    lightness, contrast, a, b, saturation, burnt = np.median([*both, 0 * both[0]], axis=0)
     found = [
-        Symptom("sharpness", change(picture.blur), 0.05, 0.12),  # 2.5 px in 832 add 0.25.
-        Symptom("colour", np.hypot(a, b), 8.0, 8.0),  # A camera adjusts its white.
-        Symptom("colour", saturation, 0.18, 0.25),  # Twice as strong adds about 0.5.
-        Symptom("colour", -saturation, 0.3, 0.4),  # Colours also fade in weaker light.
-        Symptom("contrast", np.abs(lightness), 8.0, 15.0),  # A camera adjusts its exposure.
-        Symptom("contrast", np.abs(contrast), 7.0, 7.0),
-        Symptom("structure", -change(picture.detail), 0.6, 0.4),  # A plainer place may have half.
-        Symptom("structure", change(picture.speckle), 0.1, 0.2),  # Shop signs or flowers add 0.1.
+        rise("sharpness", -picture.sharpness, 0.075),  # A blur of 2.5 px in 832 takes 0.2.
+        Symptom("colour", np.hypot(a, b), 10.0),  # A camera adjusts its white, and the sun sets.
+        Symptom("colour", saturation, 0.2),  # Twice as strong adds about 0.5.
+        Symptom("colour", -saturation, 0.35),  # Colours also fade in weaker light.
+        Symptom("contrast", np.abs(lightness), 10.0),  # A camera adjusts its exposure.
+        Symptom("contrast", np.abs(contrast), 7.0),
+        Symptom("contrast", burnt, 0.15),  # A brighter sky burns out as much.
+        rise("structure", -picture.detail, 0.5),  # A plainer place may have 40% less.
+        rise("structure", picture.speckle, 0.15),  # Shop signs or flowers add 0.1.
     ]
-    return [attrs.evolve(one, free=one.free * (1 + (speed / _FAST) ** 2)) for one in found]
+    return [attrs.evolve(one, free=one.free * leeway) for one in found]

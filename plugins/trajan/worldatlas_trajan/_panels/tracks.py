@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from worldatlas_core import Figure, Panel, Picture, Scored, Table, Timeline
+from worldatlas_core import Figure, MovingPolicy, Panel, Picture, Scored, Table, Timeline
 
 from .._protocol import METRIC
 
@@ -23,18 +23,17 @@ class TrackPanel(Panel):
 
     def headline(self, scored: Scored) -> str | None:
         details = scored.result.details
-        if "moving_share" in details:
-            verdict = _strict_verdict(details)
-        elif by_threshold := details.get("jaccard_by_threshold"):
-            shares = [f"{by_threshold[limit]:.0%} within {limit} px" for limit in by_threshold]
-            verdict = (
-                "Points were reconstructed: "
-                f"{' and '.join(dict.fromkeys([shares[0], shares[-1]]))}."
-            )
-            if "barely_moves" in scored.result.warnings:
-                verdict = f"Almost nothing moves, which makes this score easy. {verdict}"
-        else:
+        if "steadiness" in details:
+            sound, fault = "Tracked points move smoothly", "Tracked points jitter or jump"
+            return MovingPolicy.headline(scored, sound, fault)
+        if not (by_threshold := details.get("jaccard_by_threshold")):
             return None
+        shares = [f"{by_threshold[limit]:.0%} within {limit} px" for limit in by_threshold]
+        verdict = (
+            f"Points were reconstructed: {' and '.join(dict.fromkeys([shares[0], shares[-1]]))}."
+        )
+        if "barely_moves" in scored.result.warnings:
+            verdict = f"Almost nothing moves, which makes this score easy. {verdict}"
         values = _per_frame(details)
         worst = _worst(values)
         if worst and worst[0] < np.mean([v for v in values if v is not None]) - _NOTABLE_DIP:
@@ -54,14 +53,8 @@ class TrackPanel(Panel):
             yield _timeline(
                 "Points that moved as predicted",
                 per_frame,
-                "The share of points whose step into this frame was as predicted. Jitter, jumps "
-                "and cuts lower it.",
-            )
-        if per_frame := details.get("moving_per_frame"):
-            yield _timeline(
-                "Frames that move",
-                per_frame,
-                "1 where the picture moves, 0 where it is still. Each frame counts by this much.",
+                "The share of points whose step into this frame was as predicted. Jitter and "
+                "jumps lower it. Cuts and flashes are left out.",
             )
         yield from _worst_frame(scored)
         if by_threshold := details.get("jaccard_by_threshold"):
@@ -71,20 +64,6 @@ class TrackPanel(Panel):
                 rows=[list(by_threshold.values())],
                 caption="Pixels of the video resized to 256 x 256. The score is the mean of these.",
             )
-
-
-def _strict_verdict(details: Mapping[str, Any]) -> str:
-    moving = details["moving_share"]
-    predicted = f"{details['reconstructed_share']:.0%} of the points moved as predicted"
-    if details.get("fixed_asked"):
-        return f"A fixed camera was asked for, so still frames cost nothing, and {predicted}."
-    if round(moving, 2) == 0:
-        return "The picture is still, or nearly so, throughout, and still frames score 0."
-    if round(moving, 2) < 1:
-        return f"Only {moving:.0%} of the video moves, and only that counts. There, {predicted}."
-    if (liveliness := round(details.get("liveliness", 1), 2)) < 1:
-        return f"The picture moves gently, so it scores {liveliness:.0%} at most. {predicted}."
-    return f"The picture moves throughout, and {predicted}."
 
 
 def _timeline(title: str, shares: Sequence[float | None], caption: str) -> Timeline:

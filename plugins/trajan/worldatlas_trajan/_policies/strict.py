@@ -3,13 +3,12 @@
 Axes: t steps, q targets. A vector is a complex number, in pixels of the 256 x 256 frame.
 """
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from worldatlas_core import EvidenceSet, Motion, Policy, Sample, SampleError, Score, VideoInfo
+from worldatlas_core import EvidenceSet, Motion, MovingPolicy, SampleError, Score, VideoInfo
 
 from .._evidence import TrackEvidence
 from .._protocol import METRIC, SIZE, Floats
@@ -23,57 +22,40 @@ _MOVING_STEP = 0.7
 """Pixels. A point that moves this far has full weight, so that a small subject counts."""
 _STILL_WEIGHT = 0.1
 """What a still point weighs beside it."""
-_STILL_STEP = 0.001
-"""What a still step weighs beside a moving one. Padding earns nothing, and a still has a score."""
 _LOST = (0.35, 0.8)
-"""Shares of the points that vanish in one step. Water and fast turns reach the first, and a cut
+"""Shares of the points that vanish in one step. Water and fast turns reach the first, and noise
 the second, at which the whole step is a miss."""
 _EDGE = 2
 """Pixels. A point that vanishes this near the edge has left the picture."""
 _WORST = 1 / 3
 """The weight of the worst step, beside that of the mean of all."""
-_LIVELY = (0.03, 0.15)
-"""Shares of the diagonal a second: a gentle drift, and a camera that travels."""
-_GENTLE = 0.84
-"""What the gentle drift earns beside the travelling camera. Slow motion is easily smooth."""
 
 
-class Strict(Policy[EvidenceSet, bool]):
-    """The share of points whose steps were reconstructed, times a credit for moving."""
+class Strict(MovingPolicy):
+    """The share of points whose steps were reconstructed, within the shots of a moving video."""
 
-    name = "strict"
-    version = "2"
+    version = "3"
     metric = METRIC
-    also_reads: ClassVar[Mapping[str, str]] = {Motion.KIND: "worldatlas-core"}
 
-    def request(self, sample: Sample) -> bool:
-        return sample.asks_for_fixed
-
-    def score(self, evidence: EvidenceSet, request: bool, video: VideoInfo) -> Score:
+    def steadiness(self, evidence: EvidenceSet, video: VideoInfo) -> Score:
         tracks, motion = evidence[TrackEvidence], evidence[Motion]
         seen = tracks.target_visible.shape[1]
         if seen > video.frame_count:
             raise SampleError("The policy `strict` needs a trajan.preprocess that adds no frames.")
         stride = min(Motion.Sampler(video.rate).stride, seen - 1)
-        shares, activity = _reconstructed(tracks, stride)
-        moving = motion.moving(video)
-        weights = activity * moving[::stride][: len(shares)] + _STILL_STEP
-        reconstructed = (1 - _WORST) * np.average(shares, weights=weights) + _WORST * shares.min()
-
-        speed = np.log(max(motion.amount * video.rate, _LIVELY[0]))
-        liveliness = np.interp(speed, np.log(_LIVELY), (_GENTLE, 1))
+        shares, activity = _reconstructed(tracks, stride, motion.cuts[::stride])
+        reconstructed = 1.0  # Where no point moves, none is out of place.
+        if activity.any():
+            mean = np.average(shares, weights=activity)
+            reconstructed = (1 - _WORST) * mean + _WORST * shares.min()
         per_frame: list[float | None] = [None] * seen
         for step in np.flatnonzero(activity):
             per_frame[(step + 1) * stride] = round(shares[step], 4)
         unseen = video.frame_count - seen
         return Score(
-            reconstructed * (1 if request else moving.mean() * liveliness),
+            reconstructed,
             details={
-                "reconstructed_share": reconstructed,
-                "moving_share": moving.mean(),
-                "liveliness": liveliness,
                 "reconstructed_per_frame": per_frame,
-                "moving_per_frame": [None, *moving.round(4)],
                 "unseen_frame_count": unseen,
                 "raw_direction": "higher_is_better",
             },
@@ -82,7 +64,7 @@ class Strict(Policy[EvidenceSet, bool]):
         )
 
 
-def _reconstructed(tracks: TrackEvidence, stride: int) -> tuple[_Array, _Array]:
+def _reconstructed(tracks: TrackEvidence, stride: int, cuts: _Array) -> tuple[_Array, _Array]:
     """For each step, the share that was reconstructed, and from 0 to 1 whether anything happens."""
     places = _vectors(tracks.target_tracks, stride)
     visible = tracks.target_visible.T[::stride]
@@ -99,11 +81,14 @@ def _reconstructed(tracks: TrackEvidence, stride: int) -> tuple[_Array, _Array]:
     inside = np.maximum(abs(places.real - SIZE / 2), abs(places.imag - SIZE / 2)) < SIZE / 2 - _EDGE
     vanished = (visible[:-1] & ~visible[1:] & inside[1:]).sum(axis=1)
     lost = np.interp(vanished / (vanished + followed.sum(axis=1) + 1), _LOST, (0, 1))
-    happens = np.maximum(activity.max(axis=1), lost)
+    # A cut also spoils the reconstruction of the steps on either side.
+    spoilt = np.convolve(np.pad(cuts[: len(steps)], 1), np.ones(3), "valid") > 0
+    happens = np.maximum(activity.max(axis=1), lost) * ~spoilt
+    shares = np.where(spoilt, 1, (1 - missed) * (1 - lost))
     # Jitter takes several steps to show, and the count of one step is noisy.
     if (some := happens > _STILL_WEIGHT).any():
-        missed[some] = np.convolve(np.pad(missed[some], 1, "edge"), np.ones(3) / 3, "valid")
-    return (1 - missed) * (1 - lost), happens
+        shares[some] = np.convolve(np.pad(shares[some], 1, "edge"), np.ones(3) / 3, "valid")
+    return shares, happens
 
 
 def _vectors(tracks: Floats, stride: int) -> _Array:

@@ -18,6 +18,7 @@ from ._contract.executors import (
     Worker as Worker,
 )
 from ._contract.hooks import hookimpl as hookimpl
+from ._contract.moving import MovingPolicy as MovingPolicy
 from ._contract.panels import (
     Curve as Curve,
     Figure as Figure,

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from worldatlas_core import Frame, Motion
 
-from ..._evidence import BORDER, DIAGONAL
+from ..._evidence import BORDER
 from ..._preprocessors import shrink
 from ..round_trip import ERROR_MAP_SIDE
 
@@ -18,7 +18,7 @@ class Reduction:
 
     def __init__(self, frame: Frame, device: torch.device) -> None:
         height, width = (side // 2 * 2 for side in frame.shape[:2])
-        rows, columns = Motion.Sampler(None, DIAGONAL).shrink(frame).shape[:2]
+        rows, columns = Motion.Sampler(None).shrink(frame).shape[:2]
         self._shrink_flows = _AreaResize((height, width), (rows, columns), device)
         self._flow_scale = torch.tensor(
             [columns / width, rows / height], dtype=torch.float32, device=device

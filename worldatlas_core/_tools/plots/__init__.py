@@ -13,7 +13,6 @@ from ..._engine.settings import Config
 from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..._io.libraries import require
 from ..._io.notices import log
-from ..earlier_figures import replace_figures
 
 Format = Literal["svg", "pdf", "png"]
 
@@ -60,7 +59,6 @@ def plot(
         curve_figures(ranked, columns),
     )
     paths = write_figures(figures, Path(out).expanduser(), format)
-    replace_figures(Path(out).expanduser(), paths, ranked.board.models)
     if any(cell.status == "diagnostic" for cell in ranked.board.cells):
         log.info(NOT_COMPARABLE)
     return sorted(paths)

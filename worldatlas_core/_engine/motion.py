@@ -30,7 +30,7 @@ _RESAMPLING = 0.01
 """The share of a spot's variance that shifting it by part of a pixel changes."""
 _CLIPPING = 0.1
 """The share of a change of light that passes for a change of shape, since highlights burn out."""
-_STILL_CHANGE, _STILL_SPEED = 0.007, 0.006
+_STILL_CHANGE, _STILL_SPEED = 0.005, 0.006
 """The most that a compressed still shows, even if slowly zoomed: of a change of shape in a leg,
 beside the picture's contrast, and of speed, in diagonals a second."""
 _MOVING = 5.0

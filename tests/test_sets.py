@@ -38,7 +38,8 @@ REAL = clips(100, 16, seed=9, name="real")
 
 
 def score(videos, model="model", reference=REAL, **options):
-    options.setdefault("settings", {"run.cache": False})
+    if "out" in options:  # Else the cache would hide what a run folder fails to keep.
+        options["settings"] = {"run.cache": False}
     return wa.score(videos, metrics=GAP, model=model, reference=reference, **options)
 
 
@@ -149,7 +150,7 @@ def test_shards_and_workers_give_the_same(tmp_path, measured):
     assert GAP not in shards[0].scalars()
     merged = wa.merge([one.folder for one in shards], tmp_path / "all")
     assert merged.scalars() == wa.read_run(merged.folder).scalars() == whole.scalars()
-    assert score(clips(120), workers=2).scalars() == whole.scalars()
+    assert score(clips(120), workers=2, out=tmp_path / "w").scalars() == whole.scalars()
     score(clips(120), reference=clips(9), shard="1/2", out=tmp_path / "1")
     with pytest.raises(wa.UsageError, match="differ in their reference"):
         wa.merge([one.folder for one in shards], tmp_path / "mixed")
@@ -271,6 +272,9 @@ def test_a_kernel_distance_leaves_out_pairs_of_one_case(monkeypatch):
     found = estimate(Product(), videos, real)
     assert found.value == pytest.approx(by_hand(None), abs=1e-5)
     assert sorted(found.without) == pytest.approx(sorted(map(by_hand, "abcdef")), abs=1e-5)
+    others = ([n for n, own in enumerate(videos.cases) if own != case] for case in "abcdef")
+    alone = [estimate(Product(), videos.take(rows), real).value for rows in others]
+    assert sorted(found.without_own) == pytest.approx(sorted(alone))
 
 
 def test_the_floor_has_the_models_count_if_the_reference_allows():

@@ -27,7 +27,7 @@ class Distance(Policy[Features, None]):
 
     @abstractmethod
     def between(self, videos: Matrix, real: Matrix) -> float:
-        """Each has a row for each of at least two videos. Intervals take some fifty calls."""
+        """Each has a row for each of at least two videos. Intervals take about a hundred calls."""
 
     def score(self, evidence: Features, request: None, video: VideoInfo) -> Score:
         raise NotImplementedError("a single video has no distance")

@@ -23,7 +23,7 @@ Indices: TypeAlias = NDArray[np.intp]
 FEWEST_CASES = 5
 """On each side, for an interval: as many as a verdict on single videos needs."""
 _MOST_FOLDS = 32
-"""Each costs one more distance. With this many, Student's t is within 4% of its limit."""
+"""Each costs two more distances. With this many, Student's t is within 4% of its limit."""
 _FLOOR_VIDEOS, _MOST_DRAWS = 1024, 32
 """The floor is a mean over draws that together hold this many videos: small sets vary more."""
 _BLOCK = 1024
@@ -52,6 +52,8 @@ class Estimate:
     without: Matrix | None
     """The value without each fold. None if a side has too few cases."""
     freedom: int = 0
+    without_own: Matrix | None = None
+    """The same if a fold takes only the model's videos with it, and all real ones stay."""
 
     def interval(self, confidence: float = 0.95) -> tuple[float, float] | None:
         from scipy import stats
@@ -63,11 +65,14 @@ class Estimate:
         return self.value - reach, self.value + reach
 
     def __sub__(self, other: Self) -> Self:
-        """Both must have equally many folds. The same cases give the same folds, and so pair."""
-        if self.without is None or other.without is None:
+        """The change against these real videos, which are the yardstick of both models.
+
+        Both must have equally many folds. The same cases give the same folds, and so pair.
+        """
+        if self.without_own is None or other.without_own is None:
             return type(self)(self.value - other.value, None)
-        freedom = min(self.freedom, other.freedom)
-        return type(self)(self.value - other.value, self.without - other.without, freedom)
+        changes = self.without_own - other.without_own
+        return type(self)(self.value - other.value, changes, len(changes) - 1)
 
 
 class Floor(NamedTuple):
@@ -106,9 +111,14 @@ def estimate(distance: Distance, videos: Points, real: Points, folds: int = 0) -
     own = _dealt(videos.cases)
     order = own + _dealt(set(real.cases) - set(own))
     fold_of = {case: place % folds for place, case in enumerate(order)}
-    ours, theirs = (np.array([fold_of[case] for case in one.cases]) for one in (videos, real))
-    values = _without_each(distance, videos, real, ours, theirs, folds)
-    return Estimate(float(values[-1]), values[:-1], fewest - 1)
+    each, none = np.arange(folds), np.full(folds, -1)
+    ours, theirs = (
+        np.array([fold_of[case] for case in one.cases])[:, None]
+        != np.concatenate([[-1], *left_out])
+        for one, left_out in ((videos, (each, each)), (real, (each, none)))
+    )
+    (value,), both, alone = np.split(_of_subsets(distance, videos, real, ours, theirs), [1, -folds])
+    return Estimate(float(value), both, fewest - 1, alone)
 
 
 def floor(distance: Distance, videos: Points, real: Points) -> Floor | None:
@@ -153,15 +163,14 @@ def _numbered(*sets: Points) -> list[Indices]:
 
 
 def _between(distance: Distance, videos: Points, real: Points) -> float:
-    nowhere = (np.full(len(one), -1) for one in (videos, real))
-    return float(_without_each(distance, videos, real, next(nowhere), next(nowhere), 0)[0])
+    everyone = (np.ones((len(one), 1), bool) for one in (videos, real))
+    return float(_of_subsets(distance, videos, real, *everyone)[0])
 
 
-def _without_each(
-    distance: Distance, videos: Points, real: Points, ours: Indices, theirs: Indices, folds: int
+def _of_subsets(
+    distance: Distance, videos: Points, real: Points, *kept: NDArray[np.bool_]
 ) -> Matrix:
-    """The distance without each of the folds, and last with all."""
-    kept = [own[:, None] != np.arange(folds + 1) for own in (ours, theirs)]
+    """A distance for each column of the two sides' masks."""
     if isinstance(distance, KernelDistance):
         first, second = map(_Side, (videos.vectors, real.vectors), _numbered(videos, real), kept)
         pairs = (first, first), (second, second), (first, second)

@@ -12,6 +12,7 @@ from .formats.latex import to_latex
 from .formats.markdown import to_markdown
 from .formats.table import Table
 from .reading.collecting import collector_paused
+from .reading.display_names import Names
 from .reading.model_runs import RunLike
 from .tables.rankings import leaderboard_tables
 from .tables.records import cell_records, model_records
@@ -42,6 +43,8 @@ def leaderboard(
     runs: RunLike | Iterable[RunLike],
     *,
     metrics: str | Iterable[str] | None = None,
+    names: Names = None,
+    intervals: bool = True,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
     by: str | Iterable[str] = (),
@@ -52,11 +55,19 @@ def leaderboard(
 
     `metrics` keeps only those, in that order. `config` and `settings` may choose normalizations,
     aggregations and `METRIC.seeds`. `by` names columns of the manifest to break the scores down by.
+    `names` maps a model's name, or its run's path, to the name to show.
     `common` keeps only the cases that all models have.
     `summary_scale` declares the scale of runs that have only a summary: of all, or by model.
     """
     configured = Config(file=config, overrides=settings)
     board = standings(
-        runs, configured, metrics=metrics, by=by, common=common, summary_scale=summary_scale
+        runs,
+        configured,
+        metrics=metrics,
+        names=names,
+        intervals=intervals,
+        by=by,
+        common=common,
+        summary_scale=summary_scale,
     ).board
     return Leaderboard(**attrs.asdict(board, recurse=False))

@@ -15,6 +15,16 @@ def _scales(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> A
 
 
 metrics = click.option("--metrics", metavar="A,B", help="Only these metrics, in this order.")
+names = click.option(
+    "--name",
+    "names",
+    metavar="RUN=NAME",
+    multiple=True,
+    help="Show this model, given by its name or folder, as NAME. May be repeated.",
+)
+intervals = click.option(
+    "--intervals/--no-intervals", default=True, help="Show the 95% intervals, or leave them out."
+)
 by = click.option(
     "--by",
     metavar="A,B",

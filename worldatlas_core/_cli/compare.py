@@ -13,6 +13,7 @@ from . import analysis_options, options, terminal
 @click.argument("baseline", type=options.path)
 @options.runs
 @analysis_options.metrics
+@analysis_options.names
 @options.config
 @options.settings
 @analysis_options.common

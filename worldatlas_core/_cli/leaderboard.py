@@ -11,6 +11,8 @@ from . import analysis_options, options, terminal
 @click.command("leaderboard", short_help="Rank models, with intervals.")
 @options.runs
 @analysis_options.metrics
+@analysis_options.names
+@analysis_options.intervals
 @options.config
 @options.settings
 @analysis_options.by

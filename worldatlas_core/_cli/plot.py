@@ -27,6 +27,8 @@ from . import analysis_options, options, terminal
     "[default: the six on which the models differ most]",
 )
 @analysis_options.metrics
+@analysis_options.names
+@analysis_options.intervals
 @options.config
 @options.settings
 @analysis_options.common

@@ -114,7 +114,9 @@ def _score(run: Run, name: str, rows: Sequence[Row], registry: Registry) -> str:
     how += " (best seed)" * ("seeds" in run.info["settings"].get(name, {}))
     if any(result.normalized is not None for result in results):
         return f"{value:.1f}{how}"
-    return f"{value:.4g} {metric.unit}{how}" if metric and metric.unit else f"raw {value:.2f}{how}"
+    if metric and metric.unit is not None:
+        return f"{value:.4g} {metric.unit}".strip() + how
+    return f"raw {value:.2f}{how}"
 
 
 def _motion(rows: Sequence[Row]) -> str:

@@ -38,6 +38,10 @@ class Column:
         return {row: one for row, one in self.entries.items() if isinstance(one, Cell)}
 
     @property
+    def out_of_100(self) -> bool:
+        return any(cell.unit is None for cell in self.cells.values())
+
+    @property
     def label(self) -> str:
         """For a person to read."""
         return str(Head(self.head.text, group=self.head.group))
@@ -46,7 +50,7 @@ class Column:
     def style(self) -> str:
         """One format for the whole column, so that its points line up."""
         sizes = [abs(cell.score) for cell in self.cells.values() if cell.score]
-        if not (self.head.unit and sizes):
+        if self.out_of_100 or not sizes:
             return ".1f"
         smallest = max(min(sizes), max(sizes) / 100)
         decimals = _SIGNIFICANT - 1 - math.floor(math.log10(smallest))
@@ -78,11 +82,14 @@ def columns_of(board: Board) -> list[Column]:
         found.setdefault((mean.suite, mean.metric, method), {})[mean.model, None] = mean
     several_suites = len({key[0] for key in found}) > 1
     totals, seen = Counter(key[:2] for key in found), Counter[tuple[str, str]]()
+    titles = {key: next(iter(entries.values())).title for key, entries in found.items()}
+    alike = Counter((*key[:2], title) for key, title in titles.items())
     columns = []
     for (suite, metric, how), entries in found.items():
         seen[suite, metric] += 1
         number = str(seen[suite, metric]) if totals[suite, metric] > 1 else ""
-        title = board.titles[metric] + (f" [{number}]" if number else "")
+        title = titles[suite, metric, how]
+        title += f" [{number}]" * (alike[suite, metric, title] > 1)
         head = Head(title, numeric=True, group=suite if several_suites else "")
         if isinstance(first := next(iter(entries.values())), Cell):
             arrow = "\N{DOWNWARDS ARROW}" if first.lower_is_better else "\N{UPWARDS ARROW}"

@@ -26,7 +26,8 @@ def direction(entry: Cell | Difference) -> str:
     """Words that follow a metric's name if it is not scored out of 100."""
     if entry.unit is None:
         return ""
-    return f" ({entry.unit}, {'lower' if entry.lower_is_better else 'higher'} is better)"
+    better = f"{'lower' if entry.lower_is_better else 'higher'} is better"
+    return f" ({entry.unit}, {better})" if entry.unit else f" ({better})"
 
 
 def raw_text(raw: object) -> str:

@@ -1,5 +1,6 @@
 """Ranks models, each suite, metric and method apart."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
@@ -7,12 +8,12 @@ import attrs
 
 from ..._contract.errors import UsageError, suggestion
 from ..._engine.settings import Config
-from ..._engine.stages.features import OTHER_WEIGHTS
 from ..benchmark.summaries import UNKNOWN, declared_scales, historical_cell, read_summary
 from ..means.cells import Cell, RawMean, key_of, make_raw_mean
 from ..means.statistics import joint_confidence
 from ..reading.choice import metric_names, place_of, require_metrics
 from ..reading.collecting import Unscored, collect, not_installed
+from ..reading.display_names import Names, renamed
 from ..reading.model_runs import ModelRun, RunLike, open_model_runs
 from ..reading.scales import Scales
 from ..reading.steps import Step, steps_of
@@ -22,6 +23,8 @@ from .contest import Contest, contest
 from .fairness import different_inputs, without_short_videos
 from .result import AnalysisResult, announce
 from .sets import Sets
+
+_ON_INTERVALS = re.compile(r"An interval needs .*|With under .* the interval is not reliable.")
 
 
 @attrs.frozen(kw_only=True)
@@ -40,7 +43,9 @@ class Board(AnalysisResult):
     metrics: tuple[str, ...] = ()
     """Those that were asked for, in that order. Empty if all are shown."""
     titles: Mapping[str, str] = attrs.Factory(dict)
-    """Each metric's name in a paper."""
+    """What heads each metric: its entries' `title` or, if those differ, its plain words."""
+    intervals: bool = True
+    """False if they were asked to be left out."""
     warning_words: Mapping[str, str] = attrs.Factory(dict)
     """What each code in a cell's `warning_counts` means, and what to do."""
 
@@ -81,12 +86,18 @@ def standings(
     config: Config,
     *,
     metrics: str | Iterable[str] | None = None,
+    names: Names = None,
+    intervals: bool = True,
     by: str | Iterable[str] = (),
     common: bool = False,
     summary_scale: str | Mapping[str, str] | None = None,
 ) -> Standings:
     fields, chosen = field_names(by), metric_names(metrics, config.registry)
-    sources = open_model_runs(runs, chosen)
+    stored = open_model_runs(runs, chosen)
+    sources = renamed(stored, names)
+    if isinstance(summary_scale, Mapping):
+        called = {old.model: new.model for old, new in zip(stored, sources, strict=True)}
+        summary_scale = {called.get(run, run): scale for run, scale in summary_scale.items()}
     summaries, missing = _summaries(sources, summary_scale, config)
     found = collect(sources, Scales(config), by=fields)
     require_metrics(chosen, found.metrics | {cell.metric for cell in summaries})
@@ -112,6 +123,8 @@ def standings(
     contests = list(_contests(groups, summaries, chosen, confidence, rank_summaries=not common))
     contests += sets.contests(confidence, common=common)
     contests.sort(key=lambda one: (one.cells[0].suite, place_of(one.cells[0].metric, chosen)))
+    dressed = (lambda cell: cell) if intervals else _without_interval
+    contests = [attrs.evolve(one, cells=list(map(dressed, one.cells))) for one in contests]
     steps = steps_of([source.model for source in sources])
     placed = tuple(cell for one in contests for cell in _by_step(one.cells, steps))
     raw_means = tuple(make_raw_mean(one) for one in found.series if not one.scale.ranked)
@@ -121,14 +134,15 @@ def standings(
     board = Board(
         cells=placed,
         breakdown=tuple(
-            cell
+            dressed(cell)
             for n, field in enumerate(fields)
             for cell in _breakdown(groups, field, n, steps, chosen)
         ),
         raw_means=raw_means,
         unscored=(*unscored, *sets.unscored),
         models=(*(one.model for one in sources if one.model not in steps), *steps),
-        titles={name: _title(name, placed, config) for name in sorted(shown)},
+        titles={name: _title(name, [*placed, *raw_means], config) for name in sorted(shown)},
+        intervals=intervals,
         metrics=chosen,
         warning_words={one.code: f"{one.meaning} {one.remedy}" for one in words},
         warnings=announce([*warnings, *_split_rankings(placed)]),
@@ -242,12 +256,11 @@ def _split_rankings(cells: Iterable[Cell]) -> Iterator[str]:
             yield f"{suite}, {metric}: results of {count} different methods are ranked apart."
 
 
-def _title(metric: str, cells: Sequence[Cell], config: Config) -> str:
-    """A metric's title, with that of its backend if all its cells have the same."""
-    if any(OTHER_WEIGHTS.code in cell.warning_counts for cell in cells if cell.metric == metric):
-        return f"{metric} (other weights)"
-    title = config.registry.metrics[metric].title or metric
-    backends = config.registry.choices("backend", metric)
-    used = {backends.get(cell.backend) for cell in cells if cell.metric == metric}
-    own = used.pop() if len(used) == 1 else None
-    return f"{title} ({own.title})" if own and own.title else title
+def _without_interval(cell: Cell) -> Cell:
+    notes = tuple(note for note in cell.notes if not _ON_INTERVALS.fullmatch(note))
+    return attrs.evolve(cell, interval=None, notes=notes)
+
+
+def _title(metric: str, entries: Iterable[Cell | RawMean], config: Config) -> str:
+    first, *others = {one.title for one in entries if one.metric == metric}
+    return (config.registry.metrics[metric].title or metric) if others else first

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from ..._analysis.reading.display_names import Names
 from ..._analysis.reading.model_runs import RunLike
 from ..._analysis.tables.grid import columns_of
 from ..._analysis.verdicts.ranking import standings
@@ -24,6 +25,8 @@ def plot(
     format: Format = "svg",
     samples: str | Iterable[str] = (),
     metrics: str | Iterable[str] | None = None,
+    names: Names = None,
+    intervals: bool = True,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
     common: bool = False,
@@ -47,7 +50,13 @@ def plot(
 
     configured = Config(file=config, overrides=settings)
     ranked = standings(
-        runs, configured, metrics=metrics, common=common, summary_scale=summary_scale
+        runs,
+        configured,
+        metrics=metrics,
+        names=names,
+        intervals=intervals,
+        common=common,
+        summary_scale=summary_scale,
     )
     columns = [column for column in columns_of(ranked.board) if column.cells]
     if not columns:

@@ -79,7 +79,7 @@ def _against_step(
             amounts = [100 * motions.get(cell.model, np.nan) for cell in own]
             _along_steps(grid[1], own, amounts, pen)
     _finish(list(grid), column, "Step")
-    if not column.head.unit:
+    if column.out_of_100:
         low, high = grid[0].get_ylim()
         spare = max(_LEAST_POINTS - (high - low), 0) / 2
         grid[0].set_ylim(max(low - spare, -2), min(high + spare, 102))

@@ -145,7 +145,7 @@ def _by_model(column: Column, cells: Sequence[Cell], notes: Sequence[str]) -> tu
 
 def _limits(column: Column, fitted: tuple[float, float]) -> tuple[float, float]:
     """The whole scale, so that a small gap looks small."""
-    if not column.head.unit:
+    if column.out_of_100:
         return 0, 100
     negative = any(cell.score < 0 for cell in column.cells.values())
     return (fitted[0] if negative else 0), max(fitted[1], 0)

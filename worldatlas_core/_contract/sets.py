@@ -55,17 +55,20 @@ class SetMetric:
     distance: type[Distance]
     """The `metric` of both classes is this one's name."""
     title: str = ""
-    """Its name in a paper's table."""
+    """Plain words that head its column."""
+    published: str = ""
+    """The name that papers know. It takes the place of `title` if the weights are the published."""
 
     def as_metric(self) -> Metric:
         return Metric(
             name=self.name,
             summary=self.summary,
             title=self.title,
+            published={self.backend.name: self.published} if self.published else {},
             evidence=Features,
             backends={"embedded": self.backend.name},
             policy=self.distance.name,
-            unit="distance",
+            unit="",
             lower_is_better=True,
             only_when_named=True,
             of_sets=True,

@@ -76,13 +76,17 @@ class Metric:
     """False for a merely informative metric: it has `raw`, and `normalized` is None."""
     twins: Twins | None = None
     title: str = ""
-    """Its name in a paper's table, such as `RotErr`."""
+    """Plain words that head its column under any method, such as `Smoothness`."""
+    published: Mapping[str, str] = attrs.Factory(dict)
+    """The name that papers know, by backend: `{"alex": "LPIPS (AlexNet)"}`. It takes the place of
+    `title` only with published weights, its own or a `reference` policy, and that one's scale."""
     backend_key: str = "backend"
     """The field's own word for its setting `backend`, such as `net`. Both are accepted."""
     only_when_named: bool = False
     """Whether it runs only if `--metrics` names it or says `all`."""
     unit: str | None = None
-    """Give one to rank by `raw`, which must be one number. `normalized` is then None."""
+    """Give one to rank by `raw`, which must be one number. `normalized` is then None.
+    It is empty for a pure number."""
     lower_is_better: bool = False
     """For a metric that has a `unit`."""
     flattered_by_stillness: bool = False
@@ -159,8 +163,6 @@ class Backend(Component, ABC, Generic[EvidenceT]):
 
     preprocess: ClassVar[str] = "native"
     """The default preprocessor."""
-    title: ClassVar[str] = ""
-    """Follows the metric's title in tables, where papers say which was used: `LPIPS (AlexNet)`."""
     official: ClassVar[bool] = False
     """Whether it is the benchmark's own method."""
     colours: ClassVar[Literal["tagged", "opencv_4"]] = "tagged"

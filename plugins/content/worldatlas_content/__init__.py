@@ -25,7 +25,8 @@ def worldatlas_metrics() -> list[Metric]:
             backends={"embedded": XClip.name, "official": Clip.name},
             policy=Anchors.name,
             suites=("image_static", "image_dynamic", "video_static", "video_dynamic"),
-            title="Prompt alignment",
+            title="Prompt fit",
+            published={Clip.name: "Prompt alignment"},
             only_when_named=True,
         ),
         Metric(
@@ -34,7 +35,7 @@ def worldatlas_metrics() -> list[Metric]:
             evidence=SubjectSimilarity,
             backends={"embedded": Dino.name},
             policy=Consistency.name,
-            title="Subject consistency",
+            title="Subject stability",
             only_when_named=True,
             flattered_by_stillness=True,
         ),

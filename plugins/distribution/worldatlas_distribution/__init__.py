@@ -17,7 +17,8 @@ def worldatlas_set_metrics() -> list[SetMetric]:
     return [
         SetMetric(
             name=FVD,
-            title="FVD",
+            title="Feature distance",
+            published="FVD",
             summary="How far the set is from real videos. It falls as videos are added.",
             backend=I3d,
             distance=Frechet,

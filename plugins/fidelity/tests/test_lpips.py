@@ -38,7 +38,7 @@ def test_alexnet_equals_the_authors_whatever_torchs_default_type(alex, default):
         torch.set_default_dtype(torch.float32)
     assert result.details["per_frame"] == pytest.approx(AUTHORS, abs=1e-6)
     assert result.backend == "alex"
-    assert wa.leaderboard(run).titles == {"lpips": "LPIPS (AlexNet)"}
+    assert wa.leaderboard(run).titles == {"lpips": "Perceptual distance"}  # Seeded weights.
 
 
 def test_the_least_size_is_alexnets(alex):

@@ -48,7 +48,8 @@ def worldatlas_metrics() -> list[Metric]:
             policy="mean",
             defaults={"error_range": (0.0, 1.192)},
             suites=SUITES,
-            title="AEPE",
+            title="Shape stability",
+            published={SeaRaft.name: "AEPE score"},
             flattered_by_stillness=True,
         ),
         Metric(
@@ -58,7 +59,7 @@ def worldatlas_metrics() -> list[Metric]:
             evidence_from=AEPE,
             policy="strict",
             suites=SUITES,
-            title="Flicker",
+            title="Steady light",
             flattered_by_stillness=True,
         ),
         Metric(

@@ -26,7 +26,7 @@ def worldatlas_metrics() -> list[Metric]:
             evidence=Appearance,
             backends={"embedded": Pixels.name},
             policy=HiddenParts.name,
-            title="Revisit",
+            title="Scene memory",
             only_when_named=True,
         ),
         Metric(
@@ -35,7 +35,7 @@ def worldatlas_metrics() -> list[Metric]:
             evidence=PictureStatistics,
             backends={"embedded": PicturePixels.name},
             policy=WorstQuarter.name,
-            title="Drift",
+            title="Lasting quality",
             flattered_by_stillness=True,
         ),
     ]

@@ -48,7 +48,8 @@ def worldatlas_metrics() -> list[Metric]:
             policy=AverageJaccard.name,
             aliases=("trajan_average_jaccard", "trajectory_reconstruction_quality"),
             suites=("image_dynamic", "video_dynamic"),
-            title="TRAJAN",
+            title="Smoothness",
+            published={TrajanBackend.name: "TRAJAN", TapnetBackend.name: "TRAJAN"},
             flattered_by_stillness=True,
             twins=Twins(
                 backends=(TrajanBackend.name, TapnetBackend.name),

@@ -89,7 +89,7 @@ def historical_cell(
         suite=suite,
         metric=metric.name,
         score=round(100.0 * mean, 10),
-        **attrs.asdict(method),
+        **attrs.asdict(method.titled(metric, registry)),
         evidence="historical",
         notes=tuple(notes),
     )

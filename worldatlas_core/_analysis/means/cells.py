@@ -99,6 +99,7 @@ class RawMean:
     backend: str
     status: str
     variant: str
+    title: str
 
 
 def key_of(cell: Cell) -> GroupKey:
@@ -169,6 +170,7 @@ def make_raw_mean(series: VideoScores) -> RawMean:
         backend=series.method.backend,
         status=series.method.status,
         variant=series.method.variant,
+        title=series.method.title,
     )
 
 

@@ -193,11 +193,12 @@ class _Suite:
                 all_stray = part.strays == len(part.measurements)
                 backend, _, variant, revision = part.made_by
                 status = "diagnostic" if all_stray else stored_status
+                method = part.scale.method(str(backend), str(variant), status)
                 yield VideoScores(
                     source=self._source,
                     suite=self._name,
                     scale=part.scale,
-                    method=part.scale.method(str(backend), str(variant), status),
+                    method=method.titled(part.scale.metric, self._scales.config.registry),
                     measurements=part.measurements,
                     omissions=tally.omissions + self._unread,
                     rows=self.rows,

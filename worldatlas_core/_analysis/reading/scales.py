@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import attrs
 
@@ -10,10 +10,12 @@ from ..._contract.components import settings_of
 from ..._contract.evidence import Motion
 from ..._contract.results import Result
 from ..._contract.stages import Aggregation, Metric, Normalization, Policy
+from ..._engine.registry import Registry
 from ..._engine.settings import Config
 from ..._engine.stages.normalize import normalizes
 from ..._io.notices import log
 from ..._io.plain_data import to_json
+from .headings import heading
 from .model_runs import ModelRun
 
 
@@ -28,6 +30,13 @@ class Method:
     status: str
     variant: str = ""
     """Versions, weights and changed settings, of the measurement and of what follows it."""
+    title: str = attrs.field(default="", eq=False)
+    """What heads its scores, which follows from the rest."""
+
+    def titled(self, metric: Metric, registry: Registry) -> Self:
+        stages = ("backend", "policy", "normalization", "variant")
+        title = heading(metric, registry, **{name: getattr(self, name) for name in stages})
+        return attrs.evolve(self, title=title)
 
     def __str__(self) -> str:
         parts = f"backend {self.backend}, policy {self.policy}, normalization {self.normalization}"

@@ -12,6 +12,7 @@ from ..._engine.settings import Config
 from ..means.statistics import joint_confidence
 from ..reading.choice import metric_names, place_of, require_metrics
 from ..reading.collecting import Collected, Unscored, collect
+from ..reading.display_names import Names, renamed
 from ..reading.model_runs import ModelRun, RunLike, listed, open_model_runs
 from ..reading.scales import Scales
 from ..reading.video_scores import VideoScores, common_cases, noun_for
@@ -53,6 +54,7 @@ def compare(
     runs: RunLike | Iterable[RunLike],
     *,
     metrics: str | Iterable[str] | None = None,
+    names: Names = None,
     config: Path | str | None = None,
     settings: Mapping[str, Any] | None = None,
     common: bool = False,
@@ -64,12 +66,13 @@ def compare(
     A model is better or worse when its whole interval lies more than `margin` points from zero.
     On a metric that has a unit, a point is 1% of the baseline's value. With `common`, cases that
     a model lacks are not held against it. `metrics` limits it to those, in that order.
+    `names` gives models display names.
     """
     if not margin >= 0:
         raise UsageError(f"The margin must be 0 or more, not {margin}.")
     configured = Config(file=config, overrides=settings)
     chosen = metric_names(metrics, configured.registry)
-    first, *others = sources = open_model_runs([baseline, *listed(runs)], chosen)
+    first, *others = sources = renamed(open_model_runs([baseline, *listed(runs)], chosen), names)
     for source in sources:
         if source.summary_file is not None:
             raise UsageError(f"{source.location} has only a summary: comparing needs its rows.")

@@ -39,7 +39,7 @@ class Sets:
     """The set metrics of some runs."""
 
     def __init__(self, sources: Sequence[ModelRun], registry: Registry) -> None:
-        self._metrics = registry.metrics
+        self._registry = registry
         self._found: dict[tuple[str, str], dict[str, VideoSet]] = {}
         self.unscored: list[Unscored] = []
         held: dict[tuple[str, str], Any] = {}
@@ -124,8 +124,8 @@ class Sets:
         return Contest(placed, gaps, leads)
 
     def _shared_fields(self, model: str, one: VideoSet) -> dict[str, Any]:
-        metric = self._metrics[one.metric]
-        return attrs.asdict(_method(one)) | {
+        metric = self._registry.metrics[one.metric]
+        return attrs.asdict(_method(one).titled(metric, self._registry)) | {
             "model": model,
             "suite": one.suite,
             "metric": one.metric,

@@ -59,7 +59,7 @@ def _score(
         paired = next(part for one, part in zip(plan.evidence, parts, strict=True) if one.paired)
         score = attrs.evolve(score, asked=[score.asked, *judged_against(paired, video, gt)])
     raw = plain(score.raw)
-    numbers = raw.values() if isinstance(raw, dict) and not metric.unit else [raw]
+    numbers = raw.values() if isinstance(raw, dict) and metric.unit is None else [raw]
     if not all(map(is_finite, numbers)):
         raise SampleError(f"the measurement is not a finite number: {score.raw}")
     account = Evidence() if plan.borrows else parts[0]

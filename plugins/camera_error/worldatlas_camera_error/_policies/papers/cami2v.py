@@ -27,7 +27,7 @@ class SummedError(PathError):
 
 class RotErr(SummedError):
     metric = "rot_err"
-    title = "RotErr"
+    title, published = "Rotation error", "RotErr"
     summary = "The angle between the camera's view and the true one, summed over frames."
     unit = "rad"
     uses_positions = False
@@ -38,7 +38,7 @@ class RotErr(SummedError):
 
 class TransErr(SummedError):
     metric = "trans_err"
-    title = "TransErr"
+    title, published = "Translation error", "TransErr"
     summary = "The distance from the true path, with both scaled to size 1, summed over frames."
     unit = "relative"
     draws_paths = True
@@ -49,7 +49,7 @@ class TransErr(SummedError):
 
 class CamMc(SummedError):
     metric = "cam_mc"
-    title = "CamMC"
+    title, published = "Pose error", "CamMC"
     summary = "The difference between the camera's matrix and the true one, summed over frames."
     unit = "relative"
 

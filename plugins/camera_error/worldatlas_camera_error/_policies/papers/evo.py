@@ -46,7 +46,7 @@ class FittedError(PathError):
 
 class Ate(FittedError):
     metric = "ate"
-    title = "ATE"
+    title, published = "Path error", "ATE"
     summary = "The distance from the true path, after the best fit of position, turn and size."
     draws_paths = True
 
@@ -64,7 +64,7 @@ class Ate(FittedError):
 
 class RpeTranslation(FittedError):
     metric = "rpe_translation"
-    title = "RPE trans"
+    title, published = "Step error", "RPE trans"
     summary = "How far each step from frame to frame is from the true one, after fitting its size."
     depends_on = ("length",)  # A path in more frames has shorter steps.
 
@@ -74,7 +74,7 @@ class RpeTranslation(FittedError):
 
 class RpeRotation(FittedError):
     metric = "rpe_rotation"
-    title = "RPE rot"
+    title, published = "Turn error", "RPE rot"
     summary = "How far each turn from frame to frame is from the true one."
     unit = "deg"
     uses_positions = False

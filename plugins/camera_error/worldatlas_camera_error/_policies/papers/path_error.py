@@ -30,6 +30,7 @@ class PathError(ReadsRequests, Policy[CameraPoses, TruePoses]):
     version = "2"
     metric: ClassVar[str]
     title: ClassVar[str]
+    published: ClassVar[str]
     summary: ClassVar[str]
     unit: ClassVar[str]
     draws_paths: ClassVar[bool] = False

@@ -38,6 +38,7 @@ WEIGHTS = HubFile(
 @attrs.frozen
 class _Lpips(TorchBackend[FrameScores], PairedBackend[FrameScores]):
     metric = LPIPS
+    title: ClassVar[str]
     published: ClassVar[tuple[str, ...]]
     """The SHA-256 of the network's weights."""
 

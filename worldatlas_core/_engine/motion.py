@@ -26,15 +26,15 @@ _NOISE = 0.1
 """Squared grey levels by which compression changes a spot from one frame to the next."""
 _PLAIN = 100.0
 """Squared grey levels. A plainer spot is judged as if it had this much variance."""
-_RESAMPLING = 0.01
-"""The share of a spot's variance that shifting it by part of a pixel changes."""
+_FEW = 2
+"""Spots that show whether anything moves: a ball, or one person far from the camera."""
 _CLIPPING = 0.1
 """The share of a change of light that passes for a change of shape, since highlights burn out."""
-_STILL_CHANGE, _STILL_SPEED = 0.005, 0.006
-"""The most that a compressed still shows, even if slowly zoomed: of a change of shape in a leg,
-beside the picture's contrast, and of speed, in diagonals a second."""
-_MOVING = 5.0
-"""With this many times either, a video is no still at all."""
+_CHANGE = (0.08, 0.24)
+"""Their change of shape in a leg, beside their contrast, between a still and a moving video.
+Compression and a slow zoom reach the first, and the ripples of a calm lake the second."""
+_SPEED = (0.006, 0.03)
+"""The same for a picture that only slides or zooms, in diagonals a second."""
 _CUT = 4.0
 """Grey levels. At a cut the flow leaves this much unexplained, beyond twice what it does nearby."""
 _STOPPED = 0.1
@@ -84,10 +84,9 @@ class CoarseFlow(Backend[Motion]):
             shape_change[within] = 0 if cuts[within].any() and beside else change
         for values in (pace, distances):
             values[seen] = values[seen.start]
-        evident = max(
-            math.sqrt(shape_change.mean()) / _STILL_CHANGE, distances.mean() * fps / _STILL_SPEED
+        credit = max(
+            _ramp(math.sqrt(shape_change.mean()), _CHANGE), _ramp(distances.mean() * fps, _SPEED)
         )
-        credit = min(math.log(max(evident, 1), _MOVING), 1)
         return Motion(
             credit * np.maximum(distances, Motion.SLIGHT / fps),
             credit=credit,
@@ -129,7 +128,7 @@ class _Leg:
         return slice(self.first, self.last), (x + 1j * y) * scale, self._shape_change(2 * left)
 
     def _shape_change(self, grain: _Array) -> float:
-        """The share of the contrast that differs, unless by light, grain, or a slide or zoom."""
+        """The share of its variance by which a spot differs most, unless by light, grain or creep."""
         import cv2
 
         greys = (cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in (self._start, self._end))
@@ -142,8 +141,13 @@ class _Leg:
         soft = (cv2.GaussianBlur(one, (3, 3), 0) for one in (self._start, aligned))
         changed, variance, light = _compare(*soft)
         contrast = changed + variance + _PLAIN
-        shares = (changed - grain - _CLIPPING * (light + light.mean())) / contrast - _RESAMPLING
-        return float(shares[1:-1, 1:-1].clip(0).mean())  # At the edge, things slide in and out.
+        shares = (changed - grain - _CLIPPING * (light + light.mean())) / contrast
+        return float(np.sort(shares[1:-1, 1:-1].clip(0), axis=None)[-_FEW:].mean())  # At the edge, things slide in and out.
+
+
+def _ramp(value: float, ends: tuple[float, float]) -> float:
+    """From 0 to 1 between the ends, by equal steps for equal ratios."""
+    return min(math.log(max(value / ends[0], 1), ends[1] / ends[0]), 1)
 
 
 def _sustained(moved: _Array, beside: list[_Array]) -> float:

@@ -87,7 +87,7 @@ class Sampler:
         return _flow(first.tobytes(), second.tobytes(), first.shape)
 
 
-@functools.lru_cache(maxsize=128)
+@functools.lru_cache(maxsize=256)
 def _flow(first: bytes, second: bytes, shape: tuple[int, ...]) -> NDArray[np.float32]:
     import cv2
 

@@ -30,8 +30,8 @@ _FEW = 2
 """Spots that show whether anything moves: a ball, or one person far from the camera."""
 _CLIPPING = 0.1
 """The share of a change of light that passes for a change of shape, since highlights burn out."""
-_CHANGE = (0.08, 0.24)
-"""Their change of shape in a leg, beside their contrast, between a still and a moving video.
+_CHANGE = (0.13, 0.42)
+"""Their change of shape in two legs, beside their contrast, between a still and a moving video.
 Compression and a slow zoom reach the first, and the ripples of a calm lake the second."""
 _SPEED = (0.006, 0.03)
 """The same for a picture that only slides or zooms, in diagonals a second."""
@@ -69,7 +69,7 @@ class CoarseFlow(Backend[Motion]):
             residuals += [0.0] * (gap - 1) + [residual]
             if frame - leg.first >= _LEG * fps:
                 legs.append(leg.summary())
-                leg = _Leg(frame, picture)
+                leg = _Leg(frame, picture, leg.start)
         if leg.last > leg.first:
             legs.append(leg.summary())
         pairs = sampler.count - 1
@@ -77,16 +77,15 @@ class CoarseFlow(Backend[Motion]):
         pace, unexplained = (np.pad(one, (0, pairs - len(one))) for one in (changes, residuals))
         cuts = _cuts(unexplained, min(sampler.stride, pairs), sampler.rate)
 
-        distances, shape_change = np.zeros((2, pairs))
-        for index, (within, moved, change) in enumerate(legs):
-            beside = [one[1] for one in legs[max(index - 1, 0) : index + 2] if one[1] is not moved]
-            distances[within] = _sustained(moved, beside)
-            shape_change[within] = 0 if cuts[within].any() and beside else change
+        distances, shapes = np.zeros(pairs), [0.0]
+        for index, (within, moved, shape) in enumerate(legs):
+            near = legs[max(index - 1, 0) : index + 2]
+            distances[within] = _sustained(moved, [one[1] for one in near if one[1] is not moved])
+            if not cuts[near[0][0].start : within.stop].any():
+                shapes.append(shape)
         for values in (pace, distances):
             values[seen] = values[seen.start]
-        credit = max(
-            _ramp(math.sqrt(shape_change.mean()), _CHANGE), _ramp(distances.mean() * fps, _SPEED)
-        )
+        credit = max(_ramp(max(shapes), _CHANGE), _ramp(distances.mean() * fps, _SPEED))
         return Motion(
             credit * np.maximum(distances, Motion.SLIGHT / fps),
             credit=credit,
@@ -98,10 +97,12 @@ class CoarseFlow(Backend[Motion]):
 class _Leg:
     """Adds up the steps of half a second, spot by spot."""
 
-    def __init__(self, frame: int, picture: Frame) -> None:
+    def __init__(self, frame: int, picture: Frame, earlier: _Array | None = None) -> None:
+        """`earlier` is the start of the last leg."""
         self.first = self.last = frame
         self._picture = picture
-        self._start = self._end = picture.astype(np.float32)
+        self.start = self._end = picture.astype(np.float32)
+        self._origin = self.start if earlier is None else earlier
         self._grid = np.dstack(list(np.indices(picture.shape[:2], np.float32))[::-1])
         self._steps: list[_Array] = []
 
@@ -131,18 +132,18 @@ class _Leg:
         """The share of its variance by which a spot differs most, unless by light, grain or creep."""
         import cv2
 
-        greys = (cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in (self._start, self._end))
+        greys = (cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in (self._origin, self._end))
         until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-5)
         whole: Any = np.eye(2, 3, dtype=np.float32)
         with contextlib.suppress(cv2.error):  # The pictures are flat, or have nothing in common.
             cv2.findTransformECC(next(greys), next(greys), whole, cv2.MOTION_AFFINE, until)
         places = cv2.transform(self._grid, whole)
         aligned = _at(self._end, places, cv2.INTER_CUBIC)
-        soft = (cv2.GaussianBlur(one, (3, 3), 0) for one in (self._start, aligned))
+        soft = (cv2.GaussianBlur(one, (3, 3), 0) for one in (self._origin, aligned))
         changed, variance, light = _compare(*soft)
         contrast = changed + variance + _PLAIN
         shares = (changed - grain - _CLIPPING * (light + light.mean())) / contrast
-        return float(np.sort(shares[1:-1, 1:-1].clip(0), axis=None)[-_FEW:].mean())  # At the edge, things slide in and out.
+        return math.sqrt(np.sort(shares[1:-1, 1:-1].clip(0), axis=None)[-_FEW:].mean())  # At the edge, things slide in and out.
 
 
 def _ramp(value: float, ends: tuple[float, float]) -> float:

@@ -3,6 +3,7 @@
 import functools
 import math
 import threading
+import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -24,6 +25,9 @@ _FLOW_DIAGONAL = 128
 _REPEAT_LEVELS = 5
 """A frame is a repeat if no pixel differs by more at that diagonal. Codecs change it this much."""
 
+_shrunk: dict[tuple[int, int], NDArray[Any]] = {}
+"""Small copies of the frames that are still in use."""
+
 
 class Sampler:
     """Picks the frames of one video at which motion is measured, and shrinks them."""
@@ -39,8 +43,13 @@ class Sampler:
         self._last: NDArray[Any] | None = None
 
     def shrink(self, image: NDArray[Any]) -> NDArray[Any]:
-        """The image at the working size."""
-        return _resized(image, self._diagonal)
+        """The image at the working size. Backends share that of a read-only frame."""
+        if image.flags.writeable or math.hypot(*image.shape[:2]) < self._diagonal + 1:
+            return _resized(image, self._diagonal)
+        if (key := (id(image), self._diagonal)) not in _shrunk:
+            _shrunk[key] = _resized(image, self._diagonal)
+            weakref.finalize(image, _shrunk.pop, key, None)
+        return _shrunk[key]
 
     def grey(self, frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """An RGB frame in grey, at the working size."""

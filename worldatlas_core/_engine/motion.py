@@ -143,7 +143,9 @@ class _Leg:
         changed, variance, light = _compare(*soft)
         contrast = changed + variance + _PLAIN
         shares = (changed - grain - _CLIPPING * (light + light.mean())) / contrast
-        return math.sqrt(np.sort(shares[1:-1, 1:-1].clip(0), axis=None)[-_FEW:].mean())  # At the edge, things slide in and out.
+        return math.sqrt(
+            np.sort(shares[1:-1, 1:-1].clip(0), axis=None)[-_FEW:].mean()
+        )  # At the edge, things slide in and out.
 
 
 def _ramp(value: float, ends: tuple[float, float]) -> float:

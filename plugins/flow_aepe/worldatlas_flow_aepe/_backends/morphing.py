@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from .._evidence import Flow, Flows
-from .fields import Field, blur, in_view, pull, slopes, total
+from .fields import Field, blur, in_view, pull, slopes, total, vectors
 
 SPAN = 1.0
 """Seconds. From one frame to the next, a slow morph is too small to see."""
@@ -66,10 +66,10 @@ class Morphing:
         forward, backward = flows
         strain = _strain(forward)
         last = np.zeros_like(strain) if self._last_strain is None else self._last_strain
-        carried = np.dstack([forward, total(strain * last), pull(jumped, forward)])
+        carried = cv2.merge([forward, total(strain * last), pull(jumped, forward)])
         for start in self._open:
             found = pull(carried, start.moved)
-            start.moved = start.moved + found[..., :2]
+            vectors(start.moved)[...] += found.view(np.complex64)[..., 0]
             start.strain = start.strain + found[..., 2]
             start.jumped = np.maximum(start.jumped, found[..., 3])
             start.steps += 1
@@ -110,7 +110,7 @@ class Morphing:
 
 
 def _strain(flow: Flow) -> Field:
-    return np.dstack(slopes(blur(flow, STRAIN_BLUR)))
+    return cv2.merge(slopes(blur(flow, STRAIN_BLUR)))
 
 
 def _mean(field: Field) -> Field:

@@ -8,15 +8,15 @@ import attrs
 import cv2
 import numpy as np
 
-from worldatlas_core import Frame
+from worldatlas_core import Frame, Motion
 
 from .._evidence import Array, PictureStatistics
-from .._images import at, frame_flow, grey, inside, pixel_grid, smooth, with_diagonal
+from .._images import at, grey, inside, pixel_grid, smooth, with_diagonal
 
 _DIAGONAL = 300
-"""Pixels: the working size, at which a sensor's grain averages out. Colours are at half of it."""
+"""Pixels: the working size, at which a sensor's grain averages out."""
 _MOST_RATE = 8.5
-"""Frames a second that are measured, at most. The flow still follows a walking camera."""
+"""Frames a second that are measured, at most. Surfaces are followed through more."""
 _TILE = 10
 """Pixels. Edges and colour noise are measured tile by tile."""
 _CRISPEST = 0.8
@@ -31,42 +31,72 @@ _GREY, _FLAT, _FAINT = 1.0, 0.2, 2.0
 """Added to chroma, to detail and to a tile's contrast, so that noise near zero does not count."""
 
 
-def statistics(frames: Iterator[Frame], rate: float) -> PictureStatistics:
-    """Keeps two frames at a time."""
-    numbers, measures, tones, tone_steps, shifts = [], [], [], [], list[float]()
-    previous = None
-    for number, frame in _sampled(frames, rate):
+def statistics(frames: Iterator[Frame], fps: float | None) -> PictureStatistics:
+    """The stride is a power of two, so a copy at half the rate gives the same frames."""
+    sampler = Motion.Sampler(fps)
+    stride = sampler.stride * 2 ** max(0, math.ceil(math.log2(sampler.rate / _MOST_RATE)))
+    surfaces, rows = _Surfaces(), []
+
+    def measure(number: int, frame: Frame) -> None:
         picture = _Picture.of(frame)
-        numbers.append(number)
-        measures.append((picture.sharpness(), picture.detail(), picture.speckle()))
-        tones.append(_tone(picture.lab, picture.burnt))
-        if previous:
-            # The flow's errors bias a step alike in either direction, so they cancel in turn.
-            sign = (-1) ** len(shifts)
-            change, shift = _step(*[previous, picture][::sign])
-            tone_steps.append(sign * change)
-            shifts.append(shift)
-        previous = picture
-    sharpness, detail, speckle = np.array(measures, np.float32).T
+        measures = picture.sharpness(), picture.detail(), picture.speckle()
+        rows.append((number, *measures, surfaces.whole(), surfaces.followed, surfaces.travelled))
+
+    for number, frame in enumerate(frames):
+        if not number % sampler.stride:
+            surfaces.follow(sampler.shrink(frame))
+        if not number % stride:
+            measure(number, frame)
+    if number < stride:
+        surfaces.follow(sampler.shrink(frame))
+        measure(number, frame)
+    numbers, *columns = zip(*rows, strict=True)
+    sharpness, detail, speckle, tones, followed, travelled = (
+        np.array(one, "f4") for one in columns
+    )
     return PictureStatistics(
         frames=np.array(numbers, np.int64),
         sharpness=sharpness,
         detail=detail,
         speckle=speckle,
-        tones=np.array(tones, np.float32),
-        tone_steps=np.array(tone_steps, np.float32),
-        shifts=np.array(shifts, np.float32),
+        tones=tones,
+        tone_steps=np.diff(followed, axis=0),
+        shifts=np.diff(travelled),
     )
 
 
-def _sampled(frames: Iterator[Frame], rate: float) -> Iterator[tuple[int, Frame]]:
-    """The stride is a power of two, so a copy at half the rate gives the same frames."""
-    stride = 2 ** max(0, math.ceil(math.log2(rate / _MOST_RATE)))
-    for number, frame in enumerate(frames):
-        if not number % stride:
-            yield number, frame
-    if 0 < number < stride:
-        yield number, frame
+class _Surfaces:
+    """Adds up how the tone changes on what two pictures both show, and how far it moves."""
+
+    def __init__(self) -> None:
+        self.followed, self.travelled = np.zeros(6), 0.0
+        self._last: tuple[Frame, Array, Array] | None = None
+        self._sign = 1
+
+    def follow(self, picture: Frame) -> None:
+        lab = cv2.cvtColor(picture / np.float32(255), cv2.COLOR_RGB2Lab)
+        chroma = np.sqrt(lab[..., 1] ** 2 + lab[..., 2] ** 2)
+        burnt = ~cv2.inRange(picture, (_BURNT,) * 3, (255 - _BURNT,) * 3)
+        last, self._last = self._last, (picture, cv2.merge([lab, chroma]), burnt)
+        if last is None:
+            self._grid = pixel_grid(picture)
+            return
+        # The flow's errors bias a step alike in either direction, so they cancel in turn.
+        self._sign *= -1
+        (first, *before), (second, *after) = (last, self._last)[:: self._sign]
+        flow = Motion.Sampler.flow(first, second)
+        places = self._grid + flow
+        # Interpolating would flatten the second picture a little.
+        lab, burnt = (at(one, places, nearest=True) for one in after)
+        change = cv2.transform((lab - before[0]) ** 2, np.array([[1, 1, 1, 0]]))
+        same = (inside(flow, places) & (change < _JUMP**2)).astype(np.uint8)
+        step = _tone(lab, burnt, same) - _tone(before[0], before[1], same)
+        self.followed = self.followed + self._sign * step
+        self.travelled += np.hypot(*flow[::4, ::4].T).mean() / math.hypot(*picture.shape[:2])
+
+    def whole(self) -> Array:
+        assert self._last is not None
+        return _tone(*self._last[1:])
 
 
 @attrs.frozen(eq=False)
@@ -75,18 +105,13 @@ class _Picture:
     blurred: Array
     """By a Gaussian of one pixel."""
     rgb: Array
-    lab: Array
-    """L*, a*, b* and chroma."""
-    burnt: Array
+    """At half the size."""
 
     @classmethod
     def of(cls, frame: Frame) -> Self:
         image = with_diagonal(frame, _DIAGONAL)
-        luma, rgb = grey(image), cv2.pyrDown(image.astype(np.float32))
-        lab = cv2.cvtColor(rgb / 255, cv2.COLOR_RGB2Lab)
-        chroma = np.sqrt(lab[..., 1] ** 2 + lab[..., 2] ** 2)
-        burnt = ~cv2.inRange(rgb, (_BURNT,) * 3, (255 - _BURNT,) * 3)
-        return cls(luma, smooth(luma, 1), rgb, cv2.merge([lab, chroma]), burnt)
+        luma = grey(image)
+        return cls(luma, smooth(luma, 1), cv2.pyrDown(image.astype(np.float32)))
 
     def sharpness(self) -> float:
         """From the ratio of slopes before and after a further blur (Zhuo and Sim 2011).
@@ -97,8 +122,10 @@ class _Picture:
         ratios = []
         for axis in (0, 1):
             before, after = _steepest(self.luma, axis), _steepest(self.blurred, axis)
-            strong = after >= np.median(after)
-            ratios.append(np.quantile(before[strong] / (after[strong] + 0.1), _CRISPEST))
+            strong = after.argsort()[len(after) // 2 :]
+            ratios.append(
+                np.sort(before[strong] / (after[strong] + 0.1))[int(_CRISPEST * len(strong))]
+            )
         return float(1 - 2 / (1 + max(1, *ratios) ** 2))
 
     def detail(self) -> float:
@@ -126,15 +153,3 @@ def _tone(lab: Array, burnt: Array, mask: Array | None = None) -> Array:
     lightness, a, b, chroma = means.ravel()
     share = cv2.mean(burnt, mask)[0] / 255
     return np.array([lightness, deviations[0, 0], a, b, math.log(chroma + _GREY), share])
-
-
-def _step(first: _Picture, second: _Picture) -> tuple[Array, float]:
-    """The change of tone on the surfaces that both show, and how far they move in diagonals."""
-    moved = frame_flow(first.luma, second.luma)[::2, ::2] / 2
-    places = pixel_grid(moved) + moved
-    # Interpolating would flatten the second frame a little.
-    found, burnt = (at(one, places, nearest=True) for one in (second.lab, second.burnt))
-    change = (found - first.lab) ** 2 @ np.array([1, 1, 1, 0], np.float32)
-    same = (inside(moved, places) & (change < _JUMP**2)).astype(np.uint8)
-    shift = 2 * np.linalg.norm(moved[::4, ::4], axis=-1).mean() / _DIAGONAL
-    return _tone(found, burnt, same) - _tone(first.lab, first.burnt, same), shift

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from worldatlas_core import Backend, Context, Frame, VideoInfo
+from worldatlas_core import Backend, Context, Frame
 
 from .._evidence import DRIFT, REVISIT, Appearance, PictureStatistics
 
@@ -30,4 +30,4 @@ class PicturePixels(Backend[PictureStatistics]):
     def measure(self, frames: Iterator[Frame], context: Context) -> PictureStatistics:
         from .picture import statistics
 
-        return statistics(frames, VideoInfo(0, 0, 0, 0, context.fps).rate)
+        return statistics(frames, context.fps)

@@ -225,16 +225,15 @@ def street():
 @pytest.mark.parametrize(
     ("lesser", "verdict", "said"),
     [
-        (watermarked, "less motion", "new"),
-        (lambda clip: clip[np.resize([0, 1, 2, 3, 2, 1], len(clip))], "less motion", "new"),
+        (watermarked, "less motion", "moves"),
+        (lambda clip: clip[np.resize([0, 1, 2, 3, 2, 1], len(clip))], "less motion", "moves"),
         (lambda clip: clip[:3], "not comparable", "score old with frames.count=3"),
     ],
     ids=["watermark", "to and fro", "three frames"],
 )
 def test_a_clip_that_does_less_does_not_beat_a_faulty_one(lesser, verdict, said, street):
     found, best = judged(scored("old", flickering(street)), scored("new", lesser(street)))
-    assert found.verdict == (verdict if found.difference >= 0 else "worse")
-    assert found.verdict == "worse" or said in found.notes[0]
+    assert (found.verdict, said in found.notes[0]) == (verdict, True)
     assert "new" not in best
 
 

@@ -28,18 +28,20 @@ class HubFile:
     sha256: Collection[str] = attrs.field(default=(), kw_only=True)
     """If any are given, the file must have one of these hashes."""
 
-    def find(self, *, download: bool, by_hand: str) -> Path:
+    def find(self, *, download: bool, by_hand: str, options: str = "") -> Path:
         """Return a copy on this machine, fetching one if need be and allowed.
 
-        `by_hand` ends the sentence "Or download URL and ...".
+        `by_hand` ends the sentence "Or download URL and ...". `options` are those that
+        `worldatlas weights` needs to fetch it.
         """
         url = f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.name}"
-        remedy = f"Run `worldatlas weights` with a network. Or download {url} and {by_hand}."
+        command = f"worldatlas weights {options}".strip()
+        remedy = f"Run `{command}` with a network. Or download {url} and {by_hand}."
         return self._find(download, remedy)
 
     def _find(self, download: bool, remedy: str) -> Path:
         title = f"{self.repository}/{self.name}"
-        with _fetching(title, remedy):
+        with _fetching(title, remedy, download):
             from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
             path = try_to_load_from_cache(self.repository, self.name, revision=self.revision)
@@ -81,7 +83,7 @@ class HubModel:
 
     def _unlisted(self, download: bool, remedy: str) -> list[Path]:
         for weights in _WEIGHTS:
-            with _fetching(self.repository, remedy):
+            with _fetching(self.repository, remedy, download):
                 from huggingface_hub import snapshot_download
 
                 folder = snapshot_download(
@@ -110,7 +112,7 @@ def model_files(folder: Path) -> list[Path]:
 
 
 @contextlib.contextmanager
-def _fetching(title: str, remedy: str) -> Iterator[None]:
+def _fetching(title: str, remedy: str, download: bool) -> Iterator[None]:
     try:
         yield
     except Unavailable:
@@ -118,6 +120,8 @@ def _fetching(title: str, remedy: str) -> Iterator[None]:
     except ImportError:
         raise Unavailable(f"{title} cannot be fetched", "pip install huggingface_hub") from None
     except Exception as error:  # The hub's errors share no base.
+        if not download:
+            raise Unavailable(f"{title} has not been fetched", remedy) from error
         root = error.__cause__ or error
         # The text of the system's errors names folders.
         words = getattr(root, "strerror", None) or root

@@ -113,7 +113,8 @@ class Vgg(_Lpips):
     published = tuple(WEIGHTS.sha256)
 
     def find_weights(self, download: bool) -> Path:
-        return WEIGHTS.find(download=download, by_hand=f"pass --set {LPIPS}.checkpoint=FILE")
+        by_hand = f"pass --set {LPIPS}.checkpoint=FILE"
+        return WEIGHTS.find(download=download, by_hand=by_hand, options=f"--metrics {LPIPS}")
 
 
 @attrs.frozen

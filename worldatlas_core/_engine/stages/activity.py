@@ -8,12 +8,11 @@ import attrs
 from ..._contract.errors import describe
 from ..._contract.evidence import Motion
 from ..._contract.results import Result
-from ..._contract.samples import Frame, Sample, VideoInfo
+from ..._contract.samples import GROUND_TRUTH, Frame, Sample, VideoInfo
 from ..._contract.stages import Context, PairedBackend
 from ..motion import BARELY_MOVES, CoarseFlow
 from ..plans import EvidencePlan
 from .backend import Measurement
-from .pairing import GROUND_TRUTH
 
 
 class TrueMotion(PairedBackend[Motion]):

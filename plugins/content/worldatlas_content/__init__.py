@@ -20,13 +20,14 @@ def worldatlas_metrics() -> list[Metric]:
     return [
         Metric(
             name=ALIGNMENT,
-            summary="How well the video fits its prompt.",
+            summary="How well the video fits its prompt: a cosine, far below 100 even at best.",
             evidence=PromptSimilarity,
             backends={"embedded": XClip.name, "official": Clip.name},
             policy=Anchors.name,
             suites=("image_static", "image_dynamic", "video_static", "video_dynamic"),
             title="Prompt fit",
             published={Clip.name: "Prompt alignment"},
+            relative=True,
             only_when_named=True,
         ),
         Metric(

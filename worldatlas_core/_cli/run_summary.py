@@ -53,7 +53,7 @@ def print_runs(runs: Sequence[Run]) -> None:
     for line in (*_small_print(rows), *(f"{n} was not scored: {why}" for n, why in idle.items())):
         say(line, "dim")
     print_distances(runs)
-    _print_videos_to_watch(rows)
+    _print_videos_to_watch(rows, registry)
     _print_problems(rows, set(runs[-1].info["unavailable"].values()), registry)
     _print_next_command(runs)
 
@@ -143,13 +143,14 @@ def _small_print(rows: Sequence[Row]) -> Iterator[str]:
         yield MOTION_NOTE
 
 
-def _print_videos_to_watch(rows: Sequence[Row]) -> None:
+def _print_videos_to_watch(rows: Sequence[Row], registry: Registry) -> None:
     """The lowest video of each metric comes before the second lowest of any."""
     low: dict[str, list[tuple[float, str, Result]]] = {}
+    relative = {name for name, metric in registry.metrics.items() if metric.relative}
     for row in rows:
         still = any(BARELY_MOVES.code in result.warnings for result in row.metrics.values())
         for name, result in row.metrics.items():
-            if result.normalized is not None and result.normalized < _LOW:
+            if name not in relative and result.normalized is not None and result.normalized < _LOW:
                 low.setdefault("" if still else name, []).append(
                     (result.normalized, row.sample_id, result)
                 )

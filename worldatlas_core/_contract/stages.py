@@ -89,6 +89,8 @@ class Metric:
     It is empty for a pure number."""
     lower_is_better: bool = False
     """For a metric that has a `unit`."""
+    relative: bool = False
+    """Whether even a flawless video scores far below 1, so that no score is called low."""
     flattered_by_stillness: bool = False
     """Whether a frozen video scores well. Results then carry the amount of motion beside it."""
     of_sets: bool = False

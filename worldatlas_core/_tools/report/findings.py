@@ -134,7 +134,8 @@ def _lone_model(rankings: Sequence[Ranking]) -> Iterator[Finding]:
         f"{named(rankings[0].leader)} scores {listed(scores)}.",
         "A score means most beside another model's, and this report has only one.",
     )
-    lows = [(*one.worst[0], one) for one in rankings if one.unit is None and one.worst]
+    absolute = (one for one in rankings if one.unit is None and not one.relative)
+    lows = [(*one.worst[0], one) for one in absolute if one.worst]
     if lows:
         score, video, ranking = min(lows, key=lambda low: low[0])
         yield Finding(

@@ -50,6 +50,7 @@ class Ranking:
     title: str
     """No other ranking of the suite has it."""
     summary: str
+    relative: bool
     unit: str | None
     lower_is_better: bool
     shows_motion: bool
@@ -165,6 +166,7 @@ def _ranking(
         metric=metric,
         title=title,
         summary=known.summary,
+        relative=known.relative,
         unit=unit,
         lower_is_better=cells[0].lower_is_better,
         shows_motion=known.flattered_by_stillness,

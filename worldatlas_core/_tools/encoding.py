@@ -25,7 +25,8 @@ def write_video(
     """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(f"file:{path.absolute()}", "w", options={"movflags": "+faststart"}) as container:
+    index_first = {"movflags": "+faststart"} if path.suffix.lower() in (".mp4", ".mov") else {}
+    with av.open(f"file:{path.absolute()}", "w", options=index_first) as container:
         stream = container.add_stream(
             "libx264rgb" if lossless else "libx264",
             rate=Fraction(fps).limit_denominator(1001),

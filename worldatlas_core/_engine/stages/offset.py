@@ -133,9 +133,9 @@ def check_stride(
     # A frozen or a slow model is nearer to a shorter stride, and yet follows none.
     rival = min(error(usual), error(0)) - _SAME
     spanning = [r for r in others if true_frame(r, last + window.stride) >= true_count]
-    best = min(spanning, key=error, default=usual)
-    if error(best) >= rival:  # Where the lengths do not suggest a stride, it must be evident.
-        best = min(others, key=error)
+    best, nearest = min(spanning, key=error, default=usual), min(others, key=error)
+    if error(best) >= min(rival, _CLEARLY * error(nearest) + _SAME):
+        best = nearest  # The lengths do not suggest it, so it must be evident.
         is_ahead = error(best, late=1) < error(best)  # As a fast model is, from the start.
         if error(best) > _MATCH or _CLEARLY * error(best) >= rival or is_ahead:
             return

@@ -129,7 +129,7 @@ class _Leg:
         return slice(self.first, self.last), (x + 1j * y) * scale, self._shape_change(2 * left)
 
     def _shape_change(self, grain: _Array) -> float:
-        """The share of its variance by which a spot differs most, unless by light, grain or creep."""
+        """How much the liveliest spots differ, unless by light, grain, or a slide or zoom."""
         import cv2
 
         greys = (cv2.cvtColor(one, cv2.COLOR_RGB2GRAY) for one in (self._origin, self._end))

@@ -22,7 +22,7 @@ SPOT = 9
 """Pixels in which detail is compared."""
 PLAIN = 25.0
 """Squared grey levels. Two spots with this much variance have half the weight of sharp ones."""
-CRISP = 3.4
+CRISP = 3.5
 """Squared pixels: a usual spot's variance over its squared slope. Blur hides change, so a softer
 picture's change counts for more. That of fine texture, such as ripples, counts for less."""
 STRAIN_BLUR = 2.5

@@ -19,7 +19,6 @@ from .folders import composed
 from .notices import log, some
 
 FIELD = "case"
-PROMPTS = ("prompt", "prompt_target")
 GIVEN = ("reference_path", "path", "gt_video", "gt_poses", "camera_path", "actions", "inputs_hash")
 """What a model is given besides the prompt. The last stands for what is too large for a row."""
 
@@ -50,8 +49,9 @@ def stated_case(row: Row) -> Stated | None:
 
 
 def stated_in(fields: Mapping[str, Any]) -> Stated:
-    prompt = next(filter(None, (_text(fields.get(name)) for name in PROMPTS)), "")
-    return Stated(_text(fields.get(FIELD)), prompt, tuple(_text(fields.get(n)) for n in GIVEN))
+    values = map(fields.get, (FIELD, "prompt", "prompt_target", *GIVEN))
+    case, prompt, target, *given = ["" if one is None else _text(one) for one in values]
+    return Stated(case, prompt or target, tuple(given))
 
 
 def find_cases(stated: Mapping[str, Stated | None]) -> dict[str, str]:
@@ -146,5 +146,4 @@ def _shortened(texts: Iterable[str]) -> dict[str, str]:
 
 
 def _parts(text: str) -> tuple[str, ...]:
-    items = Sample("", fields={"": text}).items("")
-    return tuple(re.split(r"[/\\]", ", ".join(items)))
+    return tuple(re.sub(r" ?[,;|] ?", ", ", text).replace("\\", "/").split("/"))

@@ -121,11 +121,13 @@ def read_info(folder: Path) -> dict[str, Any]:
 
 def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
     """Yield each row with its line number. A malformed one is an error that gives both."""
-    with open_text(path) as lines:
-        for number, line in enumerate(lines, start=1):
+    with open_text(path) as file:
+        for number, line in enumerate(file.buffer, start=1):  # orjson decodes faster.
             if not line.isspace():
                 try:
                     yield number, parse_row(line)
+                except UnicodeDecodeError:
+                    raise
                 except ValueError as error:
                     raise UsageError(f"{path}, line {number}: malformed row: {error}.") from None
 

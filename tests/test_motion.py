@@ -85,6 +85,11 @@ def test_a_watermark_and_four_frames_in_a_loop_move_little():
     assert max(shares.values()) < 0.15, shares
 
 
+def test_a_slide_show_does_not_move():
+    slides = np.array([render_clip(frames=1, seed=seed)[0] for seed in range(3)])
+    assert measure(slides.repeat(12, axis=0)).credit == 0
+
+
 def test_faults_add_no_motion():
     flickering = STREET * np.resize([1, 0.7, 0.9], (20, 1, 1, 1))
     for faulty in (render_clip("corrupted", frames=20), flickering.astype(np.uint8)):

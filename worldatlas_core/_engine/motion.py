@@ -77,15 +77,18 @@ class CoarseFlow(Backend[Motion]):
         pace, unexplained = (np.pad(one, (0, pairs - len(one))) for one in (changes, residuals))
         cuts = _cuts(unexplained, min(sampler.stride, pairs), sampler.rate)
 
-        distances, shapes = np.zeros(pairs), [0.0]
+        distances, within_shots, across_cuts = np.zeros(pairs), [], [0.0]
         for index, (within, moved, shape) in enumerate(legs):
             near = legs[max(index - 1, 0) : index + 2]
             distances[within] = _sustained(moved, [one[1] for one in near if one[1] is not moved])
             if not cuts[near[0][0].start : within.stop].any():
-                shapes.append(shape)
+                within_shots.append(shape)
+            elif np.count_nonzero(unexplained[within]) > 1:  # More than the next slide of a show.
+                across_cuts.append(shape)
         for values in (pace, distances):
             values[seen] = values[seen.start]
-        credit = max(_ramp(max(shapes), _CHANGE), _ramp(distances.mean() * fps, _SPEED))
+        change, speed = max(within_shots or across_cuts), distances.mean() * fps
+        credit = max(_ramp(change, _CHANGE), _ramp(speed, _SPEED))
         return Motion(
             credit * np.maximum(distances, Motion.SLIGHT / fps),
             credit=credit,

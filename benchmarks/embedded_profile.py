@@ -73,16 +73,17 @@ def copies(clips: list[Path], folder: Path, count: int) -> None:
 
 
 def speed(folder: Path, arguments: argparse.Namespace) -> None:
+    def cost(clips: Path, program=OURS) -> tuple[float, float]:
+        before = sum(os.times()[2:4])
+        _, memory = score(folder, clips, *CAMERA * arguments.camera, program=program)
+        return (sum(os.times()[2:4]) - before) / arguments.clips, max(memory)
+
     for size in SIZES:
-        clips = videos(folder, size, arguments)
-        for title, options in {"no request": (), "a camera request": CAMERA}.items():
-            seconds, memory = score(folder, clips, *options)
-            line = f"{size[0]}x{size[1]}, {title}: {seconds / arguments.clips:.2f} s a clip"
-            line += f", {max(memory):.0f} MB a process"
-            if arguments.beside:
-                other, _ = score(folder, clips, *options, program=[arguments.beside])
-                line += f", {other / seconds:.2f}x as fast as the other"
-            print(line, flush=True)
+        seconds, memory = cost(clips := videos(folder, size, arguments))
+        line = f"{size[0]}x{size[1]}: {seconds:.2f} CPU seconds a clip, {memory:.0f} MB a process"
+        if arguments.beside:
+            line += f", {cost(clips, [arguments.beside])[0] / seconds:.2f}x as fast as the other"
+        print(line, flush=True)
 
 
 def cores(folder: Path, arguments: argparse.Namespace) -> None:
@@ -127,6 +128,7 @@ def main() -> None:
     parser.add_argument("part", choices=parts)
     parser.add_argument("--clips", type=int, default=20, help="how many clips to score (20)")
     parser.add_argument("--video", type=Path, nargs="+", help="videos to use in place of rendered")
+    parser.add_argument("--camera", action="store_true", help="speed: with a camera request")
     parser.add_argument("--beside", help="the full path of another `worldatlas` command")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

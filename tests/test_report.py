@@ -93,7 +93,7 @@ def test_the_first_page_leads_to_the_cases_that_differ_most(tmp_path):
     index = report(
         [*runs, motion_run(tmp_path / "frozen", scores * 0, CREEPING)], tmp_path / "site"
     )
-    links = re.findall('class="contrast" href="(.*?)"', index.read_text())
+    links = re.findall('class="contrast" href="(.*?)#trajan', index.read_text())
     pages = [words((index.parent / link).read_text()) for link in links]
     assert [page[:4] for page in pages] == ["v100", "v120", "v080"]
     assert re.search(r"50\.3 a place .* 20\.3 b place", pages[0])
@@ -280,7 +280,7 @@ def test_a_same_input_example_and_its_audit_record(tmp_path):
         assert example[asset].removesuffix(".mp4") in index.read_text()
         assert (index.parent / example[asset]).is_file()
     (page,) = video_pages(index)
-    assert f'href="videos/{page.name}"' in index.read_text()
+    assert f'href="videos/{page.name}#' in index.read_text()
     assert page.read_text().count("<video") == 2
 
 

@@ -23,6 +23,7 @@ MARKUP = '"><img src=x onerror="document.title=1"></script><script>alert(1)</scr
 REACHED_BY_TAB = """all => all.length && all.every(
     one => one.closest("[tabindex='0'][aria-label]")?.closest(".scroll, figure")
 )"""
+NONE_HIDDEN = "all => all.every(one => one.scrollWidth <= one.clientWidth)"
 SETTLED = "[...document.querySelectorAll('video')].every(v => v.readyState >= 2 && !v.seeking)"
 GREYS = """all => all.map(video => {
     const canvas = new OffscreenCanvas(1, 1).getContext("2d");
@@ -88,7 +89,7 @@ def test_sorting_and_tooltips(page, tmp_path):
     tooltip = page.get_by_role("tooltip")
     table.get_by_text("55.26").hover()
     expect(tooltip).to_contain_text("(1.192 - raw)")
-    expect(tooltip).to_contain_text("3 of 6 videos. 3 failed")
+    expect(tooltip).to_contain_text("3 of its 6 videos. 3 failed")
     table.locator("td", has_text="81.25").focus()
     expect(tooltip).to_contain_text("Historical")
 
@@ -109,7 +110,7 @@ def test_a_models_videos_are_filtered_by_name_warning_and_failure(page, tmp_path
         page.get_by_role("searchbox").fill(typed)
         expect(shown).to_have_text([name])
     page.get_by_role("searchbox").clear()
-    for label, name in {"Failed (1)": "v002", "barely moves (1)": "v001"}.items():
+    for label, name in {"Failed or missing (1)": "v002", "barely moves (1)": "v001"}.items():
         page.get_by_role("combobox").select_option(label=label)
         expect(shown).to_have_text([name])
 
@@ -190,26 +191,24 @@ def test_videos_of_any_rate_and_length_share_one_clock(page, origin, tmp_path):
 
 
 @pytest.mark.parametrize("origin", ["http"], indirect=True)
-@pytest.mark.parametrize("given", ["folder", "manifest"])
-def test_the_true_video_plays_in_step(given, page, origin, tmp_path):
+def test_the_true_video_plays_in_step(page, origin, tmp_path):
     counting(tmp_path / "truth" / "v000.mp4", 30, 10)
     runs = []
     for name, start in [("bare", 0), ("conditioned", 3)]:
         row = {
             "prediction_path": counting(tmp_path / f"{name}.mp4", 8, 10),
             "video": video(fps=10, frames=8 - start, source_frame_count=8, first_frame=start),
-            "fields": {"gt_video": "truth/v000.mp4"} if given == "manifest" else {},
+            "fields": {"gt_video": "truth/v000.mp4"},
         }
         runs.append(write_run(tmp_path / name, rows([trajan(0.5)], **row)))
         job = {"inputs": [str(tmp_path / "clips.csv")]}
-        job |= {"gt_videos": str(tmp_path / "truth")} if given == "folder" else {}
         info = {"format_version": 1, "job": job, "frames": {"start": start, "gt_start": 10}}
         (runs[-1] / "run.json").write_text(json.dumps(info))
     (path,) = video_pages(report(runs, tmp_path / "site"))
     open_video(page, path.as_uri().replace(tmp_path.as_uri(), origin))
     assert frames_shown(page) == [0, 0, 7]
     for _ in range(4):
-        page.get_by_role("slider").press("ArrowRight")
+        page.keyboard.press("ArrowRight")
     assert frames_shown(page) == [1, 4, 11]
     page.get_by_role("slider").press("End")
     assert frames_shown(page) == [7, 7, 17]
@@ -252,9 +251,38 @@ def test_every_panel_fits_a_phone_and_is_within_reach_of_the_keyboard(page, tmp_
         assert page.locator("table, svg:not([aria-hidden])").evaluate_all(REACHED_BY_TAB)
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert page.locator(".scroll").evaluate_all(
-        "all => all.every(e => e.scrollWidth <= e.clientWidth)"
-    )
+        assert page.locator(".scroll").evaluate_all(NONE_HIDDEN)
+
+
+def test_long_names_and_the_way_from_a_contrast_to_its_fault(page, tmp_path):
+    clip, runs = counting(tmp_path / "clip.mp4", 10, 10), []
+    for step in range(1, 6):
+        name = f"wan2.2-14b-i2v-lora-rank64-lr1e-4-cosine-step-{step}000-ema-cfg7.5-shift5-final"
+        errors = {"worst_moment": {"frame": step}, "pair_errors": [0.1] * 9}
+        results = trajan(0.05) | aepe(step / 10, details=errors)
+        content = rows([results], prediction_path=clip, video=video(fps=10, frames=10))
+        runs.append(write_run(tmp_path / name, content))
+    page.goto(report(runs, tmp_path / "site").as_uri())
+    assert page.locator(".scroll").evaluate_all(NONE_HIDDEN)
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.locator(".contrast").click()
+    card = page.locator(".result:target .value")
+    expect(card).to_have_text("58.1")
+    expect(card).to_be_in_viewport()
+    stage = page.locator(".stage").bounding_box()
+    assert card.bounding_box()["y"] >= stage["y"] + stage["height"]
+    expect(page.locator(".meant output")).to_have_text("frame 5")
+    captions = page.locator(".clip button")
+    expect(captions).to_have_text([f"…step-{step}000-ema…" for step in range(1, 6)])
+    assert page.locator(".screens, .clip figcaption").evaluate_all(NONE_HIDDEN)
+
+    captions.nth(1).press("Enter")
+    expect(page.locator("video:visible")).to_have_count(1)
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".alone output")).to_have_text("frame 4")
+    page.keyboard.press("Escape")
+    expect(page.locator("video:visible")).to_have_count(5)
 
 
 def test_users_text_stays_text(page, tmp_path):

@@ -103,7 +103,7 @@ def test_a_model_that_barely_moves_never_wins(opening, tmp_path):
     assert said.startswith(
         "Prefer base: frozen barely moves, so its lead on TRAJAN does not count."
     )
-    assert "frozen moves by 0.48% of its size, and that of base by 16.0%" in said
+    assert "frozen barely moves in 6 of 6 videos." in said
     assert bold == ["60.00"]
     for page in [
         tmp_path / "site" / "index.html",
@@ -125,12 +125,13 @@ def test_a_leader_that_moves_far_less_leaves_no_winner(opening, tmp_path):
     lively = motion_run(tmp_path / "lively", SCORES)
     said, bold = opening(calm, lively)
     assert said.startswith("calm moves far less than lively, so its lead on TRAJAN does not count.")
+    assert "calm moves only 0.40 times as much as lively." in said
     assert not bold
 
     others = [motion_run(tmp_path / name, SCORES - 0.1, 0.005) for name in "ab"]
     said, _ = opening(calm, lively, *others)
     assert "no clear winner" in said
-    assert "the leader moves less" in said
+    assert "calm moves only 0.40 times as much as lively, which inflates its score." in said
 
 
 def test_what_may_flatter_a_winner_is_said(opening, tmp_path):
@@ -140,12 +141,27 @@ def test_what_may_flatter_a_winner_is_said(opening, tmp_path):
     assert "barely moves in 1 of 6 videos" in (tmp_path / "site" / "index.html").read_text()
 
     said, _ = opening(base, trajan_run(tmp_path / "unknown", SCORES + 0.1))
-    assert "its motion is unknown" in said
+    assert "Motion is unknown" in said
 
     content = rows([*(trajan(0.9) for _ in range(5)), failure("trajan", "out of memory")])
     said, _ = opening(base, write_run(tmp_path / "brittle", content))
-    assert "Some videos could not be scored: 1 of 6 for brittle." in said
+    assert "Some scores are missing: 1 of 6 videos for brittle." in said
     assert "custom" not in said
+
+
+def test_one_video_makes_no_winner_and_no_tie(opening, tmp_path):
+    said, bold = opening(motion_run(tmp_path / "a", [0.2]), motion_run(tmp_path / "b", [0.9]))
+    assert "A verdict needs at least 5 videos" in said
+    assert not bold
+    assert not re.search("best|chance", said)
+
+
+def test_a_gap_over_other_videos_than_the_scores_says_so(tmp_path):
+    runs = motion_run(tmp_path / "whole", [*SCORES, 1]), motion_run(tmp_path / "part", SCORES - 0.1)
+    index = report(runs, tmp_path / "site", extremes=0, names={"whole": "Ours"}, intervals=False)
+    said = words(index.read_text())
+    assert re.search(r"Against Ours .* -10\.00worse 50\.00 against 60\.00on 6 shared videos", said)
+    assert "95%" not in index.read_text()
 
 
 def test_models_that_win_different_metrics(opening, tmp_path):
@@ -164,7 +180,7 @@ def test_models_of_different_methods_are_not_compared(opening, tmp_path):
     official = write_run(tmp_path / "official", rows([aepe(0.1)] * 5))
     said, bold = opening(official, write_run(tmp_path / "light", rows([aepe(0.5, **EMBEDDED)] * 5)))
     assert said.startswith("The models cannot be compared.")
-    assert said.endswith("On AEPE, results of different methods are ranked apart.")
+    assert said.endswith("On Shape stability, results of different methods are ranked apart.")
     assert not bold
 
 
@@ -199,7 +215,8 @@ def test_a_video_begins_with_its_lowest_score_and_folds_the_method_away(tmp_path
     run = write_run(tmp_path / "run", rows([metrics], video=video()))
     index = report(run, tmp_path / "site")
     source = video_pages(index)[0].read_text()
-    assert re.findall(r"<h2>\s*(\w+)", source) == ["TRAJAN", "AEPE"]
+    heads = [words(one) for one in re.findall("<h2>(.*?)<small", source)]
+    assert heads == ["TRAJAN", "Shape stability optical_flow_aepe"]
     for page in index.parent.rglob("*.html"):
         unfolded = words(re.sub("(?s)<details.*?</details>", "", page.read_text()))
         assert unfolded.count("not comparable") == 1
@@ -218,10 +235,12 @@ def test_each_notice_is_said_once_and_needs_no_terminal(tmp_path):
 
     index = report([run("wide", 832), run("narrow", 416)], tmp_path / "site")
     for page in index.parent.rglob("*.html"):
-        source = re.sub("(?s)<details.*?</details>", "", page.read_text())
+        source = re.sub(
+            '(?s)<details.*?</details>|<code class="metric-key.*?>.*?>', "", page.read_text()
+        )
         seen = " ".join([words(source), *re.findall('(?:title|aria-label)="([^"]*)"', source)])
         assert not re.findall(r"--\w+|\bdis\b|custom|units|polic|\w+_\w+|magnitude", seen)
-        assert "nothing was asked." in seen
+        assert "nothing was asked" not in seen or page.parent.name != "videos"
         assert seen.count("do not compare") == (page.parent.name == "videos")
         for notice in ("under 5 videos", "differ in size"):
             assert seen.count(notice) == (page.parent.name != "videos")

@@ -12,6 +12,8 @@ from . import analysis_options, options, terminal
 @options.runs
 @click.option("--out", metavar="DIR", type=options.path, required=True, help="The report's folder.")
 @analysis_options.metrics
+@analysis_options.names
+@analysis_options.intervals
 @options.config
 @options.settings
 @analysis_options.by
@@ -21,15 +23,15 @@ from . import analysis_options, options, terminal
     "--extremes",
     metavar="N",
     type=click.IntRange(min=0),
-    help="Give a page to a model's N best and N worst videos on each metric.  "
-    "[default: 3; 1 with over three models; all in a small run]",
+    help="Give a page to the cases of a model's N best and N worst videos on each metric.  "
+    "[default: 3; 1 with over three videos a case; all in a small run]",
 )
 @click.option(
     "--sample",
     "samples",
     metavar="ID",
     multiple=True,
-    help="Give this video a page too. May be repeated.",
+    help="Give this video's case a page too. May be repeated.",
 )
 def command(runs: tuple[Path, ...], out: Path, **rest: Any) -> None:
     """Write a report on each RUN: static pages that open from disk and need no network."""

@@ -157,7 +157,9 @@ def plot(figure: Plot, video: VideoInfo | None = None, grey: str | None = None) 
     )
 
 
-def against_horizon(horizon: Horizon, title: str, unit: str | None) -> PlotChart | None:
+def against_horizon(
+    horizon: Horizon, title: str, unit: str | None, *, intervals: bool
+) -> PlotChart | None:
     """Lay out each model's mean at every frame, with its interval, and the baseline."""
     models = enumerate(horizon.models.items())
     bands = [(model, band, place // _COLOURS % 2 == 1) for place, (model, band) in models]
@@ -175,13 +177,13 @@ def against_horizon(horizon: Horizon, title: str, unit: str | None) -> PlotChart
             if (suffix := wording.unit_suffix(unit).strip())
             else title,
             y_range=(float(np.nanmin(ends)), float(np.nanmax(ends))),
-            caption=f"{horizon.caption}.",
+            caption=f"{horizon.caption if intervals else horizon.caption.partition(', ')[0]}.",
         ),
         grey=BASELINE,
     )
     assert chart is not None
     outlines = []
-    for name, band, _ in bands:
+    for name, band, _ in bands if intervals else ():
         frames = np.flatnonzero(np.isfinite(band.low))
         ys = np.concatenate([band.low[frames], band.high[frames[::-1]]])
         outline = _path(chart.x(np.concatenate([frames, frames[::-1]])), chart.y(ys))
@@ -207,13 +209,14 @@ def histogram(values: NDArray[np.float64], axis: Axis) -> list[float]:
 
 def whole_scale(values: Sequence[float], unit: str | None, width: float) -> Axis:
     """An axis from 0 to 100, or in a unit from 0 to the largest value."""
-    ends = [0, *values] if unit and np.round(values, 6).any() else [0, 1 if unit else 100]
+    own = values if np.round(values, 6).any() else [1]
+    ends = [0, 100] if unit is None else [0, *own]
     return Axis(min(ends), max(ends), 10, width - 10)
 
 
 def interval_scale(values: Sequence[float], unit: str | None, width: float) -> Axis:
     """An axis that holds some scores and the ends of their intervals."""
-    if unit:
+    if unit is not None:
         return whole_scale(values, unit, width)
     reach = min(max(1.15 * float(np.ptp(values)), _LEAST_POINTS), 100)
     low = min(max((min(values) + max(values) - reach) / 2, 0), 100 - reach)

@@ -75,7 +75,7 @@ def verify(shortlists: Iterable[Sequence[Candidate]], videos: Mapping[VideoKey, 
 
 def _verified(candidate: Candidate, place: int, videos: Mapping[VideoKey, Video]) -> Example | str:
     """The example, or else why the candidate is not one."""
-    pair = [(one, videos[candidate.key(one)]) for one in (candidate.high, candidate.low)]
+    pair = [(side.series, videos[key]) for side, _, key in candidate.contrast.shown]
     prompts = {video.prompt for _, video in pair} - {None}
     if len(prompts) > 1:
         return "the runs have different prompts for it"
@@ -131,8 +131,8 @@ def _name(path: Path | None) -> str | None:
 
 
 def _identity(candidate: Candidate) -> dict[str, Any]:
-    series = candidate.high
-    return {"suite": series.suite, "metric": series.metric, "sample_id": candidate.sample_id}
+    _, _, (_, suite, name) = candidate.contrast.shown[0]
+    return {"suite": suite, "metric": candidate.contrast.high.series.metric, "sample_id": name}
 
 
 def _entry(example: Example) -> dict[str, Any]:
@@ -144,7 +144,7 @@ def _entry(example: Example) -> dict[str, Any]:
         "prompt_source": prompt and ("prompt_target" if any(targets) else "prompt"),
         "source_path": source.name,
         **{field: getattr(example.high.video.row, field) for field in STRATA},
-        "gap": candidate.gap,
+        "gap": candidate.contrast.gap,
         "rank_score": candidate.rank_score,
         "distribution": candidate.distribution,
         "selection_source": "automatic",
@@ -170,6 +170,7 @@ def _side_entry(side: Side) -> dict[str, Any]:
     series, row = side.series, side.video.row
     result = row.metrics[series.metric]
     return {
+        "sample_id": row.sample_id,
         "model": series.model,
         "normalized": series.measurements[row.sample_id].score,
         "raw": result.raw,

@@ -53,7 +53,8 @@ class Canvas:
             name = f"{self.picture_stem.name}-{len(self.figures)}.jpg"
             image = media.fit(np.ascontiguousarray(figure.image), media.FIGURE_BOX)
             media.write_jpeg(self.picture_stem.with_name(name), image)
-            return "picture", {"title": figure.title, "caption": figure.caption, "file": name}
+            told = {"title": figure.title, "caption": figure.caption}
+            return "picture", told | {"file": name, "shape": image.shape}
         if isinstance(figure, Table):
             return "table", attrs.evolve(figure, rows=[list(row) for row in figure.rows])
         raise TypeError(f"{type(figure).__name__} is not a figure")

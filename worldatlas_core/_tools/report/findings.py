@@ -1,6 +1,5 @@
 """The sentences that open a report: which model is better, and how sure that is."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,11 +7,9 @@ from typing import NamedTuple
 import attrs
 
 from ..._analysis.means.statistics import FEWEST_FOR_A_VERDICT
-from ..._analysis.tables.words import motion_text
 from ..._analysis.verdicts.doing_less import MOVES_LESS, SHORTER
 from ..._analysis.verdicts.paired import Verdict
-from ..._io.runs.motion import NO_MOTION
-from . import wording
+from . import notices, wording
 from .model_page import VideoTable
 from .rankings import Entry, Ranking
 from .wording import counted, listed, named
@@ -25,11 +22,10 @@ _DOUBTS: dict[Verdict, str] = {
     "better": "",
     "worse": "The order differs on the {0}s that both have.",
     "no clear difference": "That could be chance, and more {0}s would tell.",
-    "less motion": "But the leader moves less, which inflates its score.",
     "incomplete": "But the leader lacks {0}s that could change the order.",
     "too few videos": f"A verdict needs at least {FEWEST_FOR_A_VERDICT} {{0}}s that both have.",
-    "not comparable": "But its motion is unknown, and a still picture scores well here.",
 }
+"""Any other verdict gives its own reason."""
 
 
 @attrs.frozen
@@ -58,7 +54,7 @@ def findings(rankings: Sequence[Ranking], tables: Sequence[VideoTable]) -> list[
         *_unlike(rankings),
         *(_lone_model(rankings) if len(models) == 1 else _contests(rankings)),
         *_common_warnings(rankings),
-        *_failures(tables),
+        *_failures(tables, rankings),
     ]
 
 
@@ -87,32 +83,22 @@ def _flattered(rankings: Sequence[Ranking]) -> Iterator[Finding]:
             conclusion += (
                 f", so {'its' if alone else 'their'} lead on {_titles(led)} does not count"
             )
-        grounds = list(_amounts_of_motion([one for own in models.values() for one in own]))
+        grounds = [
+            _about(own[0].entries[model].why_flattered, model) for model, own in models.items()
+        ]
         if way == SHORTER:
-            grounds = ["A short video has less time to go wrong."]
+            grounds.append("A short video has less time to go wrong.")
+        elif rewarding := [r for own in models.values() for r in own if r.rewards_stillness]:
+            grounds.append(f"A still picture scores well on {_titles(rewarding)}.")
         if way == MOVES_LESS:
             grounds.append("It may also be the calmer and better one, so watch the videos.")
         yield Finding(f"{conclusion}.", " ".join(grounds), caution=True)
 
 
-def _amounts_of_motion(rankings: Sequence[Ranking]) -> Iterator[str]:
-    """Those of the model that moves least and of the one that moves most."""
-    amounts = {
-        model: one.cell.motion
-        for ranking in rankings
-        for model, one in ranking.entries.items()
-        if one.cell.motion is not None
-    }
-    if amounts:
-        least, most = (pick(amounts, key=amounts.__getitem__) for pick in (min, max))
-        other = f", and that of {named(most)} by {motion_text(amounts[most])}"
-        bound = "at most " * math.isclose(amounts[least], NO_MOTION)
-        yield (
-            f"In a second, the picture of {named(least)} moves by {bound}"
-            f"{motion_text(amounts[least])} of its size{other * (least != most)}."
-        )
-    if rewarding := [ranking for ranking in rankings if ranking.rewards_stillness]:
-        yield f"A still picture scores well on {_titles(rewarding)}."
+def _about(why: str, model: str) -> str:
+    """A reason from the analysis as a sentence, with the name that begins it marked."""
+    rest = why.removeprefix(f"{model} ")
+    return f"{why if rest == why else f'{named(model)} {rest}'}".rstrip(".") + "."
 
 
 def _unlike(rankings: Sequence[Ranking]) -> Iterator[Finding]:
@@ -177,7 +163,7 @@ def _nearest_rival(ranking: Ranking) -> Entry | None:
     rivals = (one for one in others if one.cell.rank and not one.cell.flattered)
     if first.cell.best:
         return next(filter(_doubt, rivals), None)
-    withheld = ("less motion", "too few videos")
+    withheld = ("less motion", "not comparable", "too few videos")
     leads = (one for one in rivals if one.lead and one.lead.verdict in withheld)
     return next(leads, None) if first.cell.comparable else None
 
@@ -186,14 +172,16 @@ def _doubt(rival: Entry) -> str:
     """Why the best model has not clearly beaten a rival. Empty if it has."""
     if rival.lead is None:
         return "A verdict needs the scores of videos that both have."
-    return _DOUBTS[rival.lead.verdict].format(rival.lead.noun)
+    if rival.lead.verdict in _DOUBTS:
+        return _DOUBTS[rival.lead.verdict].format(rival.lead.noun)
+    return _about(notices.split(rival.lead.notes[0]).plain, rival.lead.model)
 
 
 def _leads(contests: Sequence[_Contest], *, clear: bool) -> str:
     if len(contests) <= (_MOST_FIGURES if clear else 1):
         text = " ".join(_lead(*contest) for contest in contests)
     elif clear:
-        text = "On each, its lead is more than chance: the 95% interval excludes zero."
+        text = "On each, its lead is more than chance."
     else:
         leaders = Counter(contest.ranking.leader for contest in contests).most_common()
         firsts = (f"{named(m)} is first on {n if leaders[1:] else 'each'}" for m, n in leaders)
@@ -239,16 +227,16 @@ def _common_warnings(rankings: Sequence[Ranking]) -> Iterator[Finding]:
         )
 
 
-def _failures(tables: Sequence[VideoTable]) -> Iterator[Finding]:
-    shares = [
-        f"{one.failed_count:,} of {len(one.lines):,} for {named(one.model)}"
-        for one in tables
-        if one.failed_count
-    ]
-    if shares:
-        yield Finding(
-            f"Some videos could not be scored: {listed(shares)}.",
-            "A case that has a score only for other models counts as the worst in the ranks. "
-            "Each model's page gives the reasons.",
-            caution=True,
+def _failures(tables: Sequence[VideoTable], rankings: Sequence[Ranking]) -> Iterator[Finding]:
+    lost = [(one.shares_lost, one.model) for one in tables]
+    if shares := [f"{listed(own)} for {named(model)}" for own, model in lost if own]:
+        costs = (
+            "A distance between sets ranks only the models that lack no video."
+            if ranking.of_sets
+            else "A case that has a score only for other models counts as the worst in the ranks."
+            for ranking in rankings
+            if any(e.cell.lost_count for e in ranking.entries.values())
+            if ranking.of_sets or ranking.first.cell.rank
         )
+        grounds = " ".join([*dict.fromkeys(costs), "Each model's page gives the reasons."])
+        yield Finding(f"Some scores are missing: {'; '.join(shares)}.", grounds, caution=True)

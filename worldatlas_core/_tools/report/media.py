@@ -50,10 +50,15 @@ def find(typed: str | None, *folders: Path | None) -> Path | None:
 def scored_video(row: Row, run_folder: Path | None) -> Path:
     """The video that was scored, or raise `SampleError` saying what became of it."""
     if row.prediction_path is None:
-        raise SampleError("the run names no file for it")
+        in_memory = "it was scored from memory, and not from a file"
+        raise SampleError(in_memory if row.video_sha256 else "the run names no file for it")
     path = find(row.prediction_path, run_folder)
     if path is None:
-        raise SampleError("the file was moved or deleted")
+        # The benchmark's own rows have no hashes, and only a score shows that there was a file.
+        scored = not row.fingerprints and any(one.measured for one in row.metrics.values())
+        if row.video_sha256 or row.video or scored:
+            raise SampleError("the file was moved or deleted")
+        raise SampleError("there was no such file when the run was scored")
     if row.video_sha256 and content_sha256(path) != row.video_sha256:
         raise SampleError("the file has changed since it was scored")
     return path

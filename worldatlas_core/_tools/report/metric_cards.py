@@ -17,7 +17,7 @@ from .folder import file_stem
 from .videos import Video
 
 MOTION_BY_FRAME = "motion_magnitude"
-"""The benchmark's pixels a frame. A page that has the motion by the second leaves it out."""
+"""The benchmark's pixels a frame. Unless asked for, it gives way to the motion by the second."""
 
 
 @attrs.frozen(kw_only=True)
@@ -54,7 +54,7 @@ def metric_cards(
         if FEATURES not in result.details  # A set metric says nothing of one video.
         if result.error is None or result.error != video.row.error
     ]
-    if any(card.motion is not None for card in cards):
+    if any(card.motion is not None for card in cards) and not video.source.metrics:
         cards = [card for card in cards if card.metric != MOTION_BY_FRAME]
     for card in cards:
         if card.result.measured:

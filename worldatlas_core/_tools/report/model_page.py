@@ -7,19 +7,21 @@ from pathlib import Path
 import attrs
 
 from ..._analysis.reading.model_runs import ModelRun
-from ..._analysis.reading.video_scores import Measurement, RowInfo, VideoScores
+from ..._analysis.reading.video_scores import Measurement, VideoScores
 from ..._analysis.verdicts.ranking import Standings
 from ..._contract.panels import Panel
 from ..._contract.results import Result
 from .figures import Canvas
 from .folder import file_stem
-from .videos import series_of
+from .videos import absent_cases, series_of
+from .wording import counted
 
 
 @attrs.define
 class Line:
     """One video in a model's table."""
 
+    case: str
     scores: dict[VideoScores, Measurement] = attrs.Factory(dict)
     motion: float | None = None
     warnings: dict[str, None] = attrs.Factory(dict)
@@ -34,12 +36,27 @@ class VideoTable:
     model: str
     columns: Sequence[VideoScores]
     lines: Mapping[str, Line]
+    absent: Mapping[str, str]
+    """The cases that only other models have, each with the id of one of their videos."""
     not_applicable: Mapping[tuple[str, int], Sequence[str]]
     """The metrics that leave videos out, by the reason and the number of videos."""
 
     @property
     def failed_count(self) -> int:
-        return sum(bool(line.failures) for line in self.lines.values())
+        return sum(bool(line.failures) for line in self.lines.values()) + len(self.absent)
+
+    @property
+    def shares_lost(self) -> list[str]:
+        """The cases that lack a score, and the failed seeds of the others."""
+        cases = {line.case for line in self.lines.values()}
+        whole = {line.case for line in self.lines.values() if not line.failures}
+        total, noun = (
+            len(cases) + len(self.absent),
+            "case" if len(cases) < len(self.lines) else "video",
+        )
+        seeds = sum(bool(line.failures) and line.case in whole for line in self.lines.values())
+        shares = [(total - len(whole), total, noun), (seeds, len(self.lines), "video")]
+        return [f"{lost:,} of {counted(count, unit)}" for lost, count, unit in shares if lost]
 
     @property
     def warning_counts(self) -> Counter[str]:
@@ -68,12 +85,12 @@ def model_page(ranked: Standings, source: ModelRun, media_folder: Path) -> Model
         ),
     )
     tables = {
-        suite: _table(source.model, rows, [one for one in series if one.suite == suite])
-        for suite, rows in ranked.rows[source].items()
+        suite: _table(ranked, source, suite, [one for one in series if one.suite == suite])
+        for suite in ranked.rows[source]
     }
     panels = {
         metric: own
-        for metric in registry.metrics
+        for metric in source.metrics or registry.metrics
         if (own := _with_overview(registry.choices("panel", metric)))
     }
     advice: Counter[str] = Counter()
@@ -107,8 +124,14 @@ def _with_overview(panels: Mapping[str, type[Panel]]) -> dict[str, type[Panel]]:
     return {name: cls for name, cls in panels.items() if cls.overview is not Panel.overview}
 
 
-def _table(model: str, rows: Sequence[RowInfo], columns: Sequence[VideoScores]) -> VideoTable:
-    lines = {row.id: Line(motion=row.motion) for row in rows}
+def _table(
+    ranked: Standings, source: ModelRun, suite: str, columns: Sequence[VideoScores]
+) -> VideoTable:
+    case_of = ranked.case_of[source][suite]
+    lines = {row.id: Line(case_of[row.id], motion=row.motion) for row in ranked.rows[source][suite]}
+    absent = {case: "" for series in columns for case in absent_cases(ranked, series)}
+    for suites in ranked.case_of.values() if absent else ():
+        absent |= {case: name for name, case in suites.get(suite, {}).items() if case in absent}
     not_applicable: dict[tuple[str, int], list[str]] = {}
     for series in columns:
         for name, kept in series.measurements.items():
@@ -127,7 +150,13 @@ def _table(model: str, rows: Sequence[RowInfo], columns: Sequence[VideoScores]) 
                 reasons[reason] += 1
         for key in reasons.items():
             not_applicable.setdefault(key, []).append(series.metric)
-    return VideoTable(model=model, columns=columns, lines=lines, not_applicable=not_applicable)
+    return VideoTable(
+        model=source.model,
+        columns=columns,
+        lines=lines,
+        absent=absent,
+        not_applicable=not_applicable,
+    )
 
 
 def _add_unranked(line: Line, metric: str, result: Result) -> None:

@@ -14,16 +14,19 @@ from ..._analysis.reading.scales import Method
 from ..._analysis.reading.video_scores import VideoKey, VideoScores
 from ..._analysis.tables.words import has_seeds
 from ..._analysis.verdicts.contest import Contest
+from ..._analysis.verdicts.doing_less import shortfall
+from ..._analysis.verdicts.lineup import Lineup
 from ..._analysis.verdicts.paired import Difference
 from ..._analysis.verdicts.ranking import Standings
+from ..._analysis.verdicts.sets import SET
 from . import charts, wording
-from .videos import Video, worst_first
+from .videos import Video, absent_cases, worst_first
 
 _INTERVAL_WIDTH = 200
 _HISTOGRAM_WIDTH = 170
 _WORST_SHOWN = 5
-_FULL_MARKS = 99.95
-"""A video that scores this much shows as 100.0, and has lost nothing."""
+_SOUND = 90
+"""Points. Panels find no fault in a video that scores this much, so it is not among the worst."""
 
 
 @attrs.frozen(kw_only=True)
@@ -38,6 +41,9 @@ class Entry:
     """Against the ranking's leader, on their common cases."""
     lead: Difference | None = None
     """The leader against it."""
+    absent_count: int = 0
+    """The cases that others have a score for, and that it has no row of."""
+    why_flattered: str = ""
 
 
 @attrs.frozen(kw_only=True)
@@ -75,6 +81,10 @@ class Ranking:
         return self.entries[self.leader]
 
     @property
+    def of_sets(self) -> bool:
+        return self.method.aggregation == SET
+
+    @property
     def flattered_ahead(self) -> list[str]:
         """The flattered models whose scores are at least as good as the leader's."""
         first, sign = self.first.cell, -1 if self.lower_is_better else 1
@@ -95,16 +105,15 @@ def rankings_by_suite(
             not ranked.board.metrics and one.cells[0].unit is not None,
         ),
     )
-    keys = [key_of(one.cells[0]) for one in contests]
-    methods, by_frame = Counter(key[:2] for key in keys), horizons(ranked.groups)
+    firsts = [one.cells[0] for one in contests]
+    alike, by_frame = Counter((cell.suite, cell.title) for cell in firsts), horizons(ranked.groups)
     found, seen = [], Counter[tuple[str, str]]()
-    for number, (contest, key) in enumerate(zip(contests, keys, strict=True), start=1):
-        suite, metric, method = key
-        title = ranked.board.titles[metric]
-        if methods[suite, metric] > 1:
-            seen[suite, metric] += 1
-            known = method.status != UNKNOWN
-            title += f" (method {seen[suite, metric]})" if known else " (not ranked)"
+    for number, (contest, cell) in enumerate(zip(contests, firsts, strict=True), start=1):
+        key, title = key_of(cell), cell.title
+        if alike[cell.suite, title] > 1:
+            seen[cell.suite, title] += 1
+            known = cell.status != UNKNOWN
+            title += f" (method {seen[cell.suite, title]})" if known else " (not ranked)"
         found.append(
             _ranking(f"ranking-{number}", title, contest, by_frame.get(key), ranked, videos)
         )
@@ -123,12 +132,15 @@ def tooltip(cell: Cell) -> str:
     """What a score rests on."""
     if cell.evidence != "per_sample":
         return "Historical: only its mean is known."
+    if cell.aggregation == SET:
+        own, real = wording.counted(cell.numeric_count or 0, "video"), cell.reference_count
+        return f"The distance from its {own}, as one set, to {real:,} real ones."
     cases = f"{wording.counted(cell.case_count or 0, 'case')}, with " * has_seeds([cell])
     lines = [
         f"The {cell.aggregation.replace('_', ' ')} over {cases}{cell.numeric_count} of "
-        f"{wording.counted(cell.expected_count or 0, 'video')}. {cell.failed_count} failed."
+        f"its {wording.counted(cell.expected_count or 0, 'video')}. {cell.failed_count} failed."
     ]
-    if not cell.unit and cell.formula and cell.normalization != "identity":
+    if cell.unit is None and cell.formula and cell.normalization != "identity":
         raw = wording.field_text(cell.raw_mean)
         lines += [f"Each scores 100 \N{MULTIPLICATION SIGN} {cell.formula}", f"Raw mean: {raw}"]
     return "\n".join(lines)
@@ -146,18 +158,25 @@ def _ranking(
     key = suite, metric, method = key_of(cells[0])
     known, unit = ranked.config.registry.metrics[metric], cells[0].unit
     series = {one.model: one for one in ranked.groups.get(key, ())}
+    gaps = contest.gaps
+    if not ranked.board.intervals:
+        gaps = {model: attrs.evolve(gap, interval=None) for model, gap in gaps.items()}
     entries = {
-        c.model: Entry(cell=c, gap=contest.gaps.get(c.model), lead=contest.leads.get(c.model))
+        c.model: Entry(cell=c, gap=gaps.get(c.model), lead=contest.leads.get(c.model))
         for c in cells
     }
     values = {model: one.scale.factor * one.scores() for model, one in series.items()}
     extremes = [end for own in values.values() for end in (own.min(), own.max())]
     histogram_axis = charts.whole_scale(extremes, unit, _HISTOGRAM_WIDTH)
-    for model, own in values.items():
+    lineup = Lineup.of(list(series.values())) if any(c.flattered for c in cells) else None
+    for row, (model, own) in enumerate(values.items()):
+        less = shortfall(lineup, row) if lineup else None
         entries[model] = attrs.evolve(
             entries[model],
             histogram=charts.histogram(own, histogram_axis),
             spread=np.percentile(own, [0, 50, 100]).tolist(),
+            absent_count=len(absent_cases(ranked, series[model])),
+            why_flattered=less.why if less else "",
         )
     marks = [value for cell in cells for value in (cell.score, *(cell.interval or ()))]
     return Ranking(
@@ -177,7 +196,9 @@ def _ranking(
         axis=charts.interval_scale(marks, unit, _INTERVAL_WIDTH),
         histogram_axis=histogram_axis,
         worst=_worst(unflattered(contest, ranked, 1), videos),
-        horizon=charts.against_horizon(horizon, title, known.unit) if horizon else None,
+        horizon=charts.against_horizon(horizon, title, known.unit, intervals=ranked.board.intervals)
+        if horizon
+        else None,
         breakdown=_breakdown(cell for cell in ranked.board.breakdown if key_of(cell) == key),
     )
 
@@ -200,7 +221,7 @@ def _worst(
         for one in members
         for name in worst_first(one)[:_WORST_SHOWN]
         if (video := videos.get((one.source, one.suite, name)))
-        if one.scale.unit or one.scale.factor * one.measurements[name].score < _FULL_MARKS
+        if one.scale.unit is not None or one.scale.factor * one.measurements[name].score < _SOUND
     ]
     found.sort(key=lambda item: item[0] * item[1])
     return [(score, video) for _, score, video in found[:_WORST_SHOWN]]

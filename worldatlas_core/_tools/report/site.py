@@ -14,6 +14,8 @@ import jinja2
 
 from ..._analysis.benchmark.shortlist import shortlist
 from ..._analysis.formats.csv import to_csv
+from ..._analysis.reading.case_scores import Contrast
+from ..._analysis.reading.choice import place_of
 from ..._analysis.reading.model_runs import ModelRun
 from ..._analysis.reading.video_scores import VideoKey
 from ..._analysis.tables import words
@@ -25,15 +27,15 @@ from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..._io.notices import log
 from ..._io.plain_data import plain
 from ..._io.sharing import shared_fields
-from . import case_page, examples, matching, media, notices, wording
+from . import case_page, examples, matching, media, names, notices, wording
 from .charts import Axis
-from .contrasts import Contrast, contrasts
+from .contrasts import widest_contrasts
 from .findings import findings
 from .folder import BOARD, INDEX, file_stem, write_text
 from .metric_cards import MOTION_BY_FRAME, metric_cards
 from .model_page import ModelPage, VideoTable, model_page
 from .rankings import Entry, Ranking, rankings_by_suite, tooltip, unflattered
-from .videos import CaseKey, Video, choose, fetch, series_of
+from .videos import CaseKey, Video, case_key, choose, fetch, series_of
 
 _PAGES_PER_NOTICE = 20
 _MOST_THREADS = 8
@@ -45,20 +47,25 @@ def write_site(
     chosen = choose(ranked, extremes, samples)
     groups = sorted(ranked.groups.values(), key=lambda members: members[0].key[:2])
     shortlists = [shortlist(members) for members in groups]
-    candidates = {(one.high.suite, one.sample_id) for each in shortlists for one in each}
+    candidates = _videos_of(one.contrast for each in shortlists for one in each)
     rivals = (unflattered(one, ranked, 2) for one in ranked.contests)
-    widest = contrasts(filter(None, rivals)) if extremes != 0 else []
-    chosen |= {(one.high.suite, one.sample_id) for one in widest}
-    fetched = fetch(list(ranked.rows), chosen | candidates, folder / "media")
+    widest = widest_contrasts(filter(None, rivals)) if extremes != 0 else []
+    chosen |= _videos_of(widest)
+    fetched = fetch(ranked, chosen | candidates, folder / "media")
     verified = examples.verify(shortlists, fetched)
-    chosen |= {(one.high.series.suite, one.candidate.sample_id) for one in verified.shown}
+    chosen |= _videos_of(one.candidate.contrast for one in verified.shown)
+    cases = {case_key(ranked, key) for key in chosen}
 
-    site = _Site(ranked, folder, {key: one for key, one in fetched.items() if key[1:] in chosen})
+    site = _Site(ranked, folder, {key: one for key, one in fetched.items() if one.case in cases})
     site.write_cases()
     site.write_index(widest, verified, [site.write_model(source) for source in ranked.rows])
     _write_json(folder / examples.MANIFEST, examples.manifest(verified, ranked))
     _write_json(folder / BOARD, ranked.board.to_dict())
     write_text(folder / "leaderboard.csv", to_csv(cell_records(ranked.board)))
+
+
+def _videos_of(contrasts: Iterable[Contrast]) -> set[VideoKey]:
+    return {key for one in contrasts for _, _, key in one.shown}
 
 
 def _write_json(path: Path, data: object) -> None:
@@ -86,10 +93,9 @@ class _Site:
             "field_text": wording.field_text,
             "file_name": lambda path: PureWindowsPath(path).name,
             "listed": wording.listed,
+            "notes": lambda cells: words.shared_notes((c.model, c.notes) for c in cells),
             "marks": words.marks,
-            "metric_title": lambda metric: (
-                ranked.board.titles.get(metric) or wording.title_of(metric, registry)
-            ),
+            "metric_title": lambda metric: wording.title_of(metric, ranked.board, registry),
             "motion": lambda one: words.motion_text(one.motion),
             "number": wording.number,
             "pieces": wording.pieces,
@@ -100,14 +106,18 @@ class _Site:
             "tooltip": tooltip,
             "unit_suffix": wording.unit_suffix,
         }
+        short = names.shortened(ranked.board.models, names.IN_A_CAPTION)
         self._templates.globals |= {
             "version": importlib.metadata.version("worldatlas-core"),
             "today": datetime.date.today().isoformat(),
             "Axis": Axis,
+            "in_a_caption": short,
+            "in_a_table": {m: short[m] if len(m) > names.WHOLE_IN_A_TABLE else m for m in short},
             "direction": wording.direction,
+            "intervals": ranked.board.intervals,
+            "has_seeds": words.has_seeds,
             "metrics": registry.metrics,
             "motion_note": words.MOTION_NOTE,
-            "stem": file_stem,
             "no_suite": NO_SUITE,
             "not_comparable": NOT_COMPARABLE,
         }
@@ -118,8 +128,8 @@ class _Site:
 
     def write_cases(self) -> None:
         cases: dict[CaseKey, list[Video]] = {}
-        for key, video in self._videos.items():
-            cases.setdefault(key[1:], []).append(video)
+        for video in self._videos.values():
+            cases.setdefault(video.case, []).append(video)
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         try:
             # Previews are made ahead in threads. Panels, which are plugins' code, are not.
@@ -146,17 +156,20 @@ class _Site:
             for video in videos
             for card in metric_cards(video, series_of(self._ranked, video.source), registry)
         ]
+        board, models = self._ranked.board, case_page.entrants(self._ranked, videos)
         self._write(
             videos[0].page(),
             "case.html",
             clips=clips,
             videos=videos,
+            models=models,
+            layout=case_page.layout(models, clips),
             input_name=input_name if given else None,
             asked=case_page.asked(videos, self._ranked.fields),
             cards=cards,
-            sections=case_page.by_metric(cards),
-            notices=notices.gathered(case_page.remarks(cards, self._ranked.board, registry)),
-            unscored=notices.gathered(case_page.unscored(videos, registry)),
+            sections=case_page.by_metric(cards, board.metrics),
+            notices=notices.gathered(case_page.remarks(cards, board, registry)),
+            unscored=notices.gathered(case_page.unscored(videos, board, registry)),
         )
 
     def write_model(self, source: ModelRun) -> ModelPage:
@@ -170,6 +183,7 @@ class _Site:
             run_warnings=list(source.warnings()),
             notices=notices.gathered(self._remarks(page)),
             videos={key[1:]: video for key, video in self._videos.items() if key[0] is source},
+            pages={video.case: video.page() for video in self._videos.values()},
         )
         return page
 
@@ -182,7 +196,8 @@ class _Site:
         said = ""
         for ranking, entry in self._places(page.model):
             said += f" {entry.cell.flattered} {entry.cell.notes}"
-            for note in words.own_notes(entry.cell.notes):
+            beside_its_floor = ranking.of_sets and entry.cell.comparable
+            for note in () if beside_its_floor else words.own_notes(entry.cell.notes):
                 yield notices.split(note), page.model, ranking.title
         for code, count in page.warning_counts.most_common():
             if code != BARELY_MOVES.code or "barely moves" not in said:
@@ -197,12 +212,14 @@ class _Site:
         for page in pages:
             for suite, table in page.tables.items():
                 tables.setdefault(suite, []).append(table)
-        has_motion = any(cell.motion is not None for cell in board.cells)
+        raw_means = sorted(board.raw_means, key=lambda mean: place_of(mean.metric, board.metrics))
+        if any(cell.motion is not None for cell in board.cells) and not board.metrics:
+            raw_means = [mean for mean in raw_means if mean.metric != MOTION_BY_FRAME]
         self._write(
             INDEX,
             "index.html",
             board=board,
-            raw_means=[m for m in board.raw_means if m.metric != MOTION_BY_FRAME or not has_motion],
+            raw_means=raw_means,
             findings={s: findings(self._suites.get(s, ()), own) for s, own in tables.items()},
             run_warnings=wording.board_warnings(board),
             notices=notices.gathered(one for page in pages for one in self._remarks(page)),

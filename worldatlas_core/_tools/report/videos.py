@@ -1,4 +1,4 @@
-"""Chooses the cases that get a page, and fetches each model's row and preview."""
+"""Chooses the videos that get a page, and fetches their rows and previews."""
 
 import functools
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -7,25 +7,30 @@ from typing import TypeAlias
 
 import attrs
 
+from ..._analysis.reading.collecting import ROW_MISSING
 from ..._analysis.reading.model_runs import ModelRun
 from ..._analysis.reading.video_scores import VideoKey, VideoScores
 from ..._analysis.verdicts.ranking import Standings
 from ..._contract.errors import SampleError, describe
 from ..._contract.results import Row
 from ..._contract.samples import GROUND_TRUTH, Crop, Frame
-from ..._io.benchmark.predictions import Predictions
+from ..._io.cases import stated_case
 from ..._io.inputs.gt_videos import FIELD
 from ..._io.runs.records import manifest_columns
-from . import media
+from . import media, names
 from .folder import file_stem
 
 CaseKey: TypeAlias = tuple[str, str]
-"""A suite and a sample id."""
+"""A suite and a case."""
 
 _SMALL_RUN = 24
 _EXTREMES = 3
-_FEW_MODELS = 3
-"""More models get one extreme each, since every page has a video of each model."""
+_FEW_VIDEOS = 3
+"""If a page has more videos than this, a model gets one extreme."""
+_MOST_SEEDS = 8
+"""Of one model on a page. Prediction papers make a hundred, which no browser plays at once."""
+_LONGEST_TITLE = 100
+"""Characters of a prompt that head a page. A longer one stands whole under its beginning."""
 
 
 @attrs.frozen
@@ -46,6 +51,11 @@ class Video:
     source: ModelRun
     row: Row
     media_folder: Path
+    case: CaseKey
+    title: str
+    """That of its case's page."""
+    seed: str
+    """What tells it from the model's other videos of the case. Empty if there are none."""
 
     @functools.cached_property
     def stem(self) -> str:
@@ -109,15 +119,10 @@ class Video:
         return path.name
 
     def true_file(self) -> Path | None:
-        """The true video, which the manifest names or which lies under `--gt-videos`."""
+        """The true video, which the manifest named or `--gt-videos` found."""
         job = self.source.info.get("job") or {}
-        if typed := self.row.fields.get(FIELD):
-            manifests = (Path(one).parent for one in job.get("inputs", ()))
-            return media.find(typed, *manifests, self.source.folder)
-        root = media.find(job.get("gt_videos"))
-        if root and root.is_dir():
-            return _true_folder(self.source, root).find({}, self.row.sample_id, self.row.suite)
-        return root
+        manifests = (Path(one).parent for one in job.get("inputs", ()))
+        return media.find(self.row.fields.get(FIELD), *manifests, self.source.folder)
 
     @functools.cached_property
     def truth(self) -> Truth:
@@ -131,16 +136,13 @@ class Video:
         shift = 0 if window.get("gt_start") is None else window["gt_start"] - window["start"]
         return Truth(int(shift), 1, window.get("gt_crop"))
 
+    def anchor(self, metric: str) -> str:
+        return file_stem(self.source.model, self.row.sample_id, metric)
+
     def page(self, metric: str | None = None) -> str:
         """Its case's page from the top of the report, or its card for a metric on that page."""
-        path = f"videos/{file_stem(self.row.suite, self.row.sample_id)}.html"
-        return f"{path}#{file_stem(self.source.model, metric)}" if metric else path
-
-
-@functools.lru_cache(maxsize=1)
-def _true_folder(source: ModelRun, root: Path) -> Predictions:
-    """Listing a folder of true videos is slow, so it is done once for a run."""
-    return Predictions(root)
+        path = f"videos/{file_stem(*self.case, self.title)}.html"
+        return f"{path}#{self.anchor(metric)}" if metric else path
 
 
 def series_of(ranked: Standings, source: ModelRun) -> list[VideoScores]:
@@ -148,45 +150,96 @@ def series_of(ranked: Standings, source: ModelRun) -> list[VideoScores]:
     return sorted(found, key=lambda one: (one.suite, one.metric))
 
 
+def absent_cases(ranked: Standings, series: VideoScores) -> list[str]:
+    """Those that its rivals have a score for and it has no row of, not even one that is lost."""
+    scored = {case: None for one in ranked.groups[series.key] for case in one.cases.names}
+    own = set(series.case_of.values())
+    lost = sum(one.reason == ROW_MISSING for one in series.omissions)
+    return [case for case in scored if case not in own][lost:]
+
+
 def worst_first(series: VideoScores) -> list[str]:
     sign, kept = series.scale.sign, series.measurements
     return sorted(kept, key=lambda name: (sign * kept[name].score, name))
 
 
-def choose(ranked: Standings, extremes: int | None, samples: Iterable[str]) -> set[CaseKey]:
-    """The extremes of every series, the samples asked for, and by default all of a small run."""
+def case_key(ranked: Standings, key: VideoKey) -> CaseKey:
+    source, suite, name = key
+    return suite, ranked.case_of[source][suite][name]
+
+
+def _cases(ranked: Standings) -> Iterator[tuple[VideoKey, CaseKey]]:
+    for source, suites in ranked.case_of.items():
+        for suite, case_of in suites.items():
+            yield from (((source, suite, name), (suite, case)) for name, case in case_of.items())
+
+
+def choose(ranked: Standings, extremes: int | None, samples: Iterable[str]) -> set[VideoKey]:
+    """The extremes of every series, the samples asked for, and each case of a small run."""
     asked = set(samples)
     ranked.require_samples(asked)
-    every = {(s, r.id) for own in ranked.rows.values() for s, rows in own.items() for r in rows}
+    every = dict(_cases(ranked))
+    chosen = {key for key in every if key[2] in asked}
     if extremes is None:
-        if len(every) <= _SMALL_RUN:
-            return every
-        extremes = _EXTREMES if len(ranked.rows) <= _FEW_MODELS else 1
-    chosen = {key for key in every if key[1] in asked}
+        one_each = {case: key for key, case in every.items()}
+        chosen.update(one_each.values() if len(one_each) <= _SMALL_RUN else ())
+        extremes = _EXTREMES if len(every) <= _FEW_VIDEOS * len(one_each) else 1
     for members in ranked.groups.values() if extremes > 0 else ():
         for series in members:
             order = worst_first(series)
-            chosen |= {(series.suite, name) for name in order[:extremes] + order[-extremes:]}
+            chosen |= {
+                (series.source, series.suite, n) for n in order[:extremes] + order[-extremes:]
+            }
     return chosen
 
 
 def fetch(
-    sources: Sequence[ModelRun], keys: Collection[CaseKey], media_folder: Path
+    ranked: Standings, wanted: Collection[VideoKey], media_folder: Path
 ) -> dict[VideoKey, Video]:
-    """Read the rows of some cases. A retry's results replace those that were not measured."""
+    """Those videos and all models' others of their cases, in the order of models and of rows."""
+    cases = {case_key(ranked, key) for key in wanted}
+    seeds: dict[tuple[ModelRun, CaseKey], list[VideoKey]] = {}
+    for key, case in _cases(ranked):
+        if case in cases:
+            seeds.setdefault((key[0], case), []).append(key)
+    labels: dict[VideoKey, str] = {}
+    for keys in seeds.values():
+        first = sorted(keys, key=lambda key: key not in wanted)[:_MOST_SEEDS]
+        kept = [key for key in keys if key in wanted or key in first]
+        short = names.shortened([key[2] for key in kept], names.OF_A_SEED)
+        labels |= {key: short[key[2]] if keys[1:] else "" for key in kept}
+    rows = _rows(labels)
+    alike: dict[CaseKey, list[Row]] = {}
+    for key, row in rows.items():
+        alike.setdefault(case_key(ranked, key), []).append(row)
+    titles = {case: _title(case, own) for case, own in alike.items()}
+    return {
+        key: Video(key[0], row, media_folder, case, titles[case], labels[key])
+        for key, row in rows.items()
+        if (case := case_key(ranked, key))
+    }
+
+
+def _title(case: CaseKey, rows: Sequence[Row]) -> str:
+    """The name of a case that has a prompt may hold a folder, and so is never shown."""
+    if len({row.sample_id for row in rows}) == 1:
+        return rows[0].sample_id
+    for stated in filter(None, map(stated_case, rows)):
+        if stated.case or stated.prompt:
+            cut = stated.prompt[: _LONGEST_TITLE - 1] + "\N{HORIZONTAL ELLIPSIS}"
+            return stated.case or min(stated.prompt, cut, key=len)
+    return case[1]
+
+
+def _rows(keys: Collection[VideoKey]) -> dict[VideoKey, Row]:
+    """A retry's results replace those that were not measured."""
     rows: dict[VideoKey, Row] = {}
-    for key, row in _rows(sources, keys):
-        if earlier := rows.get(key):
-            measured = {name: one for name, one in earlier.metrics.items() if one.measured}
-            if measured and row.error:
-                continue
-            row = attrs.evolve(row, metrics=earlier.metrics | row.metrics | measured)
-        rows[key] = row
-    return {key: Video(key[0], row, media_folder) for key, row in rows.items()}
-
-
-def _rows(sources: Sequence[ModelRun], keys: Collection[CaseKey]) -> Iterator[tuple[VideoKey, Row]]:
-    for source in sources if keys else ():
+    for source in dict.fromkeys(key[0] for key in keys):
         for _, row in source.rows():
-            if (row.suite, row.sample_id) in keys:
-                yield (source, row.suite, row.sample_id), row
+            if (key := (source, row.suite, row.sample_id)) not in keys:
+                continue
+            earlier = rows.get(key, row).metrics
+            measured = {name: one for name, one in earlier.items() if one.measured}
+            if not (key in rows and measured and row.error):
+                rows[key] = attrs.evolve(row, metrics=earlier | row.metrics | measured)
+    return rows

@@ -11,16 +11,16 @@ from ..._engine.registry import Registry
 
 _DECIMALS = 6
 """What is under a millionth is the rounding error of a computation."""
-_PLAIN_NUMBERS = ("distance", "gt units", "index", "relative")
+_PLAIN_NUMBERS = ("", "distance", "gt units", "relative")
 """Units that only say that a value is not a score out of 100."""
 _SPLIT = re.compile(r", (\w+): results of \d+ different methods are ranked apart")
 _NAME_START, _NAME_END = "\N{FIRST STRONG ISOLATE}", "\N{POP DIRECTIONAL ISOLATE}"
 _MARKED = re.compile(f"{_NAME_START}(.*?){_NAME_END}|`([^`\n{_NAME_START}]+)`", re.DOTALL)
 
 
-def title_of(metric: str, registry: Registry) -> str:
+def title_of(metric: str, board: Board, registry: Registry) -> str:
     known = registry.metrics.get(metric)
-    return (known and known.title) or metric
+    return board.titles.get(metric) or (known and known.title) or metric
 
 
 def number(value: float, unit: str | None, decimals: int = 1, sign: str = "") -> str:

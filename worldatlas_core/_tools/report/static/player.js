@@ -6,12 +6,13 @@ const MOST_DRIFT = 0.25; // Seconds. A video further from the clock jumps, and a
 const CATCH_UP = 5; // The change of speed for each second of drift.
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const [stage, transport, playButton, slider, readout] = [".stage", ".transport", "#play", "#clock", "#time"]
+const [stage, screens, transport, playButton, slider, readout] = [".stage", ".screens", ".transport", "#play", "#clock", "#time"]
   .map((selector) => document.querySelector(selector));
 
 // One video, with frames numbered as in its source. Without a preview, it only has its charts.
 class Clip {
   constructor(figure) {
+    this.figure = figure;
     this.video = figure.querySelector("video");
     this.label = figure.querySelector("output");
     this.rate = Number(figure.dataset.rate);
@@ -45,6 +46,7 @@ class Clip {
 
   follow(waiting) {
     const frame = this.frameAt(now), position = this.positionAt(now), { video } = this;
+    if (!video && !this.markers.length) return;
     this.label.textContent = position < this.first ? "starts later" : now >= this.end ? "ended" : `frame ${frame}`;
     for (const move of this.markers) move(frame);
     if (!video?.readyState) return;
@@ -108,19 +110,39 @@ function step(direction, own) {
   seek(clip ? clip.timeOf(clip.frameAt(now) + direction * clip.step) : now);
 }
 
+// The arrow keys step anywhere on the page. A chart, or the slider, also takes Home, End and Space.
 function steerByKeys(element, own) {
   element.addEventListener("keydown", (event) => {
     const act = {
       ArrowLeft: () => step(-1, own),
       ArrowRight: () => step(1, own),
-      Home: () => seek(own ? own.timeOf(own.first) : 0),
-      End: () => seek(own ? own.timeOf(own.last) : lastTime),
-      " ": () => playButton.click(),
+      Escape: () => enlarge(null),
+      ...(element !== document && {
+        Home: () => seek(own ? own.timeOf(own.first) : 0),
+        End: () => seek(own ? own.timeOf(own.last) : lastTime),
+        " ": () => playButton.click(),
+      }),
     }[event.key];
-    if (!act || event.altKey) return;
+    const scrolls = event.target.matches(".scroll") && event.target.scrollWidth > event.target.clientWidth;
+    if (!act || scrolls || event.defaultPrevented || event.altKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     act();
   });
+}
+
+function enlarge(chosen) {
+  for (const clip of all) {
+    clip.figure.classList.toggle("alone", clip === chosen);
+    clip.figure.querySelector("button").setAttribute("aria-pressed", clip === chosen);
+  }
+}
+
+// Seeks to a frame of one video, and shows which of them that is.
+function goTo(chosen, frame) {
+  if (screens.querySelector(".alone")) enlarge(chosen.video ? chosen : null);
+  for (const clip of all) clip.figure.classList.toggle("meant", clip === chosen && all.length > 1);
+  screens.scrollTo(chosen.figure.offsetLeft - 3, chosen.figure.offsetTop - 3); // With its outline.
+  seek(chosen.timeOf(frame));
 }
 
 function connect(figure) {
@@ -145,7 +167,7 @@ function connect(figure) {
   };
   chart.addEventListener("pointermove", (event) => event.pointerType === "mouse" && mark(pointAt(event)));
   chart.addEventListener("pointerleave", () => mark(null));
-  chart.addEventListener("click", (event) => seek(clip.timeOf(pointAt(event).frame)));
+  chart.addEventListener("click", (event) => goTo(clip, pointAt(event).frame));
   steerByKeys(chart, clip);
 
   let shown;
@@ -163,7 +185,7 @@ document.querySelectorAll("[data-points]").forEach(connect);
 for (const button of document.querySelectorAll("button[data-frame]")) {
   const clip = clipOf(button), frame = Number(button.dataset.frame);
   if (!clip.video) clip.last = Math.max(clip.last, frame);
-  button.addEventListener("click", () => seek(clip.timeOf(frame)));
+  button.addEventListener("click", () => goTo(clip, frame));
 }
 const duration = Math.max(...all.map((clip) => clip.end));
 const lastTime = Math.max(...all.map((clip) => clip.timeOf(clip.last)));
@@ -171,18 +193,28 @@ const lastTime = Math.max(...all.map((clip) => clip.timeOf(clip.last)));
 slider.max = lastTime;
 slider.addEventListener("input", () => seek(slider.valueAsNumber + 1e-9));
 steerByKeys(slider);
+steerByKeys(document);
 playButton.addEventListener("click", () => (playing ? seek(now) : play()));
 document.getElementById("back").addEventListener("click", () => step(-1));
 document.getElementById("on").addEventListener("click", () => step(1));
 transport.hidden = !all.some((clip) => clip.video);
 for (const clip of all) {
   clip.load();
-  clip.video?.addEventListener("click", () => all.length > 1 && clip.video.parentElement.classList.toggle("alone"));
+  if (!clip.video || all.length === 1) continue;
+  const button = clip.figure.querySelector("button");
+  button.disabled = false;
+  button.setAttribute("aria-label", `Enlarge ${button.textContent}`);
+  for (const one of [clip.video, button]) one.addEventListener("click", () => enlarge(clip.figure.matches(".alone") ? null : clip));
 }
 
 // A link to a result opens at its worst moment, below the videos.
 const leaveRoom = () => { document.documentElement.style.scrollPaddingTop = `${stage.offsetHeight}px`; };
-const arrive = () => document.getElementById(location.hash.slice(1))?.querySelector("button[data-frame]")?.click();
+function arrive() {
+  const result = document.getElementById(location.hash.slice(1));
+  result?.querySelector(".charts")?.setAttribute("open", "");
+  result?.querySelector("button[data-frame]")?.click();
+  result?.scrollIntoView();
+}
 new ResizeObserver(leaveRoom).observe(stage);
 addEventListener("hashchange", arrive);
 leaveRoom();

@@ -49,7 +49,7 @@ def test_tables_say_how_many_cases_and_videos(worldatlas, tmp_path):
     assert "6 cases (12 to 18 videos)" in board.to_markdown(wide=True)
     assert "6/6 18/18" in " ".join(worldatlas("leaderboard", *runs).stdout.split())
     assert "6 18 and 12" in " ".join(worldatlas("compare", *runs).stdout.split())
-    assert "mean over 6 cases, with 18 of 18" in wa.report(runs, tmp_path / "site").read_text()
+    assert "mean over 6 cases, with 18 of its 18" in wa.report(runs, tmp_path / "site").read_text()
 
 
 @pytest.mark.parametrize(

@@ -123,5 +123,5 @@ def test_runs_that_share_no_id_are_not_ranked(worldatlas, tmp_path):
     assert worldatlas("compare", *runs, "--fail-on-drop").exit_code == 2
     assert {(cell.rank, cell.best) for cell in wa.leaderboard(runs).cells} == {(None, False)}
     page = wa.report(runs, tmp_path / "site", extremes=0).read_text()
-    assert "The models are not comparable on TRAJAN." in page
+    assert "The models are not comparable on Smoothness." in page
     assert "score best" not in page

@@ -27,6 +27,7 @@ from .strata import Strata
 from .terms import Form, RowTerms
 from .video_scores import Measurement, Omission, RowInfo, VideoScores
 
+ROW_MISSING = "its row is missing"
 _ROUNDING = 1e-3
 """How far a stored score may lie from that of its `raw`, which some policies round."""
 _MADE_BY = ("backend", "policy", "variant", "implementation_revision")
@@ -184,7 +185,7 @@ class _Suite:
         """Count the rows that were cut from the file as failures. Return how many those are."""
         lost = range(len(self.rows), min(expected, MAX_SAMPLES))
         for number in lost:
-            self.add(None, Row(sample_id=f"(row {number + 1})", error="its row is missing"))
+            self.add(None, Row(sample_id=f"(row {number + 1})", error=ROW_MISSING))
         return len(lost)
 
     def series(self) -> Iterator[VideoScores]:

@@ -12,6 +12,7 @@ from process_group import as_first_rank
 import worldatlas_core as wa
 from worldatlas_core._engine.sets import estimates
 from worldatlas_core._engine.sets.estimates import Points, estimate, floor
+from worldatlas_core.testing import check_metric
 
 PAGE = Path(__file__).parent.parent / "docs" / "distribution.md"
 PLUGIN = re.search(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
@@ -81,6 +82,10 @@ def test_the_manuals_plugin_gives_a_value_an_interval_and_a_floor(tmp_path):
         ends = scalars[f"{GAP}.low"], scalars[f"{GAP}.high"]
         assert (cell.score, cell.interval) == (scalars[GAP], ends)
         assert (cell.floor, cell.floor_count) == (scalars[f"{GAP}.floor"], 8)
+
+
+def test_the_manuals_plugin_keeps_the_contract():
+    check_metric(GAP)
 
 
 def test_from_the_command_line_to_every_output(worldatlas, tmp_path, measured):

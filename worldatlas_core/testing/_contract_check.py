@@ -21,6 +21,7 @@ from .._engine.stages import backend
 from .._engine.stages.aggregate import aggregation_of, total
 from .._io.benchmark.suites import SUITES, applies
 from .._io.cache import EvidenceCache
+from .._io.runs.features import KEY
 from .._io.runs.run import Run, read_run
 from .._tools.encoding import write_video
 from .._tools.rendered_clips import render_clip
@@ -69,7 +70,9 @@ class _Check:
     def score(self, samples: list[Sample], *others: str, cache: bool = False) -> Run:
         settings = {**self.settings, "run.cache": cache}
         out = tempfile.mkdtemp(dir=self.folder)
-        return score(samples, metrics=[*others, self.metric.name], settings=settings, out=out)
+        real = render_clip("clean") if self.metric.of_sets else None
+        metrics = [*others, self.metric.name]
+        return score(samples, metrics=metrics, reference=real, settings=settings, out=out)
 
     def last(self, path: Path, *, cache: bool) -> Result:
         run = self.score([Sample("clean", path, fields=self.fields)], cache=cache)
@@ -141,7 +144,11 @@ def _write_files(folder: Path) -> dict[str, Path]:
 
 def _numbers(result: Result) -> Result:
     """The result without the text in `details`, which may name logs or temporary files."""
-    details = {key: value for key, value in result.details.items() if not isinstance(value, str)}
+    details = {
+        key: value
+        for key, value in result.details.items()
+        if key == KEY or not isinstance(value, str)
+    }
     return attrs.evolve(result, details=details)
 
 

@@ -88,23 +88,25 @@ def speed(arguments):
         wa.free_models()
 
 
-def peaks_mib(metric, counts):
+def peaks_mib(metric, videos):
     """After each video, so a later one shows only if it takes more."""
-    frames, peaks = render_clip(frames=16, width=832, height=480), []
-    with tempfile.TemporaryDirectory() as folder:
-        for count in counts:
-            clip = itertools.islice(itertools.cycle(frames), count)
-            video = write_video(Path(folder, "clip.mp4"), clip)
-            scored(metric, video, **{"run.cache": False, "frames.fps": 30})
-            peaks.append(round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
+    peaks = []
+    for video in videos:
+        scored(metric, video, **{"run.cache": False, "frames.fps": 30})
+        peaks.append(round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
     return peaks
 
 
 def memory(_):
-    counts = (45, 360)
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+    counts, frames = (45, 360), render_clip(frames=16, width=832, height=480)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool,
+    ):
+        clips = (itertools.islice(itertools.cycle(frames), count) for count in counts)
+        videos = [write_video(Path(folder, f"{n}.mp4"), clip) for n, clip in enumerate(clips)]
         for metric in (ALIGNMENT, CONSISTENCY):
-            peaks = pool.apply(peaks_mib, (metric, counts))
+            peaks = pool.apply(peaks_mib, (metric, videos))
             print(f"{metric}, on {counts} frames of 832x480: {peaks} MiB", flush=True)
 
 

@@ -48,12 +48,14 @@ def scikit_image(clip, truth):
     ]
 
 
-def authors_lpips(net, weights):
+def authors_lpips(net, weights, linear):
     """Their network, given torchvision's weights from a file instead of from its server."""
     import lpips
     import safetensors.torch
     import torch
     import torchvision
+
+    from worldatlas_fidelity._backends.lpips.network import read_tensors
 
     maker = {"vgg": "vgg16", "alex": "alexnet"}[net]
     trunk = getattr(torchvision.models, maker)()
@@ -66,7 +68,9 @@ def authors_lpips(net, weights):
         }
     )
     with mock.patch.object(torchvision.models, maker, return_value=trunk):
-        network = lpips.LPIPS(net=net, verbose=False)
+        network = lpips.LPIPS(net=net, pretrained=False, verbose=False)
+    # torch 2.16 no longer lets the package read its own file.
+    network.load_state_dict(read_tensors(linear.path, linear.published_sha256), strict=False)
 
     @torch.inference_mode()
     def distances(clip, truth):
@@ -138,11 +142,12 @@ def main():
 
         torch.set_num_threads(1)
         backend = {"vgg": Vgg, "alex": Alex}[arguments.net](checkpoint=arguments.checkpoint)
-        weights = backend.checkpoints(download=True)[0].path
-        reference, table = authors_lpips(backend.name, weights), {"net": backend.name}
+        own, linear = backend.checkpoints(download=True)
+        reference = authors_lpips(backend.name, own.path, linear)
+        table = {"net": backend.name, "checkpoint": own.path}
         for size, count in (((256, 256), 6), ((832, 480), 2)):
             clips = pair(source[:count], size)
-            race(["lpips"], backend, reference, *clips, lpips=table | {"checkpoint": weights})
+            race(["lpips"], backend, reference, *clips, lpips=table)
 
 
 if __name__ == "__main__":

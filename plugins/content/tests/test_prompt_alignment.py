@@ -106,3 +106,12 @@ def test_the_benchmark_counts_a_negative_cosine_as_zero():
     policy, sample = Anchors(), wa.Sample("a", fields=PROMPT)
     evidence = PromptSimilarity([0, 1], [-0.2, 0.3])
     assert policy.score(evidence, policy.request(sample), wa.VideoInfo(8, 8, 2, 2)).raw == 0.15
+
+
+def test_the_report_does_not_call_a_cosine_weak(tiny, tmp_path):
+    sample, table = wa.Sample("a", frames=clip_of(2), fields=PROMPT), {"checkpoint": tiny("xclip")}
+    wa.score(sample, metrics="prompt_alignment", settings={"prompt_alignment": table}, out=tmp_path)
+    wa.report([tmp_path], out=tmp_path / "report")
+    page = (tmp_path / "report" / "index.html").read_text("utf-8")
+    assert "far below 100" in page
+    assert "weakest" not in page

@@ -121,7 +121,7 @@ def _dino_positions(table: "Tensor", patch: int, _: "Tensor", height: int, width
     side = math.isqrt(table.shape[1] - 1)
     if height == width and height // patch == side:
         return table
-    grid = table[:, 1:].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+    grid = table[:, 1:].reshape(1, side, side, -1).permute(0, 3, 1, 2)
     factors = [(length // patch + 0.1) / side for length in (height, width)]
     grid = torch.nn.functional.interpolate(grid, scale_factor=factors, mode="bicubic")
     return torch.cat([table[:, :1], grid.flatten(2).transpose(1, 2)], dim=1)

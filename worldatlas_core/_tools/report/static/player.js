@@ -2,8 +2,9 @@
 "use strict";
 
 const SNAP = 5; // How far from a spike a click may land, in the chart's units.
-const MOST_DRIFT = 0.25; // Seconds. A video further from the clock jumps, and a nearer one catches up.
-const CATCH_UP = 5; // The change of speed for each second of drift.
+const MOST_LEAD = 0.1; // Seconds. A video further ahead of the clock waits, until it leads by LEAST_LEAD.
+const LEAST_LEAD = 0.02;
+const LONGEST_TICK = 0.25; // Seconds. A tab that was hidden goes on where it stopped.
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const [stage, screens, transport, playButton, slider, readout] = [".stage", ".screens", ".transport", "#play", "#clock", "#time"]
@@ -20,6 +21,7 @@ class Clip {
     [this.first, this.last, this.step] = JSON.parse(this.video?.dataset.frames ?? "[0, 0, 1]");
     this.previewRate = Number(this.video?.dataset.rate);
     this.markers = [];
+    this.astray = true; // Whether it has yet to seek to the clock.
   }
 
   timeOf = (frame) => (frame + this.shift) / this.rate;
@@ -37,29 +39,32 @@ class Clip {
     if (!this.video) return;
     const response = location.protocol.startsWith("http") && await fetch(this.video.src).catch(() => null);
     if (response?.ok) this.video.src = URL.createObjectURL(await response.blob());
-    Object.assign(this.video, { controls: false, preload: "auto" });
-    this.video.addEventListener("loadedmetadata", () => show());
+    const speed = clamp(this.rate / this.previewRate, 0.07, 16);
+    Object.assign(this.video, { controls: false, preload: "auto", defaultPlaybackRate: speed, playbackRate: speed });
+    for (const name of ["loadedmetadata", "seeked"]) this.video.addEventListener(name, () => show());
     this.video.load();
   }
 
-  get busy() { return this.video && !this.video.error && (this.video.seeking || this.video.readyState < 2); }
+  // The time on the clock that it has played up to. One that has nothing to play holds nobody back.
+  get reached() {
+    const { video } = this;
+    if (!video || video.error || this.positionAt(now) < this.first || now >= this.end) return Infinity;
+    if (this.astray || video.seeking) return now;
+    return video.ended ? Infinity : this.timeOf(this.first + video.currentTime * this.previewRate);
+  }
 
-  follow(waiting) {
+  // WebKit stalls at each change of speed, and loses a seek that is made during another.
+  // So videos keep in step only by waiting, and seek one time after the other.
+  follow() {
     const frame = this.frameAt(now), position = this.positionAt(now), { video } = this;
     if (!video && !this.markers.length) return;
     this.label.textContent = position < this.first ? "starts later" : now >= this.end ? "ended" : `frame ${frame}`;
     for (const move of this.markers) move(frame);
-    if (!video?.readyState) return;
-    if (playing && position >= this.first) {
-      const speed = this.rate / this.previewRate;
-      const wanted = Math.min((position - this.first) / this.previewRate, video.duration);
-      const drift = (wanted - video.currentTime) / speed;
-      if (!waiting && Math.abs(drift) > MOST_DRIFT + this.step / this.rate) video.currentTime = wanted;
-      // In tenths, since each change of speed costs the browser some work.
-      const hurry = Math.round(10 * clamp(CATCH_UP * drift, -0.5, 0.5)) / 10;
-      video.playbackRate = clamp(speed * (1 + hurry), 0.07, 16);
-      if (waiting) video.pause();
-      else if (video.paused && video.currentTime < video.duration) video.play().catch(() => {}); // A pause cut it short.
+    if (!video?.readyState || video.seeking) return;
+    if (playing && !this.astray && position >= this.first) {
+      const lead = this.reached - now;
+      if (lead <= LEAST_LEAD && video.paused) video.play().catch(() => {}); // A pause cut it short.
+      else if (lead > MOST_LEAD && lead < Infinity) video.pause();
       this.held = null;
     } else if (this.held !== frame) {
       video.pause();
@@ -67,6 +72,7 @@ class Clip {
       video.currentTime = (frame - this.first + this.step / 2) / this.previewRate;
       this.held = frame;
     }
+    this.astray = false;
   }
 }
 
@@ -79,22 +85,23 @@ function show() {
   slider.value = now;
   readout.textContent = `${now.toFixed(2)} s`;
   playButton.textContent = playing ? "Pause" : "Play";
-  const waiting = all.some((clip) => clip.busy);
-  for (const clip of all) clip.follow(waiting);
+  for (const clip of all) clip.follow();
 }
 
 function seek(time) {
   cancelAnimationFrame(request);
   [now, playing] = [clamp(time, 0, lastTime), false];
+  for (const clip of all) clip.astray = true;
   show();
 }
 
-// The clock waits while any video loads or seeks, and starts again when the longest has ended.
+// The clock follows the slowest video, and starts again when the longest has ended.
 function play(before = performance.now()) {
   playing = true;
   request = requestAnimationFrame(() => {
     const stamp = performance.now();
-    if (!all.some((clip) => clip.busy)) now += Math.min((stamp - before) / 1000, MOST_DRIFT);
+    const slowest = Math.min(...all.map((clip) => clip.reached));
+    now = slowest < Infinity ? Math.max(now, slowest) : now + Math.min((stamp - before) / 1000, LONGEST_TICK);
     if (now >= duration) seek(0);
     else show();
     play(stamp);

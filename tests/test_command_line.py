@@ -29,6 +29,15 @@ def test_score_prints_a_table_and_writes_a_run(worldatlas, tmp_path):
     assert read_run("runs/alpha").model == "alpha"
 
 
+def test_a_metric_that_applies_to_no_video_is_mentioned_only_if_named(worldatlas, tmp_path):
+    video = write_grey(tmp_path / "a.mp4")
+    default = worldatlas("score", video).output
+    assert "camera_error" not in default
+    assert ["Smoothness", "trajan"] in [line.split()[:2] for line in default.splitlines()]
+    named = worldatlas("score", video, "--metrics", "brightness,camera_error").stdout
+    assert "camera_error was not scored" in named
+
+
 def test_score_ends_with_the_lowest_videos_and_a_command_that_works(worldatlas, tmp_path):
     for level in (50, 110, 150, 170, 190):
         write_grey(tmp_path / "my model" / f"level_{level}.mp4", level)
@@ -64,7 +73,7 @@ def test_a_row_with_poses_and_no_video_is_complete(worldatlas, tmp_path):
     assert "missing prediction" not in whole.output + damaged.output
     assert read_run("runs/a").rows[0].metrics["camera_error"].normalized > 0.9
     lost = worldatlas("score", "a.csv", "--predictions", ".", "--set", "camera_error.backend=file")
-    assert (lost.exit_code, "brightness: missing prediction" in lost.stdout) == (1, True)
+    assert (lost.exit_code, lost.stdout.count(": missing prediction")) == (1, 1)
 
 
 @pytest.mark.parametrize(

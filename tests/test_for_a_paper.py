@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 from grey_clips import write_manifest
 from report_runs import CREEPING, motion_run
-from stored_runs import aepe, failure, rows, trajan, write_run
+from stored_runs import EMBEDDED, ROWS, aepe, failure, rows, strict, trajan, video, write_run
 
 import worldatlas_core as wa
+from worldatlas_core._cli import terminal
 
 CLIP = Path(__file__).parent.parent / "examples" / "clips" / "clean.mp4"
 SCORES = np.linspace(0.5, 0.7, 6)
@@ -49,6 +50,113 @@ def test_a_leader_that_barely_moves_is_marked_and_not_bold(runs):
     assert all(part in latex for part in (r"\toprule", r"\textuparrow", "_{", "backend trajan"))
     assert re.findall(r"\*\*([\d.]+)", markdown) == ["70.0"]
     assert "90.0\N{DAGGER}" in markdown
+
+
+def printed(latex):
+    return "\n".join(line for line in latex.splitlines() if not line.startswith("%"))
+
+
+@pytest.fixture
+def job(tmp_path):
+    """Three models with two seeds of six prompts, as the default metrics score text-to-video."""
+
+    def row(level, number):
+        moving = {"details": {"motion": 0.01}, **EMBEDDED}
+        results = strict(level + SCORES[number // 2] / 10, motion=0.01) | aepe(1 - level, **moving)
+        results["motion_magnitude"] = {"raw": 7.25, "policy": "mean", **EMBEDDED}
+        unasked = {"eligibility_status": "not_applicable", "error": "no request"}
+        results["camera_error"] = {"backend": "geometric", **unasked}
+        fields = {"prompt": f"prompt {number // 2}"}
+        return {"sample_id": f"v{number}", "metrics": results, "video": video(), "fields": fields}
+
+    levels = {"poor": 0.2, "best": 0.8, "fair": 0.5}
+    return [write_run(tmp_path / n, [row(levels[n], i) for i in range(12)]) for n in levels]
+
+
+def test_the_latex_table_has_a_short_note_and_its_methods_in_comments(job):
+    latex = wa.leaderboard(job).to_latex()
+    shown = printed(latex)
+    assert r"{Scores out of 100 over 6 cases (12 videos) per model, with 95\% intervals.}" in shown
+    assert re.search(r"\\footnotesize (.*)", shown)[1].count(".") == 2
+    for word in ("backend proxy", "dis 1", "diagnostic", "magnitude"):
+        assert word in latex
+        assert word not in shown
+    assert shown.partition(r"\midrule")[0].count("Motion") == 1
+    assert "magnitude" in printed(wa.leaderboard(job, metrics="motion_magnitude").to_latex())
+    best_seed = wa.leaderboard(job, settings={"trajan.seeds": "best"}).to_latex()
+    assert "each case's best video for Smoothness" in printed(best_seed)
+
+
+def test_the_terminal_starts_with_the_wide_table_in_the_order_of_rank(job, worldatlas):
+    for layout in ([], ["--wide"]):
+        first = worldatlas("leaderboard", *job, *layout).stdout.partition("\n\n")[0]
+        assert re.findall(r"^(poor|best|fair) ", first, re.MULTILINE) == ["best", "fair", "poor"]
+        assert all(word in first for word in ("Smoothness", "trajan", "Shape stability"))
+    assert "\\midrule\npoor & " in wa.leaderboard(job).to_latex()
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_a_narrow_terminal_cuts_no_number(width, job, worldatlas, monkeypatch):
+    commands = [["leaderboard", *job, "--wide"], ["compare", *job]]
+    whole = [re.findall(r"\d+\.\d+", worldatlas(*one).stdout) for one in commands]
+    monkeypatch.setattr(terminal, "_WIDTH_IN_A_PIPE", width)
+    for command, numbers in zip(commands, whole, strict=True):
+        output = worldatlas(*command).stdout
+        assert sorted(re.findall(r"\d+\.\d+", output)) == sorted(numbers)
+        assert max(map(len, re.findall("\N{BOX DRAWINGS LIGHT HORIZONTAL}+", output))) <= width
+
+
+def test_display_names_stand_everywhere_and_intervals_can_be_left_out(job, worldatlas, tmp_path):
+    options = ["--name", f"best={AWKWARD}", "--name", f"{job[0]}=Ours (k=1)"]
+    board = json.loads(worldatlas("leaderboard", *job, *options, "--json").stdout)
+    assert board["models"] == ["Ours (k=1)", AWKWARD, "fair"]
+    assert f"{AWKWARD} against Ours (k=1)" in worldatlas("compare", *job, *options).stdout
+    for layout in ([], ["--wide"], ["--markdown"], ["--latex"]):
+        output = worldatlas("leaderboard", *job, *options, "--no-intervals", *layout).stdout
+        assert "Ours (k=1)" in output
+        assert not re.search(r"interval|_\{|\(\d+\.\d, |poor", output)
+    wa.plot(job, tmp_path, metrics="trajan", names={"poor": "Ours"}, intervals=False)
+    drawn = (tmp_path / "trajan-scores.svg").read_text()
+    assert all(part in drawn for part in (">Ours<", "Smoothness (trajan)"))
+    assert "interval" not in (tmp_path / "trajan-scores.caption.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("bets=A", "`best`?"), ("best", "RUN=NAME"), ("best=", "empty"), ("best=fair", "its own")],
+)
+def test_a_display_name_that_cannot_be_given(name, cause, job, worldatlas):
+    refused = worldatlas("leaderboard", *job, "--name", name)
+    assert (refused.exit_code, cause in refused.stderr) == (2, True)
+
+
+def test_a_model_whose_name_has_an_equals_sign_gets_a_display_name(tmp_path):
+    run = write_run(tmp_path / "run", rows([trajan(0.5)]), model="step=5")
+    assert wa.leaderboard(run, names=["step=5=Ours (k=1)"]).models == ("Ours (k=1)",)
+
+
+def test_a_job_without_camera_requests_is_not_told_of_them(job, worldatlas):
+    assert "camera" not in worldatlas("leaderboard", *job).output
+    assert (
+        "no request" in worldatlas("leaderboard", *job, "--metrics", "trajan,camera_error").stdout
+    )
+
+
+def test_a_psnr_job_has_no_unit_index_and_no_word_of_the_leaderboard(worldatlas, tmp_path):
+    said = worldatlas("score", CLIP, "--gt-videos", CLIP, "--metrics", "psnr,ssim").output
+    (run,) = (tmp_path / "runs").iterdir()
+    for layout in ([], ["--latex"], ["--wide", "--markdown"], ["--csv"]):
+        said += worldatlas("leaderboard", run, *layout).output
+    said += worldatlas("compare", run, run).output
+    assert "| PSNR (dB) \N{UPWARDS ARROW} | SSIM \N{UPWARDS ARROW} |" in said
+    assert not re.search("index|published leaderboard|out of 100", said)
+
+
+def test_one_video_is_not_the_best_and_none_is_its_equal_without_a_test(worldatlas, tmp_path):
+    for count, absent in {1: "best|textbf|be told", 2: "be told|clearly"}.items():
+        runs = [motion_run(tmp_path / f"{n}{count}", SCORES[:count] + n / 9) for n in range(2)]
+        said = worldatlas("leaderboard", *runs).stdout + wa.leaderboard(runs).to_latex()
+        assert not re.search(absent, said, re.IGNORECASE)
 
 
 def test_latex_keeps_a_name_as_text(tmp_path):
@@ -113,11 +221,20 @@ def test_figures_of_scores_spread_and_motion(format, start, runs, worldatlas, tm
     files = {file.stem: file.read_bytes() for file in (tmp_path / "figures").glob(f"*.{format}")}
     assert set(files) == {"trajan-scores", "trajan-videos", "trajan-motion"}
     assert all(content.startswith(start) for content in files.values())
+    for name, content in files.items():
+        caption = (tmp_path / "figures" / f"{name}.caption.txt").read_text("utf-8")
+        assert all(part in caption for part in ("6 videos", "barely moves", "backend trajan"))
+        assert not re.search(rb"barely|Backend|intervals|median|a video", content)
 
 
 @pytest.mark.parametrize(("move", "turns"), [("move_right", False), ("pan_right", True)])
 def test_a_camera_path_is_drawn_against_its_request(move, turns, tmp_path):
     run = wa.score(CLIP, metrics="camera_error", camera_path=[move], out=tmp_path / "run")
-    names = [file.stem for file in wa.plot(run, tmp_path / "figures")]
+    line = json.loads((tmp_path / "run" / ROWS).read_text()) | {"sample_id": "clean_seed7"}
+    other = shutil.copytree(tmp_path / "run", tmp_path / "other")
+    (other / ROWS).write_text(json.dumps(line))
+    paths = wa.plot([run, other], tmp_path / "figures", names={other: "reseeded"})
+    names = [file.stem for file in paths]
+    assert ">reseeded<" in paths[0].read_text()  # Its video has another id, and the same case.
     assert "camera_error-clean-camera_path_from_above" in names
     assert ("camera_error-clean-turns_of_the_camera" in names) == turns

@@ -1,5 +1,7 @@
 """Checkpoints in the order of their steps, and errors against the horizon."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from report_runs import words
@@ -89,7 +91,8 @@ def test_a_metric_is_drawn_against_the_step_and_the_users_files_stay(sweep, tmp_
     (tmp_path / "figures" / "mine.svg").write_text("mine")
     wa.plot(sweep, tmp_path / "figures")
     said = words((tmp_path / "figures" / "trajan-steps.svg").read_text())
-    assert all(part in said for part in ("Step", "30k", "Motion", "Best: ckpt-2000.", "base"))
+    assert all(part in said for part in ("Step", "30k", "Motion", "base"))
+    assert "Best: ckpt-2000." in (tmp_path / "figures" / "trajan-steps.caption.txt").read_text()
     assert (tmp_path / "figures" / "mine.svg").read_text() == "mine"
 
 
@@ -122,6 +125,6 @@ def test_the_error_against_the_horizon_is_of_the_videos_that_all_models_have(tmp
     assert page.count('class="band') == 3
     assert "score best" not in page
     wa.plot(runs, tmp_path / "figures")
-    for text in (page, (tmp_path / "figures" / "rot_err-horizon.svg").read_text()):
+    for text in (page, "".join(map(Path.read_text, (tmp_path / "figures").glob("*-horizon.*")))):
         assert all(part in words(text) for part in ("first ground-truth frame", "Mean of 5 videos"))
         assert "not comparable" in words(text).lower()

@@ -16,7 +16,7 @@ from .reading.display_names import Names
 from .reading.model_runs import RunLike
 from .tables.rankings import leaderboard_tables
 from .tables.records import cell_records, model_records
-from .tables.wide import wide_table, wide_tables
+from .tables.wide import wide_tables
 from .verdicts.ranking import Board, standings
 
 
@@ -30,12 +30,15 @@ class Leaderboard(Board):
     def to_markdown(self, *, wide: bool = False) -> str:
         """What `--markdown` prints."""
         tables = wide_tables(self) if wide else leaderboard_tables(self)
-        warned = [Table(title="Warnings", notes=self.warnings)] if self.warnings else []
-        return to_markdown([*tables, *warned])
+        return to_markdown([*tables, *self._warned()])
 
     def to_latex(self) -> str:
         """What `--latex` prints: a booktabs table with one row a model."""
-        return to_latex(wide_table(self), self.warnings)
+        table, *rest = wide_tables(self)
+        return to_latex(table, [*self._warned(), *rest])
+
+    def _warned(self) -> list[Table]:
+        return [Table(title="Warnings", notes=self.warnings)] if self.warnings else []
 
 
 @collector_paused()

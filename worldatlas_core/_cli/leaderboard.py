@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
 from . import analysis_options, options, terminal
@@ -22,7 +23,7 @@ from . import analysis_options, options, terminal
 @click.option("--csv", "layout", flag_value="csv", help="Print CSV.")
 @click.option("--markdown", "layout", flag_value="markdown", help="Print Markdown.")
 @click.option("--latex", "layout", flag_value="latex", help="Print a booktabs table, always wide.")
-@click.option("--wide", is_flag=True, help="One row a model, one column a metric.")
+@click.option("--wide", is_flag=True, help="Only the table of all metrics, with its intervals.")
 def command(runs: tuple[Path, ...], layout: str | None, wide: bool, **rest: Any) -> None:
     """Rank the model of each RUN: a folder that `score` or the upstream benchmark wrote.
 
@@ -33,7 +34,7 @@ def command(runs: tuple[Path, ...], layout: str | None, wide: bool, **rest: Any)
     """
     from .._analysis.leaderboard import leaderboard
     from .._analysis.tables.rankings import leaderboard_tables
-    from .._analysis.tables.wide import wide_tables
+    from .._analysis.tables.wide import wide_table, wide_tables
 
     if wide and layout == "json":
         raise click.UsageError("--wide goes with the terminal, --csv or --markdown, not --json.")
@@ -44,5 +45,9 @@ def command(runs: tuple[Path, ...], layout: str | None, wide: bool, **rest: Any)
         click.echo(board.to_latex(), nl=False)
     elif layout:
         click.echo((board.to_csv if layout == "csv" else board.to_markdown)(wide=wide), nl=False)
+    elif wide:
+        terminal.print_tables(wide_tables(board, by_rank=True))
     else:
-        terminal.print_tables((wide_tables if wide else leaderboard_tables)(board))
+        # The intervals follow, with each ranking.
+        overview = wide_table(attrs.evolve(board, intervals=False), by_rank=True)
+        terminal.print_tables([overview, *leaderboard_tables(board, after_wide=True)])

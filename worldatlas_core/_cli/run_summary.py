@@ -9,7 +9,8 @@ from pathlib import Path
 
 import attrs
 
-from .._analysis.formats.table import BLANK, Table, numbers
+from .._analysis.formats.table import BLANK, Head, Table, numbers
+from .._analysis.reading.headings import heading, on_the_leaderboard
 from .._analysis.tables.words import MOTION_NOTE, motion_text
 from .._contract.results import Result, Row
 from .._engine.motion import BARELY_MOVES
@@ -30,7 +31,8 @@ _MOST_CAUSES = 10
 _MOST_LISTED = 4
 
 
-def print_runs(runs: Sequence[Run]) -> None:
+def print_runs(runs: Sequence[Run], *, named: bool = False) -> None:
+    """Unless the metrics were `named`, a default one that applies to no video is passed over."""
     registry, several = Registry(installed_plugins()), len(runs) > 1
     rows = [
         attrs.evolve(row, sample_id=f"{run.model}/{row.sample_id}") if several else row
@@ -46,16 +48,24 @@ def print_runs(runs: Sequence[Run]) -> None:
         for name, own in results.items()
         if {result.eligibility_status for result in own} == {"not_applicable"}
     }
-    names = [name for name in results if name not in idle]
+    heads = [_head(name, own, registry) for name, own in results.items() if name not in idle]
     print_table(
-        _by_model(runs, names, registry) if several else _by_metric(runs[0], names, registry)
+        _by_model(runs, heads, registry) if several else _by_metric(runs[0], heads, registry)
     )
-    for line in (*_small_print(rows), *(f"{n} was not scored: {why}" for n, why in idle.items())):
+    unasked = {n for n, one in registry.metrics.items() if not one.only_when_named}
+    asked = [name for name in idle if named or not heads or name not in unasked]
+    for line in (*_small_print(rows, registry), *(f"{n} was not scored: {idle[n]}" for n in asked)):
         say(line, "dim")
     print_distances(runs)
     _print_videos_to_watch(rows, registry)
     _print_problems(rows, set(runs[-1].info["unavailable"].values()), registry)
     _print_next_command(runs)
+
+
+def _head(name: str, results: Sequence[Result], registry: Registry) -> Head:
+    """A run's results of one metric are all made in one way."""
+    metric, made = registry.metrics.get(name), next((r for r in results if r.measured), None)
+    return Head(heading(metric, registry, made) if metric and made else name, True, key=name)
 
 
 def _suites(run: Run) -> Iterator[tuple[str, list[Row]]]:
@@ -65,31 +75,29 @@ def _suites(run: Run) -> Iterator[tuple[str, list[Row]]]:
         yield "" if [*names] == ["custom"] else name, [r for r in run.rows if r.suite == name]
 
 
-def _by_metric(run: Run, names: Sequence[str], registry: Registry) -> Table:
+def _by_metric(run: Run, heads: Sequence[Head], registry: Registry) -> Table:
     lines = []
     for suite, rows in _suites(run):
-        for name in names:
-            results = [row.metrics[name] for row in rows if name in row.metrics]
-            count = sum(result.measured for result in results)
-            videos = str(count) if count == len(rows) else f"{count} of {len(rows)}"
-            cases = _cases(
-                [row for row in rows if name in row.metrics and row.metrics[name].measured]
-            )
-            meaning = metric.summary if (metric := registry.metrics.get(name)) else ""
-            lines.append([suite, name, _score(run, name, rows, registry), cases, videos, meaning])
+        for head in heads:
+            own = [
+                row for row in rows if head.key in row.metrics and row.metrics[head.key].measured
+            ]
+            videos = f"{len(own)}" + f" of {len(rows)}" * (len(own) < len(rows))
+            meaning = metric.summary if (metric := registry.metrics.get(head.key)) else ""
+            score = _score(run, head.key, rows, registry)
+            lines.append([head.text, head.aside, suite, score, _cases(own), videos, meaning])
         if motion := _motion(rows):
-            lines.append([suite, "motion", motion, "", "", "How much the picture moves."])
-    return Table(
-        columns=["Suite", "Metric", *numbers("Score", "Cases", "Videos"), "Meaning"], rows=lines
-    )
+            lines.append(["Motion", "", suite, motion, "", "", "How much the picture moves."])
+    figures = numbers("Score", "Cases", "Videos")
+    return Table(columns=["Metric", "Key", "Suite", *figures, "Meaning"], rows=lines)
 
 
-def _by_model(runs: Sequence[Run], names: Sequence[str], registry: Registry) -> Table:
+def _by_model(runs: Sequence[Run], heads: Sequence[Head], registry: Registry) -> Table:
     lines = [
         [
             run.model,
             suite,
-            *(_score(run, name, rows, registry) for name in names),
+            *(_score(run, head.key, rows, registry) for head in heads),
             _motion(rows),
             _cases(rows),
             str(len(rows)),
@@ -98,8 +106,8 @@ def _by_model(runs: Sequence[Run], names: Sequence[str], registry: Registry) -> 
         for run in runs
         for suite, rows in _suites(run)
     ]
-    figures = numbers(*names, "Motion", "Cases", "Videos", "Failed")
-    return Table(columns=["Model", "Suite", *figures], rows=lines)
+    figures = numbers("Motion", "Cases", "Videos", "Failed")
+    return Table(columns=["Model", "Suite", *heads, *figures], rows=lines)
 
 
 def _score(run: Run, name: str, rows: Sequence[Row], registry: Registry) -> str:
@@ -130,15 +138,16 @@ def _cases(rows: Sequence[Row]) -> str:
     return str(count) if count < len(rows) else ""
 
 
-def _small_print(rows: Sequence[Row]) -> Iterator[str]:
-    named: dict[str, dict[str, None]] = {"official": {}, "diagnostic": {}}
-    for name, result in (item for row in rows for item in row.metrics.items()):
-        named.get(result.eligibility_status, {})[name] = None
-    if official := [name for name in named["official"] if name not in named["diagnostic"]]:
+def _small_print(rows: Sequence[Row], registry: Registry) -> Iterator[str]:
+    found = {(name, one.eligibility_status) for row in rows for name, one in row.metrics.items()}
+    others = {
+        n for n, status in found if status == "diagnostic" and on_the_leaderboard(n, registry)
+    }
+    if official := sorted({name for name, status in found if status == "official"} - others):
         yield f"Official, and so comparable with the published leaderboard: {', '.join(official)}."
-    if named["diagnostic"]:
-        others = "The other scores" if official else "These scores"
-        yield f"{others} are not comparable with the published leaderboard."
+    if others:
+        which = "The other scores" if official else "These scores"
+        yield f"{which} are not comparable with the published leaderboard."
     if any(motion_of(row) is not None for row in rows):
         yield MOTION_NOTE
 
@@ -184,11 +193,15 @@ def _print_problems(rows: Sequence[Row], told: set[str], registry: Registry) -> 
     for row in rows:
         if row.error:
             causes.setdefault(row.error, {})[row.sample_id] = None
-        for name, result in row.metrics.items():
+        for result in row.metrics.values():
             for code in registry.warnings.keys() & result.warnings:
                 warned.setdefault(code, {})[row.sample_id] = None
-            if result.eligibility_status == "failed" and result.error not in {row.error, *told}:
-                causes.setdefault(f"{name}: {result.error}", {})[row.sample_id] = None
+        failed = {
+            n: one.error for n, one in row.metrics.items() if one.eligibility_status == "failed"
+        }
+        for error in (one for one in failed.values() if one not in {row.error, *told}):
+            names = ", ".join(name for name in failed if failed[name] == error)
+            causes.setdefault(f"{names}: {error}", {})[row.sample_id] = None
     if warned or causes:
         say("")
     for code, videos in sorted(warned.items()):

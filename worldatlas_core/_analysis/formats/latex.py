@@ -9,8 +9,12 @@ from pylatexenc.latexencode import UnicodeToLatexEncoder
 from ..._io.notices import log, one_line, some
 from .table import BLANK, Figure, Head, Table
 
-_MOST_IN_ONE_COLUMN = 4
-"""Columns of numbers that fit beside short names in half a page."""
+_HALF_A_PAGE, _A_PAGE = 50, 105
+"""Widths in digits of 9 points: a column of CVPR, and both."""
+_SMALL = 0.8
+"""The width of a letter in an interval or a detail, in those digits."""
+_MOST_LETTERS = 10
+"""Of a head on one line: about the width of a score with its interval."""
 
 _ENCODER = UnicodeToLatexEncoder(replacement_latex_protection="braces", unknown_char_warning=False)
 # The encoder's macros for other scripts need further packages, so those stay as they are.
@@ -20,29 +24,44 @@ _BRACED = re.compile(r"[\[\]*]|([-',])(?=\1)")
 _BEYOND_PDFLATEX = re.compile(r"[^\x00-\u017f\u2010-\u2015\u2018\u2019\u201c\u201d]")
 
 
-def to_latex(table: Table, warnings: Iterable[str]) -> str:
-    """The warnings stand in comments at the top."""
-    is_wide = sum(head.numeric for head in table.columns) > _MOST_IN_ONE_COLUMN
-    environment = "table*" if is_wide else "table"
+def to_latex(table: Table, rest: Iterable[Table]) -> str:
+    """The other tables are for the author, and stand in comments at the top."""
+    width = sum(2 + max(map(_width, own)) for own in zip(table.columns, *table.rows, strict=True))
+    environment = "table*" if width > _HALF_A_PAGE else "table"
+    note = _escaped(" ".join(table.notes))
     body = [
         rf"\begin{{{environment}}}",
         r"\centering",
         rf"\caption{{{_escaped(table.title)}.}}",
-        r"\small",
+        r"\smallskip\small",
         r"\setlength{\tabcolsep}{4pt}",
         r"\renewcommand{\arraystretch}{1.25}",
         *_tabular(table),
-        r"\par\smallskip",
-        r"\parbox{\linewidth}{\footnotesize\raggedright",
-        *map(_escaped, [*table.notes, *table.small_print]),
-        "}",
+        *[rf"\par\smallskip{{\footnotesize {note}\par}}"] * bool(note),
         rf"\end{{{environment}}}",
     ]
-    comments = [r"Needs \usepackage{booktabs}.", *(f"Warning: {one}" for one in warnings)]
+    comments = [r"Needs \usepackage{booktabs}.", *(line for one in rest for line in _lines(one))]
+    if width > _A_PAGE:
+        log.warning("The table may be wider than a page. Give --metrics or --no-intervals.")
     if foreign := list(dict.fromkeys(_BEYOND_PDFLATEX.findall("".join(body)))):
         comments.append(f"pdfLaTeX cannot set {some(foreign)}: use LuaLaTeX, with a font that can.")
         log.warning("Warning: %s", comments[-1])
     return "".join(f"{line}\n" for line in [*(f"% {one_line(c)}" for c in comments), *body])
+
+
+def _width(entry: Head | Figure | str) -> float:
+    if isinstance(entry, Head):
+        return max(*(len(line) + 2 for line in _folded(entry)), _SMALL * len(entry.unit))
+    if isinstance(entry, str):
+        return len(entry)
+    interval = _SMALL * max(map(len, entry.interval), default=0)
+    return max(len(entry.text + entry.mark) + interval, _SMALL * len(entry.detail))
+
+
+def _lines(table: Table) -> Iterator[str]:
+    yield f"{table.title}:"
+    rows = (", ".join(map(str, row)) for row in table.rows)
+    yield from (f"  {line}" for line in (*rows, *table.notes, *table.small_print))
 
 
 def _escaped(text: str) -> str:
@@ -77,9 +96,21 @@ def _groups(heads: list[Head]) -> Iterator[str]:
     yield " ".join(rules)
 
 
+def _folded(head: Head) -> list[str]:
+    return head.text.split(" ", 1) if len(head.text) > _MOST_LETTERS else [head.text]
+
+
 def _head(head: Head) -> str:
-    text = _escaped(f"{head.text} {head.arrow}")
-    return rf"\shortstack[r]{{{text}\\\scriptsize({_escaped(head.unit)})}}" if head.unit else text
+    *above, last = _folded(head)
+    lines = [*map(_escaped, above), _escaped(f"{last} {head.arrow}")]
+    lines += [rf"\scriptsize({_escaped(head.unit)})"] * bool(head.unit)
+    return _stacked(lines, "b") if len(lines) > 1 else lines[0]
+
+
+def _stacked(lines: Iterable[str], anchor: str) -> str:
+    return (
+        rf"\begin{{tabular}}[{anchor}]{{@{{}}r@{{}}}}" + r"\\[-2pt]".join(lines) + r"\end{tabular}"
+    )
 
 
 def _line(entries: Iterable[str]) -> str:
@@ -97,4 +128,7 @@ def _entry(entry: Figure | str) -> str:
     if entry.interval:
         low, high = entry.interval
         text += rf"$\,_{{{low}}}^{{{high}}}$"
+    if entry.detail:
+        detail = _escaped(entry.detail).replace("-", "$-$")
+        text = _stacked([text, rf"\scriptsize {detail}"], "t")
     return text

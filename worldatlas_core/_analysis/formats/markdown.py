@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..._io.notices import one_line
-from .table import Table, is_bold
+from .table import Figure, Table
 
 # An underscore inside a word is inert. `://`, `www.` and `@` would become links.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.I)
@@ -27,7 +27,10 @@ def _blocks(table: Table) -> Iterator[str]:
 
 
 def _entry(entry: object) -> str:
-    return f"**{_escaped(entry)}**" if is_bold(entry) else _escaped(entry)
+    if not isinstance(entry, Figure):
+        return _escaped(entry)
+    score, *rest = map(_escaped, entry.parts())
+    return " ".join([f"**{score}**" if entry.bold else score, *rest])
 
 
 def _bullet(text: str) -> str:

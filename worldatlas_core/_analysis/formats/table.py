@@ -19,6 +19,13 @@ class Head:
     """Points to the better end."""
     group: str = ""
     """What neighbouring columns have in common, such as their suite."""
+    key: str = ""
+    """What commands call its metric."""
+
+    @property
+    def aside(self) -> str:
+        """The key, unless the text says it."""
+        return self.key * (self.key != self.text.lower())
 
     def __str__(self) -> str:
         parts = [self.text, self.group and f"on {self.group}", self.unit and f"({self.unit})"]
@@ -33,17 +40,18 @@ class Figure:
     bold: bool = False
     mark: str = ""
     interval: Sequence[str] = ()
+    detail: str = ""
+
+    def parts(self) -> list[str]:
+        span = f"({', '.join(self.interval)})" * bool(self.interval)
+        return list(filter(None, [self.text + self.mark, span, self.detail]))
 
     def __str__(self) -> str:
-        return self.text + self.mark + (f" ({', '.join(self.interval)})" if self.interval else "")
+        return " ".join(self.parts())
 
 
 def numbers(*texts: str) -> list[Head]:
     return [Head(text, numeric=True) for text in texts]
-
-
-def is_bold(entry: object) -> bool:
-    return isinstance(entry, Figure) and entry.bold
 
 
 def _heads(columns: Iterable[Head | str]) -> list[Head]:
@@ -58,6 +66,8 @@ class Table:
     columns: list[Head] = attrs.field(default=(), converter=_heads)
     rows: Sequence[Sequence[Any]] = ()
     """Text and figures or, for a program to read, plain data."""
+    pinned: int = 1
+    """The first columns, which name a row. A table that is cut in parts repeats them."""
     breaks: Collection[int] = ()
     """The rows that begin a new section."""
     notes: Sequence[str] = ()

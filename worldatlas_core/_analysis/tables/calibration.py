@@ -26,8 +26,7 @@ def calibration_tables(calibration: Calibration) -> Iterator[Table]:
         )
     if calibration.agreements:
         yield _agreement_table(calibration.agreements)
-    diagnostic = any(one.status == "diagnostic" for one in calibration.ranges)
-    yield from words.notes_table(words.general_notes((), diagnostic=diagnostic))
+    yield from words.notes_table(words.general_notes(calibration.ranges))
 
 
 def _ends(one: Range) -> Iterator[Sequence[str]]:

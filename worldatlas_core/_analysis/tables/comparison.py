@@ -24,14 +24,14 @@ def comparison_tables(comparison: Comparison) -> Iterator[Table]:
         unit = "Case" if seeds else "Video"
         figures = numbers("95% interval", f"{unit}s", *["Videos"] * seeds, "Motion")
         yield Table(
-            title=f"{model} against {comparison.baseline} on {suite}",
+            title=f"{model} against {comparison.baseline}{words.on(suite)}",
             columns=("Metric", "Verdict", *_SCORES, *figures),
             rows=[_verdict_row(one, seeds=seeds) for one in differences],
-            notes=words.shared_notes((one.metric, one.notes) for one in differences),
+            notes=words.shared_notes((one.title, one.notes) for one in differences),
             small_print=list(_method(differences)),
         )
         changes = [
-            (one.metric, change.sample_id, *_scores(change, words.digits(one)))
+            (one.title, change.sample_id, *_scores(change, words.digits(one)))
             for one in differences
             for change in one.changed_most
         ]
@@ -39,8 +39,8 @@ def comparison_tables(comparison: Comparison) -> Iterator[Table]:
             title = f"{unit}s of {model} that changed most"
             yield Table(title=title, columns=("Metric", unit, *_SCORES), rows=changes)
     yield from unscored_table("Not compared", comparison.skipped)
-    diagnostic = any(one.status == "diagnostic" for one in comparison.differences)
-    yield from words.notes_table(words.general_notes(comparison.differences, diagnostic=diagnostic))
+    motion = [words.MOTION_NOTE] * any(one.motion is not None for one in comparison.differences)
+    yield from words.notes_table([*motion, *words.general_notes(comparison.differences)])
 
 
 def _method(differences: Sequence[Difference]) -> Iterator[str]:
@@ -64,7 +64,7 @@ def _verdict_row(one: Difference, *, seeds: bool) -> Sequence[str]:
     baseline, score, change = _scores(one, style)
     unlike = one.verdict == "not comparable" and one.interval is None
     return (
-        one.metric + words.direction(one),
+        words.named(one),
         one.verdict,
         *(baseline, score, BLANK if unlike else change),
         words.span(one.interval, f"+{style}"),

@@ -10,14 +10,15 @@ import attrs
 from ..formats.table import Head
 from ..means.cells import Cell, RawMean, key_of
 from ..reading.scales import Method
+from ..reading.steps import steps_of
 from ..verdicts.ranking import Board
-from .words import motion_text
+from .words import caption, motion_text
 
 RowKey: TypeAlias = tuple[str, tuple[str, str] | None]
 """A model and, in a breakdown, a field and its value."""
 
-_SIGNIFICANT = 3
-"""Digits of a value in a unit."""
+_SIGNIFICANT = 4
+"""Digits of a value in a unit, with the 0 before a point: 25.16 and 0.801, as in papers."""
 _MOST_DECIMALS = 8
 
 
@@ -47,13 +48,20 @@ class Column:
         return str(Head(self.head.text, group=self.head.group))
 
     @property
+    def account(self) -> str:
+        """Its counts and its method, with versions and settings."""
+        whole = [one for row, one in self.entries.items() if not row[1]]
+        subject = "Scores" if self.cells else "Raw means, not ranked,"
+        return f"{caption(subject, whole, intervals=False)}; {self.method}."
+
+    @property
     def style(self) -> str:
         """One format for the whole column, so that its points line up."""
         sizes = [abs(cell.score) for cell in self.cells.values() if cell.score]
         if self.out_of_100 or not sizes:
             return ".1f"
         smallest = max(min(sizes), max(sizes) / 100)
-        decimals = _SIGNIFICANT - 1 - math.floor(math.log10(smallest))
+        decimals = _SIGNIFICANT - (smallest < 1) - 1 - math.floor(math.log10(smallest))
         return f".{min(max(decimals, 0), _MOST_DECIMALS)}f"
 
     def motions(self) -> dict[RowKey, str]:
@@ -61,41 +69,43 @@ class Column:
         return {row: motion_text(amount) for row, amount in known}
 
 
-def rows_of(board: Board) -> list[RowKey]:
-    """The models in the order given, and again for each value of a breakdown."""
+def rows_of(board: Board, *, by_rank: bool = False) -> list[RowKey]:
+    """The models as given or by their mean rank, and again for each value of a breakdown.
+
+    A training run's checkpoints stay last, in the order of their steps.
+    """
+    models, steps = list(board.models), steps_of(board.models)
+    if by_rank:
+        gains = Counter[str]()
+        for cell in board.cells:
+            gains[cell.model] += len(models) + 1 - cell.rank if cell.rank else 0
+        models.sort(key=lambda model: 1 if model in steps else -gains[model])
     filled = {(cell.model, cell.stratum) for cell in board.breakdown}
     strata = dict.fromkeys([None, *(cell.stratum for cell in board.breakdown)])
-    rows = [(model, stratum) for stratum in strata for model in board.models]
+    rows = [(model, stratum) for stratum in strata for model in models]
     return [row for row in rows if row[1] is None or row in filled]
 
 
 def columns_of(board: Board) -> list[Column]:
-    """In the order asked for, or else with those that stillness flatters first in a suite.
-
-    A metric's methods are numbered.
-    """
+    """By suite, and then in the order of the board's titles. A metric's methods are numbered."""
     found: dict[tuple[str, str, Method | str], dict[RowKey, Any]] = {}
     for cell in (*board.cells, *board.breakdown):
         found.setdefault(key_of(cell), {})[cell.model, cell.stratum] = cell
     for mean in board.raw_means:
-        method = mean.backend + (f" ({mean.variant})" if mean.variant else "")
+        method = f"backend {mean.backend}" + (f" ({mean.variant})" if mean.variant else "")
         found.setdefault((mean.suite, mean.metric, method), {})[mean.model, None] = mean
+    firsts = {key: next(iter(entries.values())) for key, entries in found.items()}
     several_suites = len({key[0] for key in found}) > 1
-    totals, seen = Counter(key[:2] for key in found), Counter[tuple[str, str]]()
-    titles = {key: next(iter(entries.values())).title for key, entries in found.items()}
-    alike = Counter((*key[:2], title) for key, title in titles.items())
     columns = []
-    for (suite, metric, how), entries in found.items():
-        seen[suite, metric] += 1
-        number = str(seen[suite, metric]) if totals[suite, metric] > 1 else ""
-        title = titles[suite, metric, how]
-        title += f" [{number}]" * (alike[suite, metric, title] > 1)
-        head = Head(title, numeric=True, group=suite if several_suites else "")
-        if isinstance(first := next(iter(entries.values())), Cell):
+    for key in sorted(found, key=lambda key: board.place(firsts[key])):
+        (suite, metric, how), first = key, firsts[key]
+        kin = {other: one.title for other, one in firsts.items() if other[:2] == key[:2]}
+        number = str([*kin].index(key) + 1) * (len(kin) > 1)
+        title = first.title + f" [{number}]" * ([*kin.values()].count(first.title) > 1)
+        head = Head(title, numeric=True, key=metric, group=suite * several_suites)
+        if isinstance(first, Cell):
             arrow = "\N{DOWNWARDS ARROW}" if first.lower_is_better else "\N{UPWARDS ARROW}"
             head = attrs.evolve(head, unit=first.unit or "", arrow=arrow)
         name = "/".join(filter(None, [head.group, metric, number]))
-        columns.append(Column(name=name, head=head, metric=metric, method=how, entries=entries))
-    if board.metrics:
-        return sorted(columns, key=lambda one: (one.head.group, board.metrics.index(one.metric)))
-    return sorted(columns, key=lambda one: (one.head.group, not one.motions()))
+        columns.append(Column(name=name, head=head, metric=metric, method=how, entries=found[key]))
+    return columns

@@ -5,7 +5,6 @@ from typing import Any
 
 import attrs
 
-from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..formats.table import Table
 from ..means.cells import Cell, RawMean
 from ..verdicts.ranking import Board
@@ -21,7 +20,7 @@ _CELL_COLUMNS = (
     *("unit", "lower_is_better", "motion", "motion_ratio", "moves_little", "step"),
     *_STANDING,
     *("lost_count", "case_count", "expected_case_count"),
-    *("reference_count", "floor", "floor_count"),
+    *("reference_count", "floor", "floor_count", "title"),
 )
 
 
@@ -70,8 +69,7 @@ def _records(board: Board) -> Iterator[dict[str, Any]]:
             "notes": " ".join(cell.notes),
         }
     for mean in board.raw_means:
-        notes = "Informative, not ranked." + f" {NOT_COMPARABLE}" * (mean.status == "diagnostic")
-        yield attrs.asdict(mean) | {"notes": notes}
+        yield attrs.asdict(mean) | {"notes": "Informative, not ranked."}
     for gap in board.unscored:
         yield attrs.asdict(gap) | {"numeric_count": 0, "notes": f"Nothing scored: {gap.reason}"}
 

@@ -3,14 +3,19 @@
 import numbers
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+from ..._contract.samples import NO_SUITE
 from ..._io.benchmark.reports import NOT_COMPARABLE
 from ..formats.table import BLANK, Table
-from ..means.cells import Cell
+from ..means.cells import Cell, RawMean
 from ..means.statistics import Interval
+from ..verdicts.calibrate import Range
 from ..verdicts.paired import Difference
+from ..verdicts.sets import SET
 
 _FLATTERED, _INCOMPLETE, _UNLIKE = "\N{DAGGER}", "\N{DOUBLE DAGGER}", "\N{SECTION SIGN}"
 MOTION_NOTE = "Motion is how far the picture moves in a second, in percent of its diagonal."
+FLOOR = "a floor at N is what N real videos get against the other real ones"
+_USUAL = ("mean", SET, "unknown")
 
 
 def span(interval: Interval | None, style: str = ".2f") -> str:
@@ -22,12 +27,50 @@ def digits(entry: Cell | Difference) -> str:
     return ".2f" if entry.unit is None else ".4g"
 
 
-def direction(entry: Cell | Difference) -> str:
-    """Words that follow a metric's name if it is not scored out of 100."""
-    if entry.unit is None:
-        return ""
-    better = f"{'lower' if entry.lower_is_better else 'higher'} is better"
-    return f" ({entry.unit}, {better})" if entry.unit else f" ({better})"
+def named(entry: Cell | RawMean | Difference) -> str:
+    """A metric's heading with its key, and which way is better unless it is out of 100."""
+    parts = [entry.metric] * (entry.title.lower() != entry.metric)
+    if not isinstance(entry, RawMean) and entry.unit is not None:
+        parts += [entry.unit, f"{'lower' if entry.lower_is_better else 'higher'} is better"]
+    return entry.title + f" ({', '.join(filter(None, parts))})" * bool(parts)
+
+
+def on(suite: str) -> str:
+    return f" on {suite}" * (suite != NO_SUITE)
+
+
+def caption(subject: str, entries: Collection[Cell | RawMean], *, intervals: bool = True) -> str:
+    """What the numbers are, and how many cases and videos a model's rest on."""
+    videos = _range(one.numeric_count for one in entries)
+    cases = _range(one.case_count for one in entries)
+    over = f"{videos} video{'s' * (videos != '1')}"
+    over = over if cases == videos else f"{cases} case{'s' * (cases != '1')} ({over})"
+    cells = [one for one in entries if isinstance(one, Cell)]
+    real = _range(cell.reference_count for cell in cells)
+    clauses = [subject + f" over {over} per model" * bool(videos)]
+    clauses += [f"against {real} real videos"] * bool(real)
+    for how in dict.fromkeys(filter(None, map(_unusual, cells))):
+        titles = dict.fromkeys(cell.title for cell in cells if _unusual(cell) == how)
+        clauses.append(f"taking {how} for {' and '.join(titles)}")
+    return ", ".join(clauses) + ", with 95% intervals" * (
+        intervals and any(c.interval for c in cells)
+    )
+
+
+def _unusual(cell: Cell) -> str:
+    best = ["each case's best video"] * ("seeds=best" in cell.variant)
+    return " and ".join(best + [f"the {cell.aggregation}"] * (cell.aggregation not in _USUAL))
+
+
+def _range(counts: Iterable[int | None]) -> str:
+    known = sorted(filter(None, counts))
+    return " to ".join(f"{count:,}" for count in dict.fromkeys(known[:1] + known[-1:]))
+
+
+def set_detail(cell: Cell, style: str) -> str:
+    """A distance depends on the number of videos, so that and its floor stand beside it."""
+    floor = "" if cell.floor is None else f", floor {cell.floor:z{style}} at {cell.floor_count}"
+    return f"{cell.numeric_count} videos{floor}" if cell.reference_count else ""
 
 
 def raw_text(raw: object) -> str:
@@ -76,13 +119,23 @@ def symbols(cell: Cell) -> str:
     )
 
 
-def symbol_notes(cells: Collection[Cell]) -> Iterator[str]:
-    if ways := dict.fromkeys(cell.flattered for cell in cells if cell.flattered):
-        yield f"{_FLATTERED} This model {' or '.join(ways)}, so it ranks last and is never in bold."
-    if any(cell.incomplete for cell in cells):
-        yield f"{_INCOMPLETE} This model lacks videos that others have, and ranks lower for it."
-    if not all(cell.comparable for cell in cells):
-        yield f"{_UNLIKE} Not comparable: the models were measured on unlike terms."
+def legend(cells: Collection[Cell], *, bold: bool = True) -> Iterator[str]:
+    """One sentence on the marks that the cells have."""
+    ways = " or ".join(dict.fromkeys(cell.flattered for cell in cells if cell.flattered))
+    applies = {
+        "bold is the best": bold and any(cell.best for cell in cells),
+        f"{_FLATTERED} marks a model that {ways}, and so ranks last": ways,
+        f"{_INCOMPLETE} marks a lower rank for missing videos": any(
+            cell.incomplete for cell in cells
+        ),
+        f"{_UNLIKE} marks scores that are not comparable": not all(c.comparable for c in cells),
+    }
+    return sentence(clause for clause in applies if applies[clause])
+
+
+def sentence(clauses: Iterable[str]) -> Iterator[str]:
+    if text := "; ".join(dict.fromkeys(clauses)):
+        yield f"{text[0].upper()}{text[1:]}."
 
 
 def best_note(cells: Collection[Cell]) -> Iterator[str]:
@@ -92,6 +145,12 @@ def best_note(cells: Collection[Cell]) -> Iterator[str]:
         yield f"Best: {best}. Cannot be told from it: {tied}."
     elif best:
         yield f"{'Clearly the best' if any(c.clearly_best for c in cells) else 'Best'}: {best}."
+
+
+def remarks(cell: Cell) -> list[str]:
+    failed = f"Failed on {cell.failed_count} of {cell.expected_count} videos."
+    warned = f"Warnings: {counts_text(cell.warning_counts)}."
+    return [*[failed] * bool(cell.failed_count), *[warned] * bool(cell.warning_counts), *cell.notes]
 
 
 def own_notes(notes: Iterable[str]) -> list[str]:
@@ -112,12 +171,11 @@ def shared_notes(lines: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
     ]
 
 
-def general_notes(entries: Iterable[Cell | Difference], *, diagnostic: bool) -> list[str]:
+def general_notes(entries: Iterable[Cell | Difference | Range]) -> list[str]:
     """What is true of a whole output, and so is said once."""
-    has_motion = any(one.motion is not None for one in entries)
-    return [MOTION_NOTE] * has_motion + [NOT_COMPARABLE] * diagnostic
+    return [NOT_COMPARABLE] * any(NOT_COMPARABLE in one.notes for one in entries)
 
 
-def notes_table(notes: Sequence[str]) -> Iterator[Table]:
-    if notes:
-        yield Table(title="Notes", notes=notes)
+def notes_table(notes: Sequence[str], small_print: Sequence[str] = ()) -> Iterator[Table]:
+    if notes or small_print:
+        yield Table(title="Notes", notes=notes, small_print=small_print)

@@ -43,17 +43,20 @@ class Board(AnalysisResult):
     metrics: tuple[str, ...] = ()
     """Those that were asked for, in that order. Empty if all are shown."""
     titles: Mapping[str, str] = attrs.Factory(dict)
-    """What heads each metric: its entries' `title` or, if those differ, its plain words."""
+    """In the order of the columns: its entries' `title` or, if those differ, its plain words."""
     intervals: bool = True
     """False if they were asked to be left out."""
     warning_words: Mapping[str, str] = attrs.Factory(dict)
     """What each code in a cell's `warning_counts` means, and what to do."""
 
+    def place(self, entry: Cell | RawMean) -> tuple[str, int]:
+        """To sort by, as all tables do."""
+        return entry.suite, [*self.titles].index(entry.metric)
+
     @property
     def diagnostic(self) -> bool:
         """Whether any number is not comparable with the published leaderboard."""
-        entries: list[Cell | RawMean] = [*self.cells, *self.raw_means]
-        return any(one.status == "diagnostic" for one in entries)
+        return any(cell.unofficial for cell in self.cells)
 
 
 @attrs.frozen(kw_only=True)
@@ -128,7 +131,11 @@ def standings(
     steps = steps_of([source.model for source in sources])
     placed = tuple(cell for one in contests for cell in _by_step(one.cells, steps))
     raw_means = tuple(make_raw_mean(one) for one in found.series if not one.scale.ranked)
-    shown = {cell.metric for cell in placed} | {mean.metric for mean in raw_means}
+    scored = {cell.metric for cell in placed} | {mean.metric for mean in raw_means}
+    shown = [name for name in chosen or config.registry.metrics if name in scored]
+    if shown and not chosen:  # Nobody asked for a default metric that the videos have no use for.
+        wanted = scored | {n for n, one in config.registry.metrics.items() if one.only_when_named}
+        unscored = [gap for gap in unscored if gap.failed or gap.metric in wanted]
     codes = sorted({code for cell in placed for code in cell.warning_counts})
     words = filter(None, map(config.registry.warnings.get, codes))
     board = Board(
@@ -141,7 +148,7 @@ def standings(
         raw_means=raw_means,
         unscored=(*unscored, *sets.unscored),
         models=(*(one.model for one in sources if one.model not in steps), *steps),
-        titles={name: _title(name, [*placed, *raw_means], config) for name in sorted(shown)},
+        titles={name: _title(name, [*placed, *raw_means], config) for name in shown},
         intervals=intervals,
         metrics=chosen,
         warning_words={one.code: f"{one.meaning} {one.remedy}" for one in words},

@@ -34,8 +34,11 @@ def plot(
 ) -> list[Path]:
     """Draw figures of the runs into the folder `out`, and return their paths.
 
-    `samples` names the videos whose own figures, such as camera paths, are drawn. By default
-    they are those on which the models differ most. The rest is as for `leaderboard`.
+    What a figure's caption must say is written beside it, as `NAME.caption.txt`.
+
+    `samples` names the videos whose own figures, such as camera paths, are drawn beside the other
+    models' videos of the same case. By default they are of the cases on which the models differ
+    most. The rest is as for `leaderboard`.
     """
     if format not in get_args(Format):
         raise unknown("format", format, get_args(Format))
@@ -43,7 +46,7 @@ def plot(
         require("matplotlib", package="worldatlas-core", extra="plot")
     except Unavailable as error:
         raise UsageError(str(error)) from None
-    from .canvas import write_figures
+    from .canvas import CAPTION_SUFFIX, write_figures
     from .curves import curve_figures
     from .scores import score_figures
     from .videos import video_figures
@@ -68,6 +71,7 @@ def plot(
         curve_figures(ranked, columns),
     )
     paths = write_figures(figures, Path(out).expanduser(), format)
-    if any(cell.status == "diagnostic" for cell in ranked.board.cells):
+    log.info("Each figure's caption is beside it, in a file that ends in %s.", CAPTION_SUFFIX)
+    if ranked.board.diagnostic:
         log.info(NOT_COMPARABLE)
     return sorted(paths)

@@ -4,30 +4,35 @@ import io
 import itertools
 import textwrap
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+import attrs
 import matplotlib.style
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from ..._analysis.means.cells import Cell
-from ..._analysis.reading.scales import Method
 from ..._analysis.tables import words
 from ..._analysis.tables.grid import Column
 from ..._io.files import slug, write_atomically
-from ..._io.notices import log, one_line, printable
+from ..._io.notices import log, one_line
 
-Named: TypeAlias = tuple[str, Figure]
+
+class Drawn(NamedTuple):
+    figure: Figure
+    caption: Sequence[str]
+    """Sentences that a paper must print below it."""
+
+
+Named: TypeAlias = tuple[str, Drawn]
 """The start of a file's name, and what it shows."""
+
+CAPTION_SUFFIX = ".caption.txt"
 
 _WIDTH = 3.25
 """Inches: a column of CVPR, ICCV or ICML."""
-_SMALL_PRINT = 6
-"""Points."""
-_LETTERS_A_LINE = 68
-"""Of small print, across the figure."""
 _LINE_HEIGHT = 0.11
 """Inches."""
 _NAME_LETTERS = 18
@@ -53,26 +58,22 @@ _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"Creation
 """So that the same runs give the same bytes."""
 
 
-def canvas(height: float, column: Column, notes: Iterable[str] = ()) -> Figure:
-    """An empty figure, `height` inches above its small print."""
-    lines = [
-        line
-        for note in (*notes, _method(column))
-        for line in textwrap.wrap(printable(note), _LETTERS_A_LINE)
-    ]
-    foot = _LINE_HEIGHT * len(lines) + 0.03
-    figure = Figure(figsize=(_WIDTH, height + foot))
-    share = foot / (height + foot)
-    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-    figure.text(0.015, share, "\n".join(lines), size=_SMALL_PRINT, color="0.3", va="top")
-    return figure
+def canvas(height: float) -> Figure:
+    """An empty figure, `height` inches high."""
+    return Figure(figsize=(_WIDTH, height), layout="constrained")
 
 
-def _method(column: Column) -> str:
-    method = column.method
-    assert isinstance(method, Method)
-    provisional = ", provisional" * any(cell.provisional for cell in column.cells.values())
-    return f"Backend {method.backend}, policy {method.policy}; {method.status}{provisional}."
+def caption(column: Column, subject: str, notes: Iterable[str]) -> list[str]:
+    """What a figure of all the column's models shows, and then how that was measured."""
+    cells = list(column.cells.values())
+    first = words.caption(f"{column.label}: {subject}", cells, intervals=False)
+    return [f"{first}.", *notes, *words.legend(cells, bold=False), *method_notes(column)]
+
+
+def method_notes(column: Column) -> list[str]:
+    cells = column.cells.values()
+    remarks = words.shared_notes((cell.model, cell.notes) for cell in cells)
+    return ["", *remarks, *words.general_notes(cells), f"Method: {column.method}."]
 
 
 def wrapped(text: str, letters: int, most_lines: int = 3) -> str:
@@ -89,7 +90,9 @@ def model_label(cell: Cell) -> str:
 
 
 def axis_label(column: Column) -> str:
-    return wrapped(str(column.head), 2 * _NAME_LETTERS)
+    aside = ", ".join(filter(None, [column.head.aside, column.head.unit]))
+    head = attrs.evolve(column.head, unit=aside)
+    return wrapped(str(head), 2 * _NAME_LETTERS)
 
 
 def legend(figure: Figure, handles: Sequence[Artist], names: Sequence[str]) -> None:
@@ -103,23 +106,34 @@ def legend_height(names: Sequence[str]) -> float:
     return (_LINE_HEIGHT + 0.04) * (sum(name.count("\n") + 1 for name in names) + 1) / 2
 
 
+def draw_floor(line: Callable[..., Artist], cells: Iterable[Cell]) -> list[str]:
+    """Draw a set metric's floor, if it is for as many videos as a model has. Say what it is."""
+    known = [cell for cell in cells if cell.floor is not None]
+    floors = {cell.floor for cell in known if cell.floor_count == cell.numeric_count}
+    for floor in floors:
+        line(floor, color="0.4", ls="--", lw=0.7)
+    return [*words.sentence([words.FLOOR] * bool(known) + ["it is the dashed line"] * bool(floors))]
+
+
 def stem(column: Column, *parts: str) -> str:
     return "-".join(map(slug, [*column.name.split("/"), *parts]))
 
 
 def write_figures(figures: Iterable[Named], folder: Path, format: str) -> list[Path]:
-    """Draw and save each figure, whatever the user's own settings of matplotlib are."""
+    """Save each figure and its caption, whatever the user's own settings of matplotlib are."""
     paths: dict[str, Path] = {}
     style = matplotlib.style.context(["default", _STYLE])
     with style, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        for start, figure in figures:
+        for start, (figure, sentences) in figures:
             names = itertools.chain([start], (f"{start}-{n}" for n in itertools.count(2)))
             name = next(name for name in names if name.lower() not in paths)
             buffer = io.BytesIO()
             figure.savefig(buffer, format=format, metadata=_UNDATED.get(format))
             path = paths[name.lower()] = folder / f"{name}.{format}"
             write_atomically(path, buffer.getvalue())
+            text = "".join(f"{one_line(sentence)}\n" for sentence in sentences)
+            write_atomically(folder / f"{name}{CAPTION_SUFFIX}", text.encode())
     for message in dict.fromkeys(str(one.message) for one in caught):
         log.warning("matplotlib: %s", message)
     return list(paths.values())

@@ -8,7 +8,6 @@ import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
@@ -18,7 +17,20 @@ from ..._analysis.reading.steps import Step, steps_of
 from ..._analysis.tables import words
 from ..._analysis.tables.grid import Column
 from ..._analysis.verdicts.ranking import Standings
-from .canvas import Named, axis_label, canvas, legend, legend_height, model_label, stem, wrapped
+from .canvas import (
+    Drawn,
+    Named,
+    axis_label,
+    canvas,
+    caption,
+    draw_floor,
+    legend,
+    legend_height,
+    method_notes,
+    model_label,
+    stem,
+    wrapped,
+)
 
 _LINES = ("-", "--", "-.", ":")
 _LEAST_POINTS = 10
@@ -43,7 +55,10 @@ def curve_figures(ranked: Standings, columns: Sequence[Column]) -> Iterator[Name
             motions = {cell.model: cell.motion for cell in alike if cell.motion is not None}
             yield stem(column, "steps"), _against_step(column, cells, steps, motions)
         if horizon := by_frame.get(key_of(cells[0])):
-            yield stem(column, "horizon"), _against_horizon(column, cells, horizon)
+            yield (
+                stem(column, "horizon"),
+                _against_horizon(column, cells, horizon, ranked.board.intervals),
+            )
 
 
 def _pens(count: int) -> list[dict[str, Any]]:
@@ -54,7 +69,7 @@ def _pens(count: int) -> list[dict[str, Any]]:
 
 def _against_step(
     column: Column, cells: Sequence[Cell], steps: Mapping[str, Step], motions: Mapping[str, float]
-) -> Figure:
+) -> Drawn:
     """A line for each training run, and a level for each other model. Motion stands below."""
     lines: dict[str, list[Cell]] = {}
     for cell in sorted(cells, key=lambda cell: cell.step is None):
@@ -67,8 +82,8 @@ def _against_step(
         for name, own in lines.items()
     ]
     shown = names if len(lines) > 1 else []
-    notes = ["Bars are 95% intervals.", *words.best_note(cells), *words.symbol_notes(cells)]
-    figure = canvas(1.9 + 0.8 * bool(motions) + legend_height([*shown, *kinds]), column, notes)
+    notes = ["Bars are 95% intervals."] * any(cell.interval for cell in cells)
+    figure = canvas(1.9 + 0.8 * bool(motions) + legend_height([*shown, *kinds]))
     heights = [2.2, 1][: 1 + bool(motions)]
     grid = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights).ravel()
     handles: list[Artist] = []
@@ -78,6 +93,7 @@ def _against_step(
         if motions:
             amounts = [100 * motions.get(cell.model, np.nan) for cell in own]
             _along_steps(grid[1], own, amounts, pen)
+    notes += [*words.best_note(cells), *draw_floor(grid[0].axhline, cells)]
     _finish(list(grid), column, "Step")
     if column.out_of_100:
         low, high = grid[0].get_ylim()
@@ -89,7 +105,7 @@ def _against_step(
     marks = [Line2D([], [], color="black", ls="none", **_KINDS[kind]) for kind in kinds]
     if shown or kinds:
         legend(figure, [*handles[: len(shown)], *marks], [*shown, *kinds])
-    return figure
+    return Drawn(figure, caption(column, "scores by step", notes))
 
 
 def _along_steps(
@@ -117,23 +133,27 @@ def _kind(cell: Cell) -> str:
     return "does less" if cell.flattered else "other"
 
 
-def _against_horizon(column: Column, cells: Sequence[Cell], horizon: Horizon) -> Figure:
+def _against_horizon(
+    column: Column, cells: Sequence[Cell], horizon: Horizon, intervals: bool
+) -> Drawn:
     cells = [cell for cell in cells if cell.model in horizon.models]
     few = len(cells) <= _MOST_BANDS
     names = [*map(model_label, cells), *[BASELINE] * bool(horizon.baseline)]
-    notes = [horizon.caption + ("." if few else " for the best."), *words.symbol_notes(cells)]
-    figure = canvas(2.0 + legend_height(names), column, notes)
+    said = horizon.caption + " for the best" * (not few)
+    said = said if intervals else said.partition(", with")[0]
+    notes = [f"{column.label}. {said}.", *words.legend(cells, bold=False), *method_notes(column)]
+    figure = canvas(2.0 + legend_height(names))
     axes = figure.subplots()
     handles = [
-        _band(axes, horizon.models[cell.model], pen, shaded=few or cell.best)
+        _band(axes, horizon.models[cell.model], pen, shaded=intervals and (few or cell.best))
         for cell, pen in zip(cells, _pens(len(cells)), strict=True)
     ]
     if horizon.baseline:
         pen = {"color": "0.45", "ls": (0, (1, 1)), "lw": 1.5}
-        handles.append(_band(axes, horizon.baseline, pen, shaded=True))
+        handles.append(_band(axes, horizon.baseline, pen, shaded=intervals))
     _finish([axes], column, "Frame")
     legend(figure, handles, names)
-    return figure
+    return Drawn(figure, notes)
 
 
 def _band(axes: Axes, band: Band, pen: Mapping[str, Any], *, shaded: bool) -> Line2D:

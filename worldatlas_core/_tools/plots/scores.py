@@ -14,7 +14,18 @@ from ..._analysis.tables import words
 from ..._analysis.tables.grid import Column
 from ..._analysis.verdicts.ranking import Standings
 from ..._io.runs.motion import NO_MOTION
-from .canvas import Named, axis_label, canvas, legend, legend_height, model_label, stem
+from .canvas import (
+    Drawn,
+    Named,
+    axis_label,
+    canvas,
+    caption,
+    draw_floor,
+    legend,
+    legend_height,
+    model_label,
+    stem,
+)
 
 Entry: TypeAlias = tuple[Cell, VideoScores]
 T = TypeVar("T")
@@ -43,11 +54,14 @@ def score_figures(ranked: Standings, columns: Sequence[Column]) -> Iterator[Name
             yield stem(column, "motion"), _against_motion(column, moving)
 
 
-def _scores(column: Column, cells: Sequence[Cell]) -> Figure:
+def _scores(column: Column, cells: Sequence[Cell]) -> Drawn:
     notes = ["Bars are 95% intervals."] * any(cell.interval for cell in cells)
     if column.motions():
         notes.append("In brackets is the motion, in % of the diagonal per second.")
-    figure, axes = _by_model(column, cells, notes)
+    notes += ["Bold is the best."] * any(cell.best for cell in cells)
+    details = [words.set_detail(cell, column.style).replace(", ", "\n") for cell in cells]
+    figure, axes = _by_model(column, cells, 1 + any(details))
+    notes += draw_floor(axes.axvline, cells)
     for place, cell in enumerate(cells):
         if cell.interval:
             axes.plot(cell.interval, [place] * 2, "|-", color="black", markersize=4, clip_on=False)
@@ -57,6 +71,8 @@ def _scores(column: Column, cells: Sequence[Cell]) -> Figure:
     if column.motions():
         motions = (words.motion_text(cell.motion) for cell in cells)
         values = [f"{value} ({motion})" for value, motion in zip(values, motions, strict=True)]
+    if any(details):
+        values = [f"{value}, {detail}" for value, detail in zip(values, details, strict=True)]
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(range(len(cells)), values)
     for label, cell in zip(beside.get_yticklabels(), cells, strict=True):
@@ -64,13 +80,13 @@ def _scores(column: Column, cells: Sequence[Cell]) -> Figure:
     beside.tick_params(length=0, pad=6)
     beside.spines["right"].set_visible(False)
     axes.set_xlim(_limits(column, axes.get_xlim()))
-    return figure
+    return Drawn(figure, caption(column, "scores", notes))
 
 
-def _spread(column: Column, entries: Sequence[Entry]) -> Figure:
+def _spread(column: Column, entries: Sequence[Entry]) -> Drawn:
     note = "A dot is a video. A box spans the quartiles, and its line is the median."
     notes = [note, *_thinned_note(entries)]
-    figure, axes = _by_model(column, [cell for cell, _ in entries], notes)
+    figure, axes = _by_model(column, [cell for cell, _ in entries])
     for place, (_, series) in enumerate(entries):
         values = np.sort(series.scale.factor * series.scores())
         low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
@@ -81,14 +97,14 @@ def _spread(column: Column, entries: Sequence[Entry]) -> Figure:
         axes.plot(dots, place + offsets, ".", color="0.15", markersize=3, mew=0, clip_on=False)
     axes.use_sticky_edges = False
     axes.set_xlim(_limits(column, axes.get_xlim()))
-    return figure
+    return Drawn(figure, caption(column, "the spread", notes))
 
 
-def _against_motion(column: Column, entries: Sequence[Entry]) -> Figure:
+def _against_motion(column: Column, entries: Sequence[Entry]) -> Drawn:
     cells, few = [cell for cell, _ in entries], len(entries) <= len(_SHAPES)
     notes = ["A large mark is a model, and a small one a video.", *_thinned_note(entries)] * few
     names = [model_label(cell) for cell in cells]
-    figure = canvas(2.2 + legend_height(names), column, [*notes, *words.symbol_notes(cells)])
+    figure = canvas(2.2 + legend_height(names))
     axes, handles = figure.subplots(), []
     for place, (cell, series) in enumerate(entries):
         videos = sorted(
@@ -122,19 +138,19 @@ def _against_motion(column: Column, entries: Sequence[Entry]) -> Figure:
     axes.set_xlabel("Motion (% of the diagonal per second)")
     axes.grid()
     legend(figure, handles, names)
-    return figure
+    return Drawn(figure, caption(column, "scores against motion", notes))
 
 
 def _percent(share: float, _: object) -> str:
     return "\N{LESS-THAN OR EQUAL TO}" * bool(share < 1.01 * NO_MOTION) + f"{100 * share:g}"
 
 
-def _by_model(column: Column, cells: Sequence[Cell], notes: Sequence[str]) -> tuple[Figure, Axes]:
+def _by_model(column: Column, cells: Sequence[Cell], lines: int = 1) -> tuple[Figure, Axes]:
     """Axes with a line for each model, the first at the top."""
     names = list(map(model_label, cells))
-    tallest = max(name.count("\n") + 1 for name in names)
+    tallest = max(lines, *(name.count("\n") + 1 for name in names))
     height = 0.5 + len(names) * (0.1 + _LINE_HEIGHT * tallest)
-    figure = canvas(height, column, [*notes, *words.symbol_notes(cells)])
+    figure = canvas(height)
     axes = figure.subplots()
     axes.set_yticks(range(len(names)), names)
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=axis_label(column))

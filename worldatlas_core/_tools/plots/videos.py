@@ -12,16 +12,17 @@ from matplotlib.ticker import MaxNLocator
 
 from ..._analysis.means.cells import key_of
 from ..._analysis.reading.video_scores import VideoKey, VideoScores
+from ..._analysis.tables import words
 from ..._analysis.tables.grid import Column
 from ..._analysis.verdicts.ranking import Standings
 from ..._contract.errors import describe
 from ..._contract.panels import Plot
 from ..._contract.results import Row
 from ..._io.notices import log
-from .canvas import Named, canvas, stem, wrapped
+from .canvas import Drawn, Named, canvas, stem, wrapped
 
 _DEFAULT_COUNT = 6
-"""Videos of each ranking."""
+"""Cases of each ranking."""
 _PENS = (("black", 1.0), ("#d98c21", 1.7), ("#1f6fb2", 0.7), ("#b5b5b5", 2.4))
 """Colours and widths in points. They differ in lightness and weight, so grey keeps them apart."""
 _TITLE_LETTERS = 48
@@ -31,43 +32,57 @@ def video_figures(
     ranked: Standings, columns: Sequence[Column], samples: Sequence[str]
 ) -> Iterator[Named]:
     ranked.require_samples(samples)
-    rankings = [
-        (column, members, samples or _most_telling(members))
+    choices = [
+        (column, name, videos)
         for column in columns
         if (members := ranked.groups.get(key_of(next(iter(column.cells.values())))))
         and ranked.config.registry.choices("panel", column.metric)
+        for name in dict.fromkeys(samples or _most_telling(members))
+        if (videos := _of_one_case(members, name))
     ]
-    wanted = {
-        (one.source, one.suite, name)
-        for _, members, names in rankings
-        for one, name in itertools.product(members, names)
-    }
+    wanted = {(one.source, one.suite, own) for *_, videos in choices for one, own in videos.items()}
     rows: dict[VideoKey, list[Row]] = {}
     for source in {key[0] for key in wanted}:
         for _, row in source.rows():
             if (key := (source, row.suite, row.sample_id)) in wanted:
                 rows.setdefault(key, []).append(row)
     drawn = set()
-    for column, members, names in rankings:
-        for name in dict.fromkeys(names):
-            by_title: dict[str, dict[str, Plot]] = {}
-            for one in members:
-                for plot in _plots(ranked, one, rows.get((one.source, one.suite, name), ())):
-                    by_title.setdefault(plot.title, {})[one.model] = plot
-            for title, plots in by_title.items():
-                drawn.add(name)
-                yield stem(column, name, title.lower()), _side_by_side(column, name, plots)
+    for column, name, videos in choices:
+        by_title: dict[str, dict[str, Plot]] = {}
+        for one, own in videos.items():
+            for plot in _plots(ranked, one, rows.get((one.source, one.suite, own), ())):
+                by_title.setdefault(plot.title, {})[one.model] = plot
+        shown = words.shared_notes((one.model, [f"Video {own}."]) for one, own in videos.items())
+        for title, plots in by_title.items():
+            drawn.add(name)
+            said = words.shared_notes((m, [p.caption] * bool(p.caption)) for m, p in plots.items())
+            notes = [f"{title}.", *shown, *said, "", f"Method: {column.method}."]
+            yield stem(column, name, title.lower()), Drawn(_side_by_side(plots), notes)
     for name in sorted(set(samples) - drawn):
         log.warning("No metric has a figure of the video `%s`.", name)
 
 
+def _of_one_case(members: Sequence[VideoScores], sample_id: str) -> dict[VideoScores, str]:
+    """Of each model, the video with that id, or else the first that counts for the same case."""
+    cases = {one.case_of.get(sample_id) for one in members}
+    found = {}
+    for one in members:
+        ids = [video.row.id for video in one.cases.videos if one.case_of[video.row.id] in cases]
+        if ids:
+            found[one] = sample_id if sample_id in one.measurements else min(ids)
+    return found
+
+
 def _most_telling(members: Sequence[VideoScores]) -> list[str]:
-    """The videos on which the models differ most and, among equals, do worst."""
+    """A video of each of the cases on which the models differ most and, among equals, do worst."""
     scores: dict[str, list[float]] = {}
+    ids: dict[str, str] = {}
     for series in members:
-        for name, one in series.measurements.items():
-            scores.setdefault(name, []).append(series.scale.sign * one.score)
-    order = {name: (min(own) - max(own), min(own), name) for name, own in scores.items()}
+        for case, value in zip(series.cases.names, series.cases.values.tolist(), strict=True):
+            scores.setdefault(case, []).append(series.scale.sign * value)
+        for name in sorted(video.row.id for video in series.cases.videos):
+            ids.setdefault(series.case_of[name], name)
+    order = {ids[case]: (min(own) - max(own), min(own), case) for case, own in scores.items()}
     return sorted(order, key=order.__getitem__)[:_DEFAULT_COUNT]
 
 
@@ -93,20 +108,15 @@ def _drawable(plot: Plot) -> bool:
     return any(np.isfinite(one).all(axis=1).any() for one in points)
 
 
-def _side_by_side(column: Column, sample_id: str, plots: Mapping[str, Plot]) -> Figure:
+def _side_by_side(plots: Mapping[str, Plot]) -> Figure:
     """All models share their axes, so that a camera that stays behind looks so."""
     first = next(iter(plots.values()))
     across = 1 if len(plots) == 1 else 3 if len(plots) % 3 == 0 or len(plots) > 4 else 2
     down = math.ceil(len(plots) / across)
     kinds = dict.fromkeys((c.label, c.dashed) for plot in plots.values() for c in plot.curves)
     pens = dict(zip(dict.fromkeys(label for label, _ in kinds), itertools.cycle(_PENS)))
-    captions = {plot.caption for plot in plots.values()}
-    notes = [
-        f"Video {wrapped(sample_id, _TITLE_LETTERS)}.",
-        *(captions if len(captions) == 1 else ()),
-    ]
     height = 0.75 + 0.07 * len(pens) + down * (min(2.6 / across, 1.9) + 0.2)
-    figure = canvas(height, column, notes)
+    figure = canvas(height)
     grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, (model, plot) in zip(grid, plots.items(), strict=False):
         axes.set_title(wrapped(model, (_TITLE_LETTERS - 6) // across), size=7)

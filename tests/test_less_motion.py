@@ -164,12 +164,13 @@ def test_a_flattered_figure_wins_in_no_format(worldatlas, tmp_path):
     assert json.loads((site / "leaderboard.json").read_text()) == board.to_dict()
     page = (site / "index.html").read_text()
     (figure,) = (path for path in wa.plot(runs, tmp_path / "figures") if "scores" in path.name)
+    caption = figure.with_suffix(".caption.txt").read_text()
     for pattern, text in [
         (r"\\textbf\{([\d.]+)", board.to_latex()),
         (r"\*\*([\d.]+)", board.to_markdown()),
         (r"\*\*([\d.]+)", board.to_markdown(wide=True)),
         (r'(?s)score best.*?"value">([\d.]+)', page),
-        (r"font(?:-weight)?: 700[^>]*>([\d.]+)", figure.read_text()),
+        (r"font(?:-weight)?: 700[^>]*>([\d.]+)", figure.read_text() + caption),
     ]:
         assert {float(one) for one in re.findall(pattern, text)} == {0.6}
         assert words in " ".join(re.sub("<[^>]*>", " ", text).split())

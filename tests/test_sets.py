@@ -101,7 +101,14 @@ def test_from_the_command_line_to_every_output(worldatlas, tmp_path, measured):
     runs = ["runs/step_2", "runs/step_1"]
     table = worldatlas("leaderboard", *runs).stdout
     assert all(text in table for text in (shown, "Clearly the best: step_2", "Floor"))
-    assert rf"\textbf{{{value:.1f}}}" in worldatlas("leaderboard", *runs, "--latex").stdout
+    assert rf"\textbf{{{value:.2f}}}" in worldatlas("leaderboard", *runs, "--latex").stdout
+    board = wa.leaderboard(runs)
+    cell = next(one for one in board.cells if one.model == "step_2")
+    drawn = wa.plot(runs, "figures")[0].read_text()
+    for text in (table, board.to_latex(), board.to_markdown(wide=True), drawn):
+        assert f"{cell.numeric_count} videos" in text
+        assert f"floor {cell.floor:.2f} at {cell.floor_count}" in text
+        assert "out of 100" not in text
     assert worldatlas("compare", *runs, "--fail-on-drop").exit_code == 1
     assert worldatlas("compare", *runs[::-1], "--fail-on-drop").exit_code == 0
     assert worldatlas("report", *runs, "--out", "report").exit_code == 0

@@ -82,5 +82,5 @@ def command(
     except KeyboardInterrupt:
         again = "The same command" + (" without --overwrite" if rest["overwrite"] else "")
         raise KeyboardInterrupt(f"Finished videos are kept. {again} resumes the job.") from None
-    print_runs(runs)
+    print_runs(runs, named=bool(rest["metrics"]))
     raise SystemExit(1 if any(run.failed for run in runs) else 0)

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import attrs
 
@@ -68,7 +69,8 @@ def historical_cell(
         # A run of our own that lost its rows may be of any backend, settings and weights.
         settings = (source.info.get("settings") or {}).get(metric.name) or {}
         stages = ("backend", "policy", "normalization", "aggregation")
-        method = Method(**{key: str(settings.get(key, UNKNOWN)) for key in stages}, status=UNKNOWN)
+        used: dict[str, Any] = {key: str(settings.get(key, UNKNOWN)) for key in stages}
+        method = Method(**used, status=UNKNOWN)
         notes.append("Not ranked, and not known to be comparable with the published leaderboard.")
     elif scale is None:
         method = Method(
@@ -81,7 +83,7 @@ def historical_cell(
         notes.append("Not ranked until its scale is declared with --summary-scale.")
     else:
         method = _benchmark_method(metric, scale, registry)
-        notes += standing_notes(method, {})
+        notes += standing_notes(method.titled(metric, registry), {})
     if metric.flattered_by_stillness:
         notes.append("Its motion is unknown, and a still picture scores well here.")
     return Cell(

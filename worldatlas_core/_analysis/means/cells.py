@@ -176,7 +176,7 @@ def make_raw_mean(series: VideoScores) -> RawMean:
 
 def standing_notes(method: Method, caveats: Mapping[str, str]) -> list[str]:
     """What must be said wherever a score of this method is shown."""
-    notes = [NOT_COMPARABLE] if method.status == "diagnostic" else []
+    notes = [NOT_COMPARABLE] if method.unofficial else []
     return notes + [f"Provisional: {reason}" for reason in caveats.values()]
 
 

@@ -42,6 +42,8 @@ class Unscored:
     metric: str | None
     """None if no row of the suite has a result."""
     reason: str
+    failed: bool = True
+    """False if the metric applies to none of the videos."""
 
 
 @attrs.frozen
@@ -223,7 +225,8 @@ class _Suite:
             reasons = Counter(omission.reason for omission in omissions + self._unread)
             reason, count = reasons.most_common(1)[0]
             share = f"{count} of {len(self.rows)} videos"
-            yield Unscored(self._source.model, self._name, name, f"{reason} ({share})")
+            failed = any(omission.failed for omission in omissions) or not omissions
+            yield Unscored(self._source.model, self._name, name, f"{reason} ({share})", failed)
 
     def _keep(
         self, tally: _Tally, metric: Metric, info: RowInfo, result: Result, terms: RowTerms

@@ -15,7 +15,7 @@ from ..._engine.settings import Config
 from ..._engine.stages.normalize import normalizes
 from ..._io.notices import log
 from ..._io.plain_data import to_json
-from .headings import heading
+from .headings import heading, on_the_leaderboard
 from .model_runs import ModelRun
 
 
@@ -33,10 +33,12 @@ class Method:
     title: str = attrs.field(default="", eq=False)
     """What heads its scores, which follows from the rest."""
 
+    unofficial: bool = attrs.field(default=False, eq=False)
+    """Whether it is diagnostic, and the published leaderboard has the metric."""
+
     def titled(self, metric: Metric, registry: Registry) -> Self:
-        stages = ("backend", "policy", "normalization", "variant")
-        title = heading(metric, registry, **{name: getattr(self, name) for name in stages})
-        return attrs.evolve(self, title=title)
+        unofficial = self.status == "diagnostic" and on_the_leaderboard(metric.name, registry)
+        return attrs.evolve(self, title=heading(metric, registry, self), unofficial=unofficial)
 
     def __str__(self) -> str:
         parts = f"backend {self.backend}, policy {self.policy}, normalization {self.normalization}"

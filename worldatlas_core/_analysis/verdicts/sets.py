@@ -14,7 +14,7 @@ import attrs
 from ..._engine.registry import Registry
 from ..._engine.sets.estimates import FEWEST_CASES, Points, fold_count
 from ..._engine.sets.video_sets import VideoSet, video_sets
-from ..means.cells import Cell, standing_notes
+from ..means.cells import Cell
 from ..reading.collecting import Unscored
 from ..reading.model_runs import ModelRun
 from ..reading.scales import Method
@@ -109,16 +109,19 @@ class Sets:
             return Contest([_aside(cell, reason) for cell in cells])
         ranks = [1 + sum(other.score < cell.score for other in whole) for cell in whole]
         first, *rest = (
-            attrs.evolve(cell, rank=rank, best=rank == 1 and len(whole) > 1)
+            attrs.evolve(
+                cell, rank=rank, best=rank == 1 and len(whole) > 1 and cell.case_count != 1
+            )
             for cell, rank in zip(whole, ranks, strict=True)
         )
         test = functools.partial(self._difference, members, margin=0, confidence=confidence)
         gaps = {cell.model: test(first.model, cell.model) for cell in rest}
         leads = {cell.model: test(cell.model, first.model) for cell in rest}
         behind = {model for model, gap in gaps.items() if gap.verdict == "worse"}
+        level = {model for model, gap in gaps.items() if gap.interval and first.best} - behind
         placed = [
             attrs.evolve(first, clearly_best=0 < len(behind) == len(cells) - 1),
-            *(attrs.evolve(c, tied_with_best=not (c.best or c.model in behind)) for c in rest),
+            *(attrs.evolve(c, tied_with_best=c.model in level and not c.best) for c in rest),
             *(_aside(cell, reason) for cell in cells if cell.lost_count),
         ]
         return Contest(placed, gaps, leads)
@@ -150,7 +153,7 @@ class Sets:
             reference_count=len(one.real),
             floor=one.floor and one.floor.value,
             floor_count=one.floor and one.floor.videos,
-            notes=(*standing_notes(_method(one), {}), *_notes(one)),
+            notes=tuple(_notes(one)),
         )
 
     def _difference(
@@ -192,7 +195,7 @@ class Sets:
             worse_count=0,
             lost_count=len(set(before.videos.cases)) - len(set(old.videos.cases)),
             changed_most=(),
-            notes=(*notes, *standing_notes(_method(after), {})),
+            notes=tuple(notes),
         )
 
 

@@ -8,9 +8,10 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, ClassVar
 
 import jinja2
+from jinja2.bccache import Bucket
 
 from ..._analysis.benchmark.shortlist import shortlist
 from ..._analysis.formats.csv import to_csv
@@ -72,6 +73,18 @@ def _write_json(path: Path, data: object) -> None:
     write_text(path, json.dumps(plain(data), indent=2) + "\n")
 
 
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling the templates is most of a small report's time, so a process does it once."""
+
+    _code: ClassVar[dict[str, bytes]] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
 class _Site:
     """Fills the templates, which escape all that they are given."""
 
@@ -82,6 +95,7 @@ class _Site:
         package = Path(__file__).parent
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(package / "templates"),
+            bytecode_cache=_Compiled(),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,

@@ -17,7 +17,7 @@ class Geometric(ReadsIntrinsics, Backend[CameraPoses]):
     """Tracks corners and solves for the camera by bundle adjustment, on a CPU."""
 
     name: ClassVar[str] = "geometric"
-    version: ClassVar[str] = "3"
+    version: ClassVar[str] = "4"
     metric: ClassVar[str | None] = METRIC
     needs_gpu = False
 

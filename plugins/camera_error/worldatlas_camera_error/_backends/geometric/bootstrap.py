@@ -10,7 +10,7 @@ from .bundle import TOLERANCE, Bundle
 from .guesses import essential, first_guesses, sidestep
 from .lens import Lens
 from .pure_turn import fit_turn
-from .resection import extend, resect
+from .resection import resect
 from .scene import Scene, usual_disparity
 from .tracks import FEWEST_TRACKS, View
 
@@ -21,57 +21,23 @@ _LONGEST = 16  # Keyframes in a span,
 _LASTING = (0.35, 5 * FEWEST_TRACKS)  # while this share and this number of tracks last.
 _PAIR_TRACKS = 200  # About as many as a guess is tried on.
 _FINALISTS = 3
-# Ratios of two solutions' costs, each with a margin in sightings that miss.
-_TIE, _CONTENDER, _MARGIN = 1.15, 1.5, 5
+_CONTENDER, _MARGIN = 1.5, 5  # A finalist's cost: times the best, plus sightings that miss.
 _GROUND_BONUS = 0.07  # Of the cost. It settles near ties: the bottom of a picture is often nearest.
-_TIE_BREAKS, _MORE_KEYFRAMES = 2, 3  # How often a span is lengthened, and by how many at least.
 _ORBIT = (np.radians(1), 0.005)  # The least turn, and step aside in usual depths, to be mirrored,
 _LONGER_LENS = 1.8  # and how many times as long the mirrored solution's lens begins.
-_ONLY_A_TURN = 4  # Times the noise. With less parallax, near and far cannot be told apart.
 _SAME_TURN, _SAME_STEP = 0.015, 0.03  # Radians and usual depths within which two solutions are one.
 
 
 def bootstrap(views: Sequence[View], lens: Lens, free_lens: bool) -> Scene:
     """Solve the first of these keyframes, at least two, up to one that shows enough parallax.
 
-    With little parallax, a flat scene or a narrow lens, the cost has several minima. While two of
-    them tie, more keyframes are taken in.
+    With little parallax, a flat scene or a narrow lens, the cost has several minima. So the outer
+    two views are solved from several starts, and then all from the best few of those.
     """
-    ranked = _solutions(views[: _span(views, lens)], lens, free_lens)
-    for _ in range(_TIE_BREAKS):
-        cost, best = ranked[0]
-        tying = [other for other_cost, other in ranked if other_cost < _TIE * cost + _MARGIN]
-        rivals = [other for other in tying if not _alike(best, other)]
-        stop = len(best)
-        while stop < min(len(best) + max(_MORE_KEYFRAMES, len(best) // 2), len(views)):
-            if len(views[stop - 2].shared(views[stop])[0]) < FEWEST_TRACKS:
-                break
-            stop += 1
-        if not rivals or stop == len(best):
-            break
-        ranked = by_cost([_lengthen(scene, views[:stop], free_lens) for scene in (best, *rivals)])
-    return ranked[0][1]
-
-
-def _lengthen(short: Scene, views: Sequence[View], free_lens: bool) -> Bundle:
-    """Carry a solution on through more keyframes."""
-    scene = Scene(views, short.lens)
-    known, tracks = slice(len(short)), slice(len(short.ids))
-    scene.rotations[known], scene.centres[known] = short.rotations, short.centres
-    scene.disparities[tracks], scene.certainties[tracks] = short.disparities, short.certainties
-    scene.trust[tracks], scene.noise = short.trust, short.noise
-    for keyframe in range(len(short), len(scene)):
-        extend(scene, keyframe)
-    bundle = Bundle(scene, 1, len(scene))
-    bundle.settle(rounds=2, iterations=4, free_lens=free_lens)
-    return bundle
-
-
-def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple[float, Scene]]:
-    """Solve the outer two views from several starts, and then all from the best few of those."""
+    views = views[: _span(views, lens)]
     ids, before, after = views[0].shared(views[-1])
     if len(ids) < FEWEST_TRACKS // 2:
-        return [(0, Scene(views, lens))]
+        return Scene(views, lens)
     ranked = by_cost(
         [_pair(views, ids, *start) for start in first_guesses(before, after, lens, free_lens)]
     )
@@ -83,7 +49,7 @@ def _solutions(views: Sequence[View], lens: Lens, free_lens: bool) -> list[tuple
     del finalists[_FINALISTS:]
     if free_lens and not lens.given:
         finalists += _mirrored(finalists[0], views)
-    return by_cost([_complete(pair, views, free_lens) for pair in finalists])
+    return by_cost([_complete(pair, views, free_lens) for pair in finalists])[0][1]
 
 
 def _mirrored(pair: Scene, views: Sequence[View]) -> list[Scene]:
@@ -102,30 +68,6 @@ def _mirrored(pair: Scene, views: Sequence[View]) -> list[Scene]:
     starts = [*essential(before, after, longer), sidestep(turn, -aside)]
     ranked = by_cost([_pair(views, ids, *start, longer) for start in starts])
     return [other for _, other in ranked if other.centres[1] @ aside < 0][:1]
-
-
-def contradicted(scene: Scene, first: int, last: int) -> bool:
-    """Whether two solved keyframes, taken alone, clearly prefer another relative pose.
-
-    A solution with near and far swapped fits almost as well, and once begun it would last.
-    """
-    views, lens = scene.views[first : last + 1], scene.lens
-    ids, before, after = views[0].shared(views[-1])
-    if len(ids) < 2 * FEWEST_TRACKS:
-        return False
-    turn, errors, _ = fit_turn(before, after, attrs.evolve(lens, given=True))
-    if np.quantile(errors, _MANY) < _ONLY_A_TURN * scene.noise:
-        return False
-    rotation = scene.rotations[first].T @ scene.rotations[last]
-    centre = (scene.centres[last] - scene.centres[first]) @ scene.rotations[first]
-    centre *= scene.usual[first]
-    starts = [(rotation, centre), sidestep(turn, centre * [-1, -1, 1])]
-    pairs = [
-        _pair(views, ids, *start, lens) for start in (*starts, *essential(before, after, lens))
-    ]
-    ranked = by_cost(pairs)
-    ours = next(cost for cost, pair in ranked if pair is pairs[0].scene)
-    return _TIE * ranked[0][0] < ours and not _alike(ranked[0][1], pairs[0].scene)
 
 
 def _pair(

@@ -22,23 +22,20 @@ _CONTRAST = 10  # How many times as far as the scene around it a subject must mo
 _FASTEST = 0.95  # The quantile of motion that stands for a subject's.
 _WOBBLE = (0.25, 4)  # A subject moves more than this quantile of all motion, times this.
 
-# Pairs of keyframes are at most so many apart, while this share of the tracks lasts.
-_BASELINE, _LASTING = 6, 0.4
+_BASELINE = 6  # Keyframes that a pair may be apart.
 _CLEAR_MOTION = (0.85, 40 * _STILL)  # The quantile of tracks, and the pixels, that end a pair.
 
-# The scene moves if a share of the points do, and those lie all over the picture or outnumber
-# the rest. Half must then fit one homography, to within a share of their motion.
-_SOME, _MOST, _ALL_OVER, _ONE_MOTION = 0.25, 0.6, 0.6, 0.25
-_STILL_CENTRE = 0.25  # The share of still points in the centre from which the camera may be still.
+# The scene moves if this share of the points do, and they span more of the picture than the rest.
+# Half must then fit one homography, to within a share of their motion.
+_MOST, _ONE_MOTION = 0.6, 0.25
 
 # An overlay travels under a share of what this quantile of the scene does, and under some pixels.
 _SCENE_QUANTILE, _DRAG, _MOST_DRAG = 0.7, 0.05, 4
 _SHOWN = 6 * _STILL  # Pixels that the scene must travel, to show an overlay for what it is.
-_CELL = 12  # Pixels within which other still tracks belong to the same overlay.
 
-# Still points surround a subject if they are this share of all, span this share of the picture,
-# and this share of them lies lower than its middle.
-_BACKGROUND, _SURROUNDS, _BESIDE = 0.3, 0.7, 0.1
+# Still points surround a subject if they span this share of the picture, and this share of them
+# lies lower than its middle.
+_SURROUNDS, _BESIDE = 0.7, 0.1
 _BAND = (0.05, 0.95)  # The quantiles that bound the moving points.
 _GROUND_WIDTH, _GAPS = 0.6, 0.3  # Shares of the picture's width, and of still points in the band.
 _RADIAL = (0.8, 0.97)  # In a push, this share moves along rays, with this cosine: within 14°.
@@ -50,10 +47,10 @@ def without_distractors(keyframes: Sequence[View]) -> list[View]:
     overlay = _overlay(keyframes)
     keyframes = [view.only(overlay, invert=True) for view in keyframes]
     votes = np.zeros(_id_count(keyframes))
-    for first, _, ids, before, after in _pairs(keyframes):
+    for _, _, ids, before, after in _pairs(keyframes):
         motion = lengths(after - before)
-        foreground = _foreground(keyframes[first], before, motion)
-        if foreground.any() and (_scene_moves(before, after) or _streams(before, after)):
+        foreground = _foreground(before, motion)
+        if foreground.any() and _streams(before, after):
             foreground[:] = False
         votes[ids] += _votes(foreground, motion)
     subjects = np.flatnonzero(votes > 0)
@@ -68,15 +65,7 @@ def _scene_moves(before: Floats, after: Floats) -> bool:
     """Whether the points that move are the scene, rather than a subject or a crowd."""
     motion = lengths(after - before)
     still, moved = motion < _STILL, motion > _CLEARLY * _STILL
-    if moved.mean() < _SOME:
-        return False
-    low, high = before.min(axis=0), before.max(axis=0)
-    central = (np.abs(before - (low + high) / 2) < (high - low) / 4).all(axis=1)
-    spread = _coverage(before, moved)
-    if not (
-        (spread > _ALL_OVER and (still & central).sum() < _STILL_CENTRE * central.sum())
-        or (moved.mean() > _MOST and spread > _coverage(before, still))
-    ):
+    if moved.mean() <= _MOST or _coverage(before, moved) <= _coverage(before, still):
         return False
     tolerance = _ONE_MOTION * float(np.median(motion[moved])) + _STILL
     homography = fit_homography(before[moved], after[moved], tolerance)
@@ -113,20 +102,17 @@ def _overlay(keyframes: Sequence[View]) -> Indices:
     for first, second, _, before, after in _pairs(keyframes):
         moving[first:second] |= _scene_moves(before, after)
     count = _id_count(keyframes)
-    places, shifts = np.zeros((2, count, 2))
+    shifts = np.zeros((count, 2))
     reach, scenes = np.zeros((2, count))
     for (view, later), moves in zip(pairwise(keyframes), moving, strict=True):
         ids, before, after = view.shared(later)
-        places[ids] = after
         shifts[ids] += after - before
         reach[ids] = np.maximum(reach[ids], lengths(shifts[ids]))
         if moves and len(ids):
             scenes[ids] += quantile(lengths(after - before), _SCENE_QUANTILE)
     # The scene shows through and around an overlay, and drags its tracks a little.
     still = reach < np.clip(_DRAG * scenes, _STILL, _MOST_DRAG)
-    # Where an overlay shows itself once, it is also while the scene is hard to follow.
-    cells = (places // _CELL) @ [1, 1 << 16]
-    return np.flatnonzero(still & np.isin(cells, cells[still & (scenes > _SHOWN)]))
+    return np.flatnonzero(still & (scenes > _SHOWN))
 
 
 def subjects_in_turns(scene: Scene) -> Indices:
@@ -135,7 +121,7 @@ def subjects_in_turns(scene: Scene) -> Indices:
     for first, second, ids, before, after in _pairs(scene.views):
         turned = scene.lens.rays(before) @ (scene.rotations[first].T @ scene.rotations[second])
         motion = scene.lens.errors(turned, after)
-        votes[ids] += _votes(_foreground(scene.views[first], before, motion), motion)
+        votes[ids] += _votes(_foreground(before, motion), motion)
     return np.flatnonzero(votes > 0)
 
 
@@ -151,7 +137,7 @@ def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Float
         pair = None
         for second in range(first + 1, min(first + 1 + _BASELINE, len(keyframes))):
             ids, before, after = view.shared(keyframes[second])
-            if len(ids) < max(_LASTING * len(view.ids) * (pair is not None), 2 * FEWEST_TRACKS):
+            if len(ids) < 2 * FEWEST_TRACKS:
                 break
             pair = first, second, ids, before, after
             if quantile(lengths(after - before), share) > pixels:
@@ -160,14 +146,14 @@ def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Float
             yield pair
 
 
-def _foreground(view: View, points: Floats, motion: Floats) -> Mask:
+def _foreground(points: Floats, motion: Floats) -> Mask:
     """The points that move, if those that do not are all around them; otherwise none."""
     # In a slow move, far points are nearly still too, but not so much stiller than the rest.
     limit = max(_STILL, quantile(motion, _FASTEST) / _CONTRAST)
     still, moved = motion < limit, motion > _CLEARLY * limit
     apart = (
         moved.any()
-        and still.sum() > _BACKGROUND * len(view.ids)
+        and still.any()
         and np.median(motion[moved]) > _CONTRAST * np.median(motion[still])
         # A sky is still too, but does not reach down beside the ground.
         and np.mean(points[still, 1] > np.median(points[moved, 1])) > _BESIDE

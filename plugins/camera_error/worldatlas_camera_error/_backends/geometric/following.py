@@ -31,7 +31,6 @@ _LONG_STEP = (0.6, 0.3)  # Descriptors are tried under this survival, with under
 _ROUGH_FIT, _FIT = 10, 5  # Pixels: for a homography of descriptor matches, and of tracks.
 _FITTED_TRACKS = 100  # About as many as the latter is fitted to.
 _MOVED = 1.0  # Pixels.
-_STILL_MERIT = 0.2  # What a track that has not moved counts for, when two searches are compared.
 _SCENE_MOVES = (0.5, 0.4)  # If this many pixels are passed by this share, the rest is an overlay.
 _ON_THE_LINE = 1.5  # Pixels from the epipolar line.
 _CONFIDENCE, _DRAWS = 0.99, 500  # Of RANSAC for the fundamental matrix.
@@ -54,8 +53,6 @@ class State:
     """Where each track was in the last keyframe."""
     motion: Floats = attrs.Factory(lambda: np.eye(3))
     """The homography from the frame before."""
-    moved: Mask = attrs.Factory(lambda: np.empty(0, bool))
-    """Which of the tracks that came from the frame before have moved."""
     survival: float = 1.0
     """The share that was found, of the tracks that should still be in view."""
     surprise: float = math.inf
@@ -77,7 +74,7 @@ def advance(state: State, picture: Picture) -> State:
         matches = state.picture.matches(picture)
         matched = fit_homography(*matches, tolerance=_ROUGH_FIT)
         other = _Search(state, picture, np.eye(3) if matched is None else matched, _LEVELS)
-        search = max(search, other, key=_Search.merit)
+        search = max(search, other, key=lambda one: one.found.sum())
         search.grow(*matches)
     found = search.found
     return State(
@@ -89,7 +86,6 @@ def advance(state: State, picture: Picture) -> State:
         state.keyframes_left[found],
         state.at_keyframe[found],
         search.motion,
-        search.moved()[found],
         search.survival(),
         search.surprise(),
     )
@@ -130,10 +126,6 @@ class _Search:
     def surprise(self) -> float:
         misses = lengths(self._after - self._start)[self.found]
         return quantile(misses, _NEARLY_ALL) if self.survival() > _AS_BEFORE**2 else math.inf
-
-    def merit(self) -> float:
-        """A count of the tracks found, in which those that may be an overlay's count little."""
-        return float(np.where(self.moved(), 1, _STILL_MERIT) @ self.found)
 
     def _follow_neighbours(self) -> None:
         """Try again, where their neighbours went, the tracks that were lost or went elsewhere."""

@@ -14,7 +14,6 @@ from .tracks import FEWEST_TRACKS
 
 Pose = tuple[Floats, Floats]
 """A camera's rotation and centre in the axes of the first."""
-_SLIDE = (0.8, 0.01)  # A plain shift beats a turn below this share of its error, less these pixels.
 _TURN_FITS = 1.0  # Pixels, for this quantile of tracks or, to need no other guess, for the second.
 _MOST, _NEARLY_ALL = 0.75, 0.9
 _SIDESTEP, _STEP = 0.1, 0.5  # Usual depths: a first try aside, and one of a known direction.
@@ -30,12 +29,7 @@ def first_guesses(
 ) -> Iterator[tuple[Floats, Floats, Lens]]:
     """Guesses at the second camera's rotation and centre, and the lens."""
     rotation, errors, fitted = fit_turn(before, after, lens)
-    # Through a long enough lens, a step along a wall would pass for a turn.
-    shifts = after - before
-    share, pixels = _SLIDE
-    slide_error = np.median(lengths(shifts - np.median(shifts, axis=0)))
-    slides = slide_error < share * np.median(errors) - pixels
-    only_turns = np.quantile(errors, _MOST) < _TURN_FITS and not slides
+    only_turns = np.quantile(errors, _MOST) < _TURN_FITS
     yield rotation, np.zeros(3), fitted if free_lens and only_turns else lens
     if only_turns and np.quantile(errors, _NEARLY_ALL) < _TURN_FITS:
         return

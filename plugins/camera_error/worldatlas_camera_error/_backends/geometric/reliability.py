@@ -1,28 +1,24 @@
 """Which frames' poses should not be trusted."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .arrays import Floats, Mask, lengths, runs
+from .arrays import Floats, Mask, runs
 from .causes import Cause
-from .tracks import FEWEST_TRACKS, View
+from .tracks import View
 
 _FITS = 2.0  # Pixels of reprojection error.
-_FEWEST_FITTING = 2.5 * FEWEST_TRACKS
 _LEAST_SUPPORT = 0.15  # The share of the last frame's tracks that arrive here, and fit.
 _LOST_MISFIT = 1.5 * _FITS  # Pixels, the median.
 _USUAL_SURVIVAL = 0.8  # The quantile of a shot's survivals that its untroubled frames reach.
-_SUDDEN_LOSS = 0.5  # Of the usual survival, in two frames running,
-_NO_FASTER = (1.2, 1.0)  # while steps are under this factor of their median, plus these pixels.
+_SUDDEN_LOSS = 0.5  # Of the usual survival, in two frames running.
 _SLOW_LOSS = 0.75  # Of the usual survival,
 _SLOW_MISFIT = (0.6 * _FITS, 3)  # with a median error of these pixels, in so many frames,
 _ABOVE_USUAL = 1.2  # and this factor over the shot's own, since some videos never fit better.
 _OTHER_WAY = 5  # Times the median error: a track that goes another way.
 _RIVAL_SHARE = 0.35  # Of such tracks. With more, either part of the picture might be the scene.
-_FAST_TRACKS = 0.75  # The quantile of steps that stands for a frame's speed.
 _SMOOTHING = 5  # Frames in a running median, so that one bad frame starts no stretch.
 
 
@@ -41,31 +37,24 @@ def doubtful(views: Sequence[View], errors: Sequence[Floats], pixel: float) -> d
         np.mean(error > max(_FITS, _OTHER_WAY * median)) if len(error) else 0
         for error, median in zip(errors, medians, strict=True)
     ]
-    lost = (fitting < _FEWEST_FITTING) | (support < _LEAST_SUPPORT) | (misfit > _LOST_MISFIT)
+    lost = (support < _LEAST_SUPPORT) | (misfit > _LOST_MISFIT)
     return {
-        Cause.LOST: lost | _melting(views, survival, misfit),
+        Cause.LOST: lost | _melting(survival, misfit),
         Cause.TWO_SCENES: _smooth(np.array(rivals)) > _RIVAL_SHARE,
     }
 
 
-def _melting(views: Sequence[View], survival: Floats, misfit: Floats) -> Mask:
-    """Where tracks end although the camera is no faster, or while the rest cease to fit."""
+def _melting(survival: Floats, misfit: Floats) -> Mask:
+    """Where tracks end suddenly, or slowly while the rest cease to fit."""
     usual = np.quantile(survival, _USUAL_SURVIVAL)
-    speeds = np.array([_speed(*pair) for pair in pairwise(views)])
-    (factor, pixels), (error, frames) = _NO_FASTER, _SLOW_MISFIT
-    no_faster = speeds < factor * np.median(speeds) + pixels
+    error, frames = _SLOW_MISFIT
     error = max(error, _ABOVE_USUAL * float(np.median(misfit)))
     melting = np.zeros(len(survival), bool)
-    for first, last in runs((survival < _SUDDEN_LOSS * usual) & no_faster):
+    for first, last in runs(survival < _SUDDEN_LOSS * usual):
         melting[first : last + 1] = last > first
     for first, last in runs(_smooth(survival) < _SLOW_LOSS * usual):
         melting[first : last + 1] |= (misfit[first : last + 1] > error).sum() >= frames
     return melting
-
-
-def _speed(view: View, later: View) -> float:
-    _, before, after = view.shared(later)
-    return float(np.quantile(lengths(after - before), _FAST_TRACKS))
 
 
 def _smooth(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import TINY, Floats, Indices, Mask, quantile
+from .arrays import TINY, Floats, Indices, Mask
 from .causes import Cause
 from .lens import NEAREST_DEPTH, Lens
 from .tracks import FEWEST_TRACKS, View
@@ -17,8 +17,6 @@ TRUSTED = 0.3  # The trust of a track whose errors are 4.6 times the noise.
 _FIRST_NOISE = 0.5  # Pixels, until it has been measured.
 _ENOUGH_DEPTHS = (0.3, 10)  # The share and the number of tracks that it takes to tell the usual.
 _USUAL_CHANGE = 2.0  # The factor by which the usual disparity may change in one keyframe.
-_NEAREST = 10  # Times the usual disparity: as near as a single sighting may put a track.
-_WILD = 0.95  # The quantile above which disparities count only as much as that one.
 
 
 class Scene:
@@ -114,11 +112,6 @@ class Scene:
             change = usual / self.usual[keyframe]
             self.usual[keyframe] *= np.clip(change, 1 / _USUAL_CHANGE, _USUAL_CHANGE)
 
-    def forget(self, first: int, stop: int) -> None:
-        """Unlearn the depths of the tracks seen in some keyframes, and the verdicts on them."""
-        for tracks, _ in self.sightings[first:stop]:
-            self.certainties[tracks], self.trust[tracks] = 0, 1
-
     def triangulate(self, keyframe: int) -> None:
         """Set the depths that are not yet measured from their sighting in one keyframe."""
         tracks, points = self.sightings[keyframe]
@@ -131,9 +124,9 @@ class Scene:
         misses = (located[:, :2] - seen * located[:, 2:]) * self.lens.focal
         slopes = (baselines[:, :2] - seen * baselines[:, 2:]) * self.lens.focal
         step = (slopes * misses).sum(axis=1) / ((slopes**2).sum(axis=1) + usual**-2)
-        self.disparities[tracks] = np.clip(usual - step, 0, _NEAREST * usual)
+        self.disparities[tracks] = np.maximum(usual - step, 0)
 
 
 def usual_disparity(disparities: Floats) -> float:
-    """A mean that neither a wide sky nor a few wild values can take to an extreme."""
-    return float(np.minimum(disparities, quantile(disparities, _WILD)).mean()) + TINY
+    """The mean, since under a wide sky the median would be 0."""
+    return float(disparities.mean()) + TINY

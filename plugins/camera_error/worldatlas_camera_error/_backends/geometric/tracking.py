@@ -21,10 +21,8 @@ _LONGEST_DROPOUT = 8  # Frames.
 # Tracks end after 16 to 32 keyframes, not all at once, which keeps the solver's matrix banded.
 _LIFE = 16
 # Shares of the tracks that survive a step.
-_LEAST_SURVIVAL = 0.06  # Under this a shot ends.
 _RESUMED_SURVIVAL = 0.4  # What it takes to go on after a dropout.
 _SUDDEN_LOSS = 0.6  # Under this, the step is tried again with fresh tracks.
-_CUT = (0.45, 0.4)  # Under this share of the last survival, with under this share moving, is a cut.
 _KEYFRAME_LOSS = 0.75  # Under this, counted from the last keyframe, another is due.
 _FAST_TRACKS = 0.7  # The quantile of shifts that is held against `_KEYFRAME_SHIFT`.
 _MOST_STRETCH = 0.35  # The share by which a patch may change its shape before it is cut anew.
@@ -66,7 +64,7 @@ class _Shot:
         self.state: State | None = None
         self._add_keyframe(index, empty)
 
-    def extend(self, index: int, picture: Picture, least_survival: float = _LEAST_SURVIVAL) -> bool:
+    def extend(self, index: int, picture: Picture, least_survival: float = 0) -> bool:
         """Add a frame, unless too few tracks reach it."""
         if self.state is None or len(self.state.ids) < FEWEST_TRACKS:
             return False
@@ -78,10 +76,6 @@ class _Shot:
         # A few matches come about by chance, so the more were tried, the more it takes.
         if len(state.ids) < FEWEST_TRACKS * (2 - state.survival) or state.survival < least_survival:
             return False
-        surviving, moving = _CUT
-        sudden = len(self.views) > 1 and state.survival < surviving * self.state.survival
-        if sudden and state.moved.mean() < moving:
-            return False  # A cut, which only an overlay has outlasted.
         self._gap += 1
         if (
             quantile(lengths(state.points - state.at_keyframe), _FAST_TRACKS) > _KEYFRAME_SHIFT

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from grey_clips import grey, raws, write_grey
 from process_group import as_first_rank
@@ -84,12 +85,13 @@ def test_tensorboard_takes_the_scalars(score, tmp_path):
 
 
 def test_motion_is_by_the_second():
-    clip = render_clip(frames=9, width=128, height=96)
+    wide = render_clip(frames=2, width=160, height=96)[0]
+    clip = np.stack([wide[:, 2 * n : 2 * n + 128] for n in range(9)])
     every, halved = (
         wa.score(clip, metrics="drift", settings={"frames.stride": n}).scalars() for n in (1, 2)
     )
     assert every["motion"] == pytest.approx(halved["motion"], rel=0.15)
-    assert every["motion"] == pytest.approx(16 * 0.011 * 0.8, rel=0.25)  # The nearest houses.
+    assert every["motion"] == pytest.approx(16 * 2 / np.hypot(128, 96), rel=0.25)
 
 
 RANK = """

@@ -120,7 +120,7 @@ def test_revisit_runs_only_when_named_and_both_reach_the_report(tmp_path):
     video = write_video(tmp_path / "loop.mp4", room()[0])
     sample = Sample("loop", path=video, suite="memory_loop", fields=ASKED)
     assert {"revisit", "drift"} & score(sample).rows[0].metrics.keys() == {"drift"}
-    run = score(sample, metrics="all", out=tmp_path / "run")
+    run = score(sample, metrics="revisit,drift", out=tmp_path / "run")
     assert {name for name, one in run.rows[0].metrics.items() if one.measured} >= {
         "revisit",
         "drift",

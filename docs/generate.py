@@ -17,7 +17,7 @@ def commands() -> str:
     every = {name: main.get_command(root, name) for name in main.list_commands(root)}
     contexts = {name: click.Context(command, root, name) for name, command in every.items()}
     options = {
-        name: [record for one in command.params if (record := one.get_help_record(contexts[name]))]
+        name: [one.get_help_record(contexts[name]) for one in filter(is_option, command.params)]
         for name, command in every.items()
     }
     counts = Counter(record for own in options.values() for record in own)
@@ -32,6 +32,10 @@ def commands() -> str:
         parts.append(f"## {name}\n\n{block(text, own)}{also}")
     shared = [record for record, count in counts.items() if count > 1]
     return "\n".join([*parts, f"## Shared options\n\n{block(root.make_formatter(), shared)}"])
+
+
+def is_option(parameter: click.Parameter) -> bool:
+    return isinstance(parameter, click.Option) and not parameter.hidden
 
 
 def block(text: click.HelpFormatter, options: list[tuple[str, str]]) -> str:

@@ -90,6 +90,15 @@ def test_a_slide_show_does_not_move():
     assert measure(slides.repeat(12, axis=0)).credit == 0
 
 
+def test_a_video_that_flashes_throughout_still_moves():
+    clip = np.stack([STREET[0]] * 20)
+    for n, frame in enumerate(clip):
+        cv2.circle(frame, (40 + 2 * n, 150), 12, (220, 40, 40), -1)
+    clip[[4, 15]] //= 2
+    motion = measure(clip)
+    assert (motion.cuts.sum(), motion.credit) == (4, 1)
+
+
 def test_faults_add_no_motion():
     flickering = STREET * np.resize([1, 0.7, 0.9], (20, 1, 1, 1))
     for faulty in (render_clip("corrupted", frames=20), flickering.astype(np.uint8)):

@@ -53,7 +53,7 @@ class CoarseFlow(Backend[Motion]):
     """Takes the optical flow of a small copy, as far as it explains the picture and lasts."""
 
     name = "coarse_flow"
-    version = "3"
+    version = "4"
     metric = Motion.KIND
 
     def measure(self, frames: Iterator[Frame], context: Context) -> Motion:

@@ -17,6 +17,8 @@ _OTHER_SHOT = 3.0
 _FAST = 1.0
 """Diagonals a second. A camera this fast smears the picture and outruns the flow, so twice as much
 change is free. The addition grows with the square of the mean speed."""
+_STEEPNESS = 4
+"""The power by which a change costs. The wavering of sound footage then costs almost nothing."""
 _UNDERSTATED = 1.25
 """Followed surfaces show about four fifths of a change: the flow explains some of it as motion."""
 _ONSETS = 200
@@ -31,17 +33,17 @@ class Symptom:
     change: Array
     """For each frame, how far it has gone since the opening."""
     free: float
-    """The change that sound footage shows. Each further one of this size halves what is kept."""
+    """The change that sound footage shows. It costs 4%, and twice as much costs half."""
 
     @property
     def kept(self) -> Array:
         """For each frame: 1 if it is as at the start, falling towards 0."""
-        return np.asarray(0.5 ** np.maximum(self.change / self.free - 1, 0))
+        return np.asarray(0.5 ** (np.maximum(self.change / self.free, 0) / 2) ** _STEEPNESS)
 
     def onset(self, until: int) -> int:
         """The frame at which a flat line, and then a rising one, best fit the change so far.
 
-        `kept` falls later, once the change has passed what is free.
+        `kept` falls later, once the change nears what is free.
         """
         change = self.change[: until + 1]
         knees = np.unique(np.linspace(-1, until - 1, _ONSETS).astype(int))
@@ -58,7 +60,12 @@ def symptoms(picture: PictureStatistics, video: VideoInfo, cuts: Array) -> list[
     leeway = 1 + (speed / _FAST) ** 2
 
     def change(steps: Array, excused: float = np.inf) -> Array:
-        values = np.cumsum([0, *steps - at_cut * steps.clip(-excused, excused)])
+        """Leaving out cuts may only lessen it: a flash that dies away slowly has only one."""
+        within_shots = steps - at_cut * steps.clip(-excused, excused)
+        return _smaller(since_opening(steps), since_opening(within_shots))
+
+    def since_opening(steps: Array) -> Array:
+        values = np.cumsum([0, *steps])
         # SciPy's median filter takes as long to import as a short clip takes to score.
         windows = sliding_window_view(np.pad(values, span // 2, "edge"), span | 1)
         changes = np.median(windows, axis=1) - np.median(values[:span])
@@ -71,8 +78,9 @@ def symptoms(picture: PictureStatistics, video: VideoInfo, cuts: Array) -> list[
     # A new place changes the whole frame but no surface. Errors of the flow add up on surfaces but
     # leave the whole frame alone. Decay changes both alike, so the smaller change counts.
     followed, whole = _UNDERSTATED * picture.tone_steps, np.diff(picture.tones, axis=0)
-    both = np.array([[change(tone) for tone in steps.T] for steps in (followed, whole)])
-    lightness, contrast, a, b, saturation, burnt = np.median([*both, 0 * both[0]], axis=0)
+    lightness, contrast, a, b, saturation, burnt = (
+        _smaller(change(one), change(other)) for one, other in zip(followed.T, whole.T, strict=True)
+    )
     found = [
         rise("sharpness", -picture.sharpness, 0.075),  # A blur of 2.5 px in 832 takes 0.2.
         Symptom("colour", np.hypot(a, b), 10.0),  # A camera adjusts its white, and the sun sets.
@@ -85,3 +93,8 @@ def symptoms(picture: PictureStatistics, video: VideoInfo, cuts: Array) -> list[
         rise("structure", picture.speckle, 0.15),  # Shop signs or flowers add 0.1.
     ]
     return [attrs.evolve(one, free=one.free * leeway) for one in found]
+
+
+def _smaller(one: Array, other: Array) -> Array:
+    """Whichever is nearer to 0, or 0 where their signs differ."""
+    return np.asarray(np.clip(one, np.minimum(other, 0), np.maximum(other, 0)))

@@ -67,13 +67,14 @@ def test_a_camera_may_stop_where_it_is_asked_to():
     assert scores(stops, camera_path=["fixed", "move_right"]).max() <= 55
 
 
-@pytest.mark.parametrize("fault", ["cut", "flash"])
+@pytest.mark.parametrize("fault", ["cut", "flash", "flash that dies away"])
 def test_a_cut_or_a_flash_costs_only_flicker(fault):
     clip = STREET.copy()
     if fault == "cut":
         clip[15:] = render_clip(frames=17, width=160, height=120, seed=1)[:, ::-1, :, ::-1] // 2
     else:
-        clip[15] = cv2.convertScaleAbs(clip[15], alpha=1.6)
+        for frame, gain in enumerate([1.6] if fault == "flash" else np.linspace(1.4, 1, 7), 12):
+            clip[frame] = cv2.convertScaleAbs(clip[frame], alpha=gain)
     shape, flicker, tracks, drift = scores(STREET) - scores(clip)
     assert flicker > 50
     assert max(shape, tracks, drift) <= 5

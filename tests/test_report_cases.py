@@ -1,6 +1,7 @@
 """A case's page: seeds, models that lack the case, true videos, and names."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,6 +90,25 @@ def test_a_sound_video_is_not_among_the_worst(tmp_path):
     assert re.findall("<b>(.*)</b>", worst) == ["74.0"]
 
 
+def test_a_set_metric_has_its_counts_interval_and_floor(install_plugin, tmp_path):
+    manual = (Path(__file__).parent.parent / "docs" / "distribution.md").read_text()
+    install_plugin("colour_gap_plugin", re.search(r"(?s)```python\n(.*?)```", manual)[1])
+
+    def clips(level, count):
+        return {f"v{n}": np.full((2, 8, 8, 3), level + 2 * n, np.uint8) for n in range(count)}
+
+    runs = [
+        wa.score(clips(level, 6), metrics="colour_gap", model=name, reference=clips(100, 12))
+        for name, level in {"near": 130, "far": 160}.items()
+    ]
+    text = wa.report(runs, tmp_path / "site", extremes=0).read_text()
+    (cell, _), card = wa.leaderboard(runs).cells, words(text.partition('id="ranking-1">')[2])
+    low, high = cell.interval
+    assert f"{cell.score:.3g} {low:.3g} to {high:.3g}floor {cell.floor:.3g} at 6 videos" in card
+    assert "6 of 6against 12 real" in card
+    assert not re.search('Its videos|Better on|id="warnings"', text)
+
+
 def test_a_case_is_never_named_by_its_folders(tmp_path):
     content = [
         {
@@ -118,7 +138,8 @@ def test_retimed_barred_and_array_clips_are_in_step_with_their_truth(tmp_path, m
     run = wa.score(tmp_path / "half", metrics="psnr", **options)
     made, clips = [], case_page.clips
     monkeypatch.setattr(case_page, "clips", lambda own: made.append(clips(own)) or made[-1])
-    wa.report(run, tmp_path / "site")
+    site = wa.report(run, tmp_path / "site").parent
+    assert not any("leaderboard" in words(page.read_text()) for page in site.rglob("*.html"))
     every = [clip for page in made for clip in page]
     assert [(c.rate, c.shift, len(c.preview.frames)) for c in every if c.video] == [
         (12, 0, 4),

@@ -240,7 +240,7 @@ def test_each_notice_is_said_once_and_needs_no_terminal(tmp_path):
         )
         seen = " ".join([words(source), *re.findall('(?:title|aria-label)="([^"]*)"', source)])
         assert not re.findall(r"--\w+|\bdis\b|custom|units|polic|\w+_\w+|magnitude", seen)
-        assert "nothing was asked" not in seen or page.parent.name != "videos"
+        assert "nothing was asked" not in seen
         assert seen.count("do not compare") == (page.parent.name == "videos")
         for notice in ("under 5 videos", "differ in size"):
             assert seen.count(notice) == (page.parent.name != "videos")

@@ -170,7 +170,8 @@ def remarks(
 def unscored(
     videos: Iterable[Video], board: Board, registry: Registry
 ) -> Iterator[notices.Sighting]:
-    """Why a video has no card for a metric that others have a score on."""
+    """Why a video has no card for a metric that the first page names."""
+    named = {*board.titles, *(gap.metric for gap in board.unscored)}
     for video in videos:
         model, row = video.source.model, video.row
         if row.error:
@@ -178,7 +179,7 @@ def unscored(
         for name, result in row.metrics.items():
             if (
                 result.eligibility_status == "not_applicable"
-                and name in board.titles
+                and name in named
                 and not row.error
             ):
                 reason = notices.split(f"No score: {result.error or 'it does not apply'}")

@@ -4,7 +4,8 @@
 const SNAP = 5; // How far from a spike a click may land, in the chart's units.
 const MOST_LEAD = 0.1; // Seconds. A video further ahead of the clock waits, until it leads by LEAST_LEAD.
 const LEAST_LEAD = 0.02;
-const LONGEST_TICK = 0.25; // Seconds. A tab that was hidden goes on where it stopped.
+const PATIENCE = 2000; // Milliseconds that a seek may take at first.
+const LONGEST_TICK = 0.25; // Seconds by which the clock may jump after the page was not drawn.
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const [stage, screens, transport, playButton, slider, readout] = [".stage", ".screens", ".transport", "#play", "#clock", "#time"]
@@ -41,7 +42,17 @@ class Clip {
     if (response?.ok) this.video.src = URL.createObjectURL(await response.blob());
     const speed = clamp(this.rate / this.previewRate, 0.07, 16);
     Object.assign(this.video, { controls: false, preload: "auto", defaultPlaybackRate: speed, playbackRate: speed });
-    for (const name of ["loadedmetadata", "seeked"]) this.video.addEventListener(name, () => show());
+    for (const name of ["loadedmetadata", "seeked", "timeupdate"]) this.video.addEventListener(name, () => show());
+    // WebKitGTK may never finish a seek from the end. The video then starts afresh, with more patience.
+    let timer, patience = PATIENCE;
+    this.video.addEventListener("seeking", () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => {
+        if (!this.video.seeking) return;
+        [this.held, this.astray, patience] = [null, true, 2 * patience];
+        this.video.load();
+      }, patience);
+    });
     this.video.load();
   }
 
@@ -81,7 +92,11 @@ const all = [...clips.values()];
 const clipOf = (element) => clips.get(element.closest("[data-clip]").dataset.clip);
 let now = 0, playing = false, request;
 
+const slowest = () => Math.min(...all.map((clip) => clip.reached));
+
+// The clock follows the slowest video, also while a busy or hidden page is not drawn.
 function show() {
+  if (playing && slowest() < Infinity) now = Math.max(now, slowest());
   slider.value = now;
   readout.textContent = `${now.toFixed(2)} s`;
   playButton.textContent = playing ? "Pause" : "Play";
@@ -95,13 +110,12 @@ function seek(time) {
   show();
 }
 
-// The clock follows the slowest video, and starts again when the longest has ended.
+// Where no video plays, the clock runs by itself. It starts again when the longest has ended.
 function play(before = performance.now()) {
   playing = true;
   request = requestAnimationFrame(() => {
     const stamp = performance.now();
-    const slowest = Math.min(...all.map((clip) => clip.reached));
-    now = slowest < Infinity ? Math.max(now, slowest) : now + Math.min((stamp - before) / 1000, LONGEST_TICK);
+    if (slowest() === Infinity) now += Math.min((stamp - before) / 1000, LONGEST_TICK);
     if (now >= duration) seek(0);
     else show();
     play(stamp);

@@ -1,6 +1,5 @@
 """A bad card costs no video, and a bad video costs no card. The workers here are mere names."""
 
-import itertools
 from types import SimpleNamespace
 
 import pytest
@@ -13,8 +12,7 @@ def play(tasks, seconds, fails, *, dies=False, wants_gpu=True):
     worker = SimpleNamespace(wants_gpu=wants_gpu)
     backlog = Backlog(Job(worker=worker, tasks=tasks, workers=None, timeout=1, progress=None))
     busy, proven, outcomes, attempts = {}, set(), [], 0
-    for now in itertools.count():
-        assert now < 10_000
+    for now in range(10_000):
         for name in seconds:
             if given := backlog.take(name):
                 attempts += 1
@@ -34,6 +32,7 @@ def play(tasks, seconds, fails, *, dies=False, wants_gpu=True):
         if not backlog:
             assert sorted(index for index, _ in outcomes) == list(range(len(tasks)))
             return [outcome for _, outcome in sorted(outcomes)], backlog.retired, attempts
+    raise AssertionError("the job never ended")
 
 
 CARDS = {"a": 30, "b": 40, "c": 50, "d": 60}

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 import attrs
 import numpy as np
-from attrs.validators import ge, gt, lt, optional
+from attrs.validators import and_, ge, gt, lt, optional
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import SampleError
@@ -114,7 +114,7 @@ class FrameWindow:
     gt_start: int | None = attrs.field(default=None, validator=optional(ge(0)))
     """The frame of the true video that belongs to `start`."""
     crop: Crop | None = attrs.field(default=None)
-    fps: float | None = attrs.field(default=None, validator=optional([gt(0), lt(math.inf)]))
+    fps: float | None = attrs.field(default=None, validator=optional(and_(gt(0.0), lt(math.inf))))
     """The frame rate, whatever the file says. A sample's own field `fps` outranks it."""
     gt_stride: int | None = attrs.field(default=None, validator=optional(ge(1)))
     gt_crop: Crop | None = attrs.field(default=None)
@@ -144,7 +144,7 @@ class FrameWindow:
         return FrameWindow(self.true_start, stride, self.count, crop=self.gt_crop)
 
     def unpaired(self) -> Self:
-        return attrs.evolve(self, **dict.fromkeys(self.true_settings()))
+        return attrs.evolve(self, gt_start=None, gt_stride=None, gt_crop=None, gt_fit=None)
 
     def table(self) -> dict[str, Any]:
         """As it is stored and hashed: all but the first three only where they are set."""

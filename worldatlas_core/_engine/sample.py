@@ -73,7 +73,7 @@ class Scorer:
             found = self.measurer.measure(task.sample, every_need, progress)
         except (UnreadableVideo, NotApplicable) as error:
             return Outcome(self._failing(row, wanted, error))
-        results, arrays = dict(row.metrics), {}
+        results, arrays = dict(row.metrics), dict[str, Arrays]()
         for name, (request, needs) in wanted.items():
             plan, own = self.plans[name], [found[need.key] for need in needs]
             if plan.metric.of_sets:

@@ -42,7 +42,7 @@ def likeliest_range(parts: Iterable[NDArray[Any]]) -> Range:
 def _shares(parts: Iterable[NDArray[Any]], low: float, high: float) -> tuple[float, float]:
     counts = np.zeros(3)
     for part in parts:
-        counts += np.count_nonzero(part < low), np.count_nonzero(part > high), part.size
+        counts += np.array([np.count_nonzero(part < low), np.count_nonzero(part > high), part.size])
     below, above = counts[:2] / max(counts[2], 1)
     return float(below), float(above)
 
@@ -50,7 +50,7 @@ def _shares(parts: Iterable[NDArray[Any]], low: float, high: float) -> tuple[flo
 def levels(values: NDArray[Any], value_range: Range) -> NDArray[np.uint8]:
     """Finite values with one or three channels last, as the nearest levels of RGB."""
     low, high = value_range
-    if (values.dtype, low, high) != (np.uint8, 0, 255):
+    if values.dtype != np.uint8 or (low, high) != (0, 255):
         values = values.astype(np.float32).clip(low, high)
         values -= low
         values *= 255 / (high - low)

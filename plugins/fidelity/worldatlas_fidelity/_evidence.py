@@ -21,7 +21,7 @@ class FrameScores(Evidence):
 
     per_frame: dict[str, list[float]]
     baseline: dict[str, list[float]]
-    """The values of a video that repeats the last conditioning frame, or else the first true one."""
+    """Those of a video that repeats the last conditioning frame, or else the first true one."""
 
 
 def paired_frames(details: Mapping[str, Any], video: VideoInfo) -> range:

@@ -81,8 +81,8 @@ class Sets:
         reasons = {(one.model, one.suite, one.metric): one.reason for one in self.unscored}
         for place, members in sorted(self._found.items()):
             if baseline in members and model in members:
-                pair = {name: members[name] for name in (baseline, model)}
-                pair = _on_common(pair) if common else pair
+                both = {name: members[name] for name in (baseline, model)}
+                pair = _on_common(both) if common else both
                 pending.append(functools.partial(self._difference, pair, baseline, model, margin))
             elif baseline in members:
                 reason = reasons.get((model, *place))
@@ -168,8 +168,7 @@ class Sets:
         unlike = _unlike([before, after])
         pair = None if unlike else _at_equal_counts(before, after)
         old, new, lost = pair or (before, after, 0)
-        change = new.estimate - old.estimate if pair else None
-        interval = change and change.interval(confidence)
+        interval = (new.estimate - old.estimate).interval(confidence) if pair else None
         if pair:
             least = (margin / 100 + _ROUNDING) * abs(old.estimate.value)
             verdict, notes = _verdict(interval, least, lost / len(before.ids)), list(_notes(new))

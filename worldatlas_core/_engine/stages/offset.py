@@ -170,7 +170,7 @@ def thumbnail(frame: Frame) -> _Thumbnail:
 
     grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
     small = cv2.resize(grey, _SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
-    return np.asarray((small - small.mean()) / max(small.std(), _FLAT), np.float32)
+    return np.asarray((small - small.mean()) / max(float(small.std()), _FLAT), np.float32)
 
 
 def _distance(one: _Thumbnail, other: _Thumbnail) -> float:

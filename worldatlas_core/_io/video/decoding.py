@@ -240,11 +240,12 @@ class _Container(Decoding):
             raise SampleError(f"the file is unreadable {where}: {error.strerror}") from None
 
     def _open(self) -> av.container.InputContainer:
-        return av.open(
+        container: av.container.InputContainer = av.open(
             f"file:{self._path.absolute()}",
             container_options={"format_whitelist": _DEMUXERS, "protocol_whitelist": "file"},
             **_ANY_METADATA,
         )
+        return container
 
     def _read_ahead(
         self, packets: Iterator["av.Packet[Any]"], stream: av.VideoStream
@@ -313,7 +314,8 @@ def _durations(stamps: list[_Stamp], stream: av.VideoStream) -> NDArray[np.float
     # Where frames are stored out of order, a packet's duration may be that of another frame.
     in_order = starts == [start for start, _ in stamps]
     end = starts[-1] + (stamps[-1][1] or 0) if in_order else starts[0] + (stream.duration or 0)
-    return np.diff([*starts, max(end, starts[-1])]) * float(stream.time_base or 0)
+    ticks = np.diff([*starts, max(end, starts[-1])])
+    return np.asarray(ticks * float(stream.time_base or 0), np.float64)
 
 
 def _states_durations(animation: Path) -> bool:

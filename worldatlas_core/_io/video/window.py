@@ -91,7 +91,7 @@ class WindowedVideo:
         window, (height, width) = self._window, first.shape[:2]
         self.file_size = width, height
         if self._as_stored:
-            fps, holds = window.fps or decoding.fps, ()
+            fps, holds = window.fps or decoding.fps, tuple[int, ...]()
         elif decoding.hdr:
             raise SampleError(
                 f"the video is HDR ({decoding.hdr}), and the metrics are for standard range. "

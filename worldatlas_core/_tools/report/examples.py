@@ -127,7 +127,7 @@ def manifest(examples: Examples, ranked: Standings) -> dict[str, Any]:
 
 
 def _name(path: Path | None) -> str | None:
-    return path and path.resolve().name
+    return path.resolve().name if path else None
 
 
 def _identity(candidate: Candidate) -> dict[str, Any]:

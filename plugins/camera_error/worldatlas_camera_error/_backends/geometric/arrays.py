@@ -54,7 +54,7 @@ def nearest(queries: Floats, points: Floats, count: int) -> Indices:
 
 def skew(vectors: Floats) -> Floats:
     """The matrices of the cross products with N x 3 vectors."""
-    return (vectors @ _GENERATORS).reshape(-1, 3, 3)
+    return np.reshape(vectors @ _GENERATORS, (-1, 3, 3))
 
 
 def turns(vectors: Floats) -> Floats:

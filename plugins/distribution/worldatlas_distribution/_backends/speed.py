@@ -5,7 +5,7 @@ import time
 
 _CALLS = 4
 _SHARE = 0.6
-"""Of the speed of one convolution, which a whole network reaches. Measured on V-JEPA 2."""
+"""Roughly what a whole network reaches of the speed of one convolution."""
 
 
 @functools.cache

@@ -102,7 +102,8 @@ def main():
     parser.add_argument("--extract", type=Path, nargs="+", help="Two or more videos.")
     arguments = parser.parse_args()
     if arguments.extract:
-        return extraction(arguments.extract)
+        extraction(arguments.extract)
+        return
     for count in arguments.counts:
         for metric in WIDTHS:
             verdict(metric, count)

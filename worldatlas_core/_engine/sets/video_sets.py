@@ -117,7 +117,7 @@ def video_sets(
     registry: Registry,
     chosen: Collection[str] = (),
 ) -> Iterator[VideoSet]:
-    """The sets of a run, of the `chosen` metrics or else of all. Its rows are read only if it has any."""
+    """A run's sets of the `chosen` metrics, or else of all. Without any, no row is read."""
     settings = info.get("settings", {})
     names = [n for n, metric in registry.metrics.items() if metric.of_sets and n in settings]
     if not (names := [name for name in names if name in chosen or not chosen]):

@@ -90,6 +90,11 @@ def test_a_sound_video_is_not_among_the_worst(tmp_path):
     assert re.findall("<b>(.*)</b>", worst) == ["74.0"]
 
 
+def test_scores_that_are_written_alike_share_a_place(tmp_path):
+    run = write_run(tmp_path / "run", rows([trajan(1), trajan(0.9999), trajan(0.5)]))
+    assert "100.0 run place 1 of" in words(pages(wa.report(run, tmp_path / "site"))["v001"])
+
+
 def test_a_set_metric_has_its_counts_interval_and_floor(install_plugin, tmp_path):
     manual = (Path(__file__).parent.parent / "docs" / "distribution.md").read_text()
     install_plugin("colour_gap_plugin", re.search(r"(?s)```python\n(.*?)```", manual)[1])

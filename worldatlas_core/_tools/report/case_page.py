@@ -177,11 +177,7 @@ def unscored(
         if row.error:
             yield notices.split(f"No score: {row.error}"), model, "any metric"
         for name, result in row.metrics.items():
-            if (
-                result.eligibility_status == "not_applicable"
-                and name in named
-                and not row.error
-            ):
+            if result.eligibility_status == "not_applicable" and name in named and not row.error:
                 reason = notices.split(f"No score: {result.error or 'it does not apply'}")
                 yield reason, model, wording.title_of(name, board, registry)
 

@@ -32,7 +32,7 @@ class Axis:
     @classmethod
     def around(cls, values: ArrayLike, start: float, end: float, margin: float = 0.0) -> "Axis":
         """An axis that holds the values, with a share of their range to spare at each end."""
-        low, high = float(np.min(values)), float(np.max(values))
+        low, high = float(np.asarray(values).min()), float(np.asarray(values).max())
         spare = (high - low) * margin if high - low > 1e-12 else max(abs(high) * 0.05, 0.5)
         return cls(low - spare, high + spare, start, end)
 

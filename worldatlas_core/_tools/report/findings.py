@@ -83,6 +83,8 @@ def _flattered(rankings: Sequence[Ranking]) -> Iterator[Finding]:
             conclusion += (
                 f", so {'its' if alone else 'their'} lead on {_titles(led)} does not count"
             )
+        elif others:
+            conclusion += f", so {'it is' if alone else 'they are'} never called the best"
         grounds = [
             _about(own[0].entries[model].why_flattered, model) for model, own in models.items()
         ]

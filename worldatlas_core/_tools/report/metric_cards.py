@@ -18,6 +18,8 @@ from .videos import Video
 
 MOTION_BY_FRAME = "motion_magnitude"
 """The benchmark's pixels a frame. Unless asked for, it gives way to the motion by the second."""
+_ALIKE = 0.0005
+"""Scores from 0 to 1 that differ by less are written alike, and share a place."""
 
 
 @attrs.frozen(kw_only=True)
@@ -81,7 +83,12 @@ def _numbers(video: Video, name: str, result: Result, series: Sequence[VideoScor
                 status=one.method.status,
                 score=one.scale.factor * kept.score,
                 unit=one.scale.unit,
-                place=int((one.scale.sign * (one.scores() - kept.score) > 0).sum()) + 1,
+                place=int(
+                    (
+                        one.scale.sign * (one.scores() - kept.score) > _ALIKE * one.scale.normalizes
+                    ).sum()
+                )
+                + 1,
                 motion=kept.motion,
                 still=bool(kept.flattered),
                 warnings=kept.warnings,

@@ -78,10 +78,12 @@ class ModelPage:
 
 def model_page(ranked: Standings, source: ModelRun, media_folder: Path) -> ModelPage:
     registry = ranked.config.registry
+    order = list(ranked.board.titles)
     series = sorted(
         series_of(ranked, source),
         key=lambda one: (
-            source.metrics.index(one.metric) if source.metrics else one.scale.unit is not None
+            not source.metrics and one.scale.unit is not None,
+            order.index(one.metric),
         ),
     )
     tables = {

@@ -103,6 +103,7 @@ def rankings_by_suite(
         key=lambda one: (
             one.cells[0].suite,
             not ranked.board.metrics and one.cells[0].unit is not None,
+            ranked.board.place(one.cells[0]),
         ),
     )
     firsts = [one.cells[0] for one in contests]

@@ -155,7 +155,7 @@ class _Site:
             pool.shutdown(cancel_futures=True)
         if lost := [v for v in self._videos.values() if v.row.prediction_path and not v.plays]:
             log.warning(
-                "%d of the videos have numbers but no preview. For `%s` of %s, %s.",
+                "%d of the videos have no preview. For `%s` of %s, %s.",
                 *(len(lost), lost[0].row.sample_id, lost[0].source.model, lost[0].preview),
             )
 

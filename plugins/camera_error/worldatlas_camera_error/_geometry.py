@@ -116,7 +116,8 @@ def interpolate(poses: Array, times: Array, wanted: Array) -> Array:
     before = position.astype(int)
     if (position == before).all():
         return np.asarray(poses[before])
-    start, end = poses[before], poses[np.minimum(before + 1, len(poses) - 1)]
+    after = np.minimum(before + 1, len(poses) - 1)
+    start, end = poses[before], poses[after]
     share = (position - before)[:, None]
     turns = from_rotation_vectors(share * rotation_vectors(rotations(start), rotations(end)))
     return make_poses(

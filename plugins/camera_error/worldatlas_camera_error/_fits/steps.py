@@ -60,9 +60,10 @@ def readings(poses: Array, request: CameraRequest) -> list[Steps]:
     extra = level[:, 3:] - wanted
     for segment in segments:
         rows = slice(segment.start, segment.end - 1)
-        together, size = (np.sum(one[rows] * offered[rows], axis=0) for one in (extra, offered))
+        own = offered[rows]
+        together, size = (extra[rows] * own).sum(axis=0), (own * own).sum(axis=0)
         followed = np.divide(together, size, out=np.zeros(3), where=size > 0)
-        twitches[rows] = followed.clip(0, 1) * offered[rows]
+        twitches[rows] = followed.clip(0, 1) * own
     level[:, 3:] -= twitches
     return [Steps(level, asked, pitch, twitches)]
 

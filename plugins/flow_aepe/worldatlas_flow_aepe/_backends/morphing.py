@@ -118,4 +118,5 @@ def _mean(field: Field) -> Field:
 
 
 def _variance(grey: Field) -> Field:
-    return np.asarray(np.maximum(_mean(grey * grey) - _mean(grey) ** 2, 0))
+    variance = _mean(grey * grey) - _mean(grey) ** 2
+    return np.asarray(variance.clip(0))

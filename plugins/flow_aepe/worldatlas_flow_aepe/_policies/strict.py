@@ -92,7 +92,7 @@ def _longest(spans: NDArray[np.int64], cuts: NDArray[np.bool_]) -> list[int]:
     shots = np.cumsum([0, *cuts])[spans]
     whole = shots[:, 0] == shots[:, 1]
     by_end = {spans[one, 1]: one for one in np.flatnonzero(whole | ~whole.any())[::-1]}
-    return list({spans[one, 0]: one for one in reversed(by_end.values())}.values())
+    return list({spans[one, 0]: int(one) for one in reversed(by_end.values())}.values())
 
 
 def _steadiness(shares: NDArray[np.float64], moments: NDArray[np.float64]) -> float:

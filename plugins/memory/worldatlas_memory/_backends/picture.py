@@ -76,7 +76,7 @@ class _Surfaces:
     def follow(self, picture: Frame) -> None:
         lab = cv2.cvtColor(picture / np.float32(255), cv2.COLOR_RGB2Lab)
         chroma = np.sqrt(lab[..., 1] ** 2 + lab[..., 2] ** 2)
-        burnt = ~cv2.inRange(picture, (_BURNT,) * 3, (255 - _BURNT,) * 3)
+        burnt = cv2.bitwise_not(cv2.inRange(picture, (_BURNT,) * 3, (255 - _BURNT,) * 3))
         last, self._last = self._last, (picture, cv2.merge([lab, chroma]), burnt)
         if last is None:
             self._grid = pixel_grid(picture)

@@ -56,7 +56,9 @@ class AverageJaccard(Policy[TrackEvidence, None]):
 
 def _ratio(hits: ArrayLike, unions: ArrayLike) -> NDArray[np.float64]:
     """Zero where there is nothing to count, as in the benchmark."""
-    return np.divide(hits, np.maximum(unions, 1), dtype=np.float64)
+    counts = np.asarray(unions, np.float64).clip(1)
+    shares = np.asarray(hits, np.float64) / counts
+    return np.asarray(shares)
 
 
 def _squared_length(offsets: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -37,7 +37,9 @@ class Bundle:
         tracks, points = (np.concatenate(part) for part in zip(*sightings, strict=True))
         targets = np.repeat(keyframes, [len(seen) for seen, _ in sightings])
         order = np.argsort(tracks, kind="stable")
-        cuts = np.searchsorted(tracks[order], tracks[order[_BATCH : -_BATCH // 2 : _BATCH]])
+        in_order = tracks[order]
+        firsts = in_order[_BATCH : -_BATCH // 2 : _BATCH]
+        cuts = np.searchsorted(in_order, firsts)
         self.batches = [
             Batch(scene, tracks[part], targets[part], points[part], first_free)
             for part in np.split(order, cuts)

@@ -127,7 +127,8 @@ def subjects_in_turns(scene: Scene) -> Indices:
 
 def _votes(foreground: Mask, motion: Floats) -> Floats:
     """One pair's say on each track: 1 for a subject, -1 for a moving part of the scene, or 0."""
-    return foreground * 1.0 if foreground.any() else (motion > _CLEARLY * _STILL) * -1.0
+    votes = foreground * 1.0 if foreground.any() else (motion > _CLEARLY * _STILL) * -1.0
+    return np.asarray(votes)
 
 
 def _pairs(keyframes: Sequence[View]) -> Iterator[tuple[int, int, Indices, Floats, Floats]]:

@@ -73,7 +73,8 @@ def resect(
         step = -np.linalg.solve(matrix, weighted @ misses.ravel())
         shift += rotation @ step[3:]
         rotation = rotation @ turns(step[None, :3])[0]
-        if np.abs(step @ jacobian[:, 0]).mean() * focal[0] < _SETTLED * scene.noise:
+        moved = step @ jacobian[:, 0]
+        if np.abs(moved).mean() * focal[0] < _SETTLED * scene.noise:
             break
     return rotation, centre + shift
 

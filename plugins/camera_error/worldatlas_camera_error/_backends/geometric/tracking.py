@@ -103,7 +103,7 @@ class _Shot:
         corners = points[:0]
         if alive.sum() <= _REFILL * self._full or self._unfilled:
             corners = picture.corners(points[alive], _TRACKS)
-            self._full, self._unfilled = alive.sum() + len(corners), False
+            self._full, self._unfilled = int(alive.sum()) + len(corners), False
         else:
             self._unfilled = True
         born = np.arange(self._begun, self._begun + len(corners), dtype=np.int32)

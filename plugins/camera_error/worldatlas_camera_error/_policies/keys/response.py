@@ -96,7 +96,9 @@ def _bar(averaged: Array, asked: Controls, floor: Array) -> Array:
         pace, wanted = np.abs(averaged[:, kind]).max(axis=1), asked[:, kind].any(axis=1)
         usual = np.median(pace[wanted]) if wanted.any() else 0.0
         share = np.maximum(LEAST_SHARE * pace, _LEAST_PACE * usual)
-        least[:, kind] = np.maximum(least[:, kind], share[:, None])
+        own, column = least[:, kind], share[:, None]
+        raised = np.maximum(own, column)
+        least[:, kind] = raised
     return least
 
 

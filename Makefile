@@ -11,12 +11,14 @@ PLUGINS := -e "plugins/flow_aepe[official]" -e plugins/camera_error -e "plugins/
 # The tests start many processes, and each would compile every library that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-oldest gpu
+.PHONY: demo test pytest lint test-oldest gpu
 
 demo: $(VENV)/.embedded
 	$(BIN)/worldatlas score --each examples/models/* --out runs/demo
 
-test: lint
+test: lint pytest
+
+pytest: $(VENV)/.full
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --max-worker-restart 0
 
 lint: $(VENV)/.full

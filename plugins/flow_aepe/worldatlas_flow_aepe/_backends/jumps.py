@@ -20,6 +20,8 @@ FLOW_ERROR = 0.7
 What that explains is not a jump."""
 FULL_JUMP = 8.0
 """Delta E beyond those two, at which a pixel counts in full."""
+BROAD = 41
+"""Pixels. A flash moves the lightness of so wide an area one way, and redrawn texture does not."""
 
 _TO_DELTA_E = np.diag([100 / 255, 1, 1])
 
@@ -38,7 +40,7 @@ class Jumps:
         self._most = -1.0
 
     def compare(self, frame: int, picture: Frame, backward: Flow, *, is_step: bool) -> Field:
-        """Return where it jumped. `backward` leads from it to the picture of the last step."""
+        """Return where it flashed. `backward` leads from it to the picture of the last step."""
         colours, lengths = _lab(picture), blur(np.abs(vectors(backward)), BLUR)
         change = blur(
             (colours - pull(self._colours, backward)) * in_view(backward)[..., None], BLUR
@@ -57,7 +59,9 @@ class Jumps:
         if is_step:
             self._colours, self._last_lengths = colours, lengths
             self.finish()
-        return np.asarray(jumped)
+        light = np.abs(cv2.blur(change[..., 0], (BROAD, BROAD))) - self._gradual
+        flashed = np.minimum(jumped, 2 * light / FULL_JUMP)  # The mean dilutes a smaller flash.
+        return np.asarray(flashed.clip(0))
 
     def finish(self) -> None:
         """End the step, if it has any frames."""

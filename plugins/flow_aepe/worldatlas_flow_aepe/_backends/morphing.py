@@ -43,7 +43,7 @@ class _Picture:
     """The sum of the products of each step's strain with the last step's. Steady strain adds up,
     the flow's noise cancels, and a wobble subtracts."""
     jumped: Field | float = 0.0
-    """Where brightness or colour has jumped. That costs `flicker`, and so is excused here."""
+    """Where the light has flashed. That costs `flicker`, and so is excused here."""
     steps: int = 0
 
 

@@ -12,15 +12,12 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # Idle threads that spin would slow the
 
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):
-    """Give each test an empty cache of its own, and keep it off the model hub and its cache."""
+    """Give each test an empty cache of its own, and keep it off the model hub."""
     folder = tmp_path_factory.mktemp("cache")
     monkeypatch.setenv("WORLDATLAS_CACHE_DIR", str(folder))
-    hub = tmp_path_factory.getbasetemp() / "hub"
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    monkeypatch.setenv("HF_HUB_CACHE", str(hub))
     if constants := sys.modules.get("huggingface_hub.constants"):  # It reads that only on import.
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(hub))
     return folder
 
 

@@ -27,7 +27,7 @@ def test_the_demo_tells_its_clips_apart_with_any_number_of_workers(tmp_path):
 
 def test_size_and_frame_rate_do_not_matter(tmp_path):
     clip = render_clip(frames=33, width=320, height=240)
-    clip[12:20] = render_clip("corrupted", frames=33, width=320, height=240)[12:20]
+    clip[6:20] = render_clip("corrupted", frames=33, width=320, height=240)[6:20]
     clip[24:] = clip[24:] * 0.85
     versions = {
         "30": (clip, 30),

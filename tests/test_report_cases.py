@@ -142,11 +142,16 @@ def test_retimed_barred_and_array_clips_are_in_step_with_their_truth(tmp_path, m
     options = {"gt_videos": tmp_path / "true", "out": tmp_path / "run"}
     run = wa.score(tmp_path / "half", metrics="psnr", **options)
     made, clips = [], case_page.clips
-    monkeypatch.setattr(case_page, "clips", lambda own: made.append(clips(own)) or made[-1])
+
+    def noted(videos):  # Pages are written by several threads.
+        made.append(own := clips(videos))
+        return own
+
+    monkeypatch.setattr(case_page, "clips", noted)
     site = wa.report(run, tmp_path / "site").parent
     assert not any("leaderboard" in words(page.read_text()) for page in site.rglob("*.html"))
     every = [clip for page in made for clip in page]
-    assert [(c.rate, c.shift, len(c.preview.frames)) for c in every if c.video] == [
+    assert sorted((c.rate, c.shift, len(c.preview.frames)) for c in every if c.video) == [
         (12, 0, 4),
         (24, 0, 8),
         (24, 0, 8),

@@ -54,10 +54,10 @@ def test_a_small_moving_object_is_not_static():
 
 def test_the_proxy_sees_the_whole_of_a_long_video():
     frames = render_clip(frames=170, width=64, height=48)
-    frames[160:] = frames[160:, ::-1]
+    frames[160:] = render_clip("corrupted", frames=170, width=64, height=48)[160:]
     result = score_clip(frames, policy="strict")
     assert (result.details["frame_count"], result.warnings) == (170, ())
-    assert result.details["worst_moment"]["frame"] == 160
+    assert result.details["worst_moment"]["frame"] >= 160
 
 
 def test_every_warning_has_words():

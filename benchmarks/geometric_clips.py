@@ -65,7 +65,7 @@ def encode(images, width: int | None, target: Path) -> None:
                 size = width, 2 * round(width * image.shape[0] / image.shape[1] / 2)
                 image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
             if index == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             sink.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
         sink.mux(stream.encode())
 

@@ -27,7 +27,8 @@ def scores(frames, fps: float, folder: Path) -> np.ndarray:
     """The frames are stored without loss, since only a file has a frame rate."""
     with av.open(str(path := folder / "clip.avi"), "w") as container:
         stream = container.add_stream("rawvideo", Fraction(fps).limit_denominator(1001))
-        (stream.height, stream.width), stream.pix_fmt = frames[0].shape[:2], "bgr24"
+        codec = stream.codec_context
+        (codec.height, codec.width), codec.pix_fmt = frames[0].shape[:2], "bgr24"
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
     (row,) = wa.score(path, metrics=METRICS, settings={"run.cache": False}).rows

@@ -34,25 +34,28 @@ def wheels(tmp_path_factory):
     }
 
 
-def installer(folder, python, *tool):
+def installer(environment, folder, python, *tool):
     """A function that installs in a new environment, and returns one that runs `worldatlas`."""
     shutil.copy(ROOT / "examples/clips/clean.mp4", folder)
-    run(*UV, "venv", "--python", python, folder / "environment")
+    run(*UV, "venv", "--python", python, environment)
 
     def install(*requirements):
         run(*tool, *requirements, cwd=folder)
-        command = folder / "environment/bin/worldatlas"
+        command = environment / "bin/worldatlas"
         return lambda *arguments, **options: run(command, *arguments, cwd=folder, **options)
 
     return install
 
 
 @pytest.fixture
-def install(wheels, tmp_path):
-    """Installs beside the core."""
-    tool = (*UV, "pip", "install", "--python", "environment", wheels["core"])
-    yield installer(tmp_path, sys.executable, *tool)
-    shutil.rmtree(tmp_path / "environment")
+def install(wheels, tmp_path, tmp_path_factory, monkeypatch):
+    """Installs beside the core. Every environment has one path, so libraries compile once."""
+    shared = tmp_path_factory.getbasetemp()
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(shared / "compiled"))
+    environment = shared / "environment"
+    tool = (*UV, "pip", "install", "--python", environment, wheels["core"])
+    yield installer(environment, tmp_path, sys.executable, *tool)
+    shutil.rmtree(environment)
 
 
 def measured(folder):
@@ -114,7 +117,8 @@ def test_installing_from_git_beside_a_model(tmp_path):
         pytest.skip("NumPy 1 needs Python 3.11 or 3.12, and neither is installed")
     python, url = tmp_path / "environment/bin/python", f"git+{ROOT.as_uri()}"
     pip = (sys.executable, "-m", "pip", "--python", python)
-    install = installer(tmp_path, found.stdout.strip(), *pip, "install", "--no-compile")
+    tool = (*pip, "install", "--no-compile")
+    install = installer(tmp_path / "environment", tmp_path, found.stdout.strip(), *tool)
     install("numpy==1.26.4", "opencv-python==4.10.0.84")
     worldatlas = install(url)
     hint = re.search(r'pip install "(.*)NAME"', worldatlas("score", "clean.mp4", status=2).stderr)

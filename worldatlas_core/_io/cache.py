@@ -32,7 +32,7 @@ def pack(evidence: Evidence, video: VideoInfo) -> bytes:
     arrays[_PLAIN_PART] = np.frombuffer(to_json([rest, video]).encode(), np.uint8)
     arrays[_CLASS_PART] = np.array(_class_name(type(evidence)))
     buffer = io.BytesIO()
-    np.savez(buffer, **arrays)  # type: ignore[arg-type]
+    np.savez(buffer, **arrays)
     return buffer.getvalue()
 
 

@@ -1,12 +1,12 @@
 """Renders a small street from a camera that moves to the right."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-_Image = NDArray[np.float32]
+_Image: TypeAlias = NDArray[np.float32]
 
 # Each row of houses: its speed in frame widths per frame, the height of its roofs and of its
 # feet in frame heights, and its colour. Nearer rows move faster, which gives parallax.

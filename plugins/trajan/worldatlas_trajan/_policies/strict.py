@@ -3,7 +3,7 @@
 Axes: t steps, q targets. A vector is a complex number, in pixels of the 256 x 256 frame.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from .._evidence import TrackEvidence
 from .._protocol import METRIC, SIZE, Floats
 from .._warnings import UNSEEN_FRAMES
 
-_Array = NDArray[Any]
+_Array: TypeAlias = NDArray[Any]
 
 _TOLERANCE = (1.0, 0.7)
 """A step is half a miss if it is off by this many pixels plus this share of its length."""
